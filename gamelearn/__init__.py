@@ -1,0 +1,27 @@
+"""Learn who affects whom, how, and where play settles."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that the Snakefile and `gamelearn --help` do not wait for numpy.
+_HOMES = {
+    "InputError": "errors",
+    "generate_game": "games.generate",
+    "query_oracle": "samples.oracle",
+    "from_arrays": "samples.dataset",
+    "learn": "estimate.learn",
+    "predict": "model.predict",
+    "edges": "graph.edges",
+    "score": "graph.scores",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gamelearn' has no attribute {name!r}")
+    return getattr(import_module(f"gamelearn.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What follows from an estimate: decisions, certificates and learning curves."""

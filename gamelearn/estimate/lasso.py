@@ -1,0 +1,169 @@
+"""The paper's estimator: for each player, the exact minimiser of (1/N) ‖u − Φθ − Ψβ‖² + λ ‖β‖₁."""
+
+import numpy as np
+import xarray as xr
+from scipy.special import ndtri
+
+from gamelearn.estimate import working_set
+from gamelearn.estimate.design import Design
+from gamelearn.estimate.scan import scan
+from gamelearn.estimate.variables import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS, VARIABLES
+from gamelearn.model.basis import Basis
+from gamelearn.model.game import Game
+from gamelearn.model.schema import build
+
+SCAN_VALUES = 2**24  # most numbers that one matrix product takes or returns
+SCAN_ERROR = 1e-5  # of a float32 inner product, relative to the norms of its factors
+
+
+class Lasso:
+    """Fits tiles of players. `penalty` is λ for each player, or None for the scaled lasso."""
+
+    def __init__(self, design: Design, basis: Basis, penalty: np.ndarray | None) -> None:
+        self.design, self.basis, self.penalty = design, basis, penalty
+        self.table = design.terms(basis, design.bounds)
+        self.scan_table = self.table.astype(np.float32)
+        self.norms = np.sqrt(np.einsum("cjs,cjs->cj", self.table, self.table).max(axis=0))
+
+    def fit(self, tile: np.ndarray) -> xr.Dataset:
+        others, players, samples = self.table.shape
+        step = max(1, SCAN_VALUES // (self.basis.size * max(others * players, samples)))
+        payoffs, fits = self.design.payoffs(tile), []
+        for start in range(0, len(tile), step):
+            group = [
+                _Player(self, i, y) for i, y in zip(tile[start : start + step], payoffs[start:], strict=False)
+            ]
+            self._optimise([player for player in group if not player.reason])
+            fits += [player.result() for player in group]
+        return self._dataset(tile, fits)
+
+    def _optimise(self, players: list["_Player"]) -> None:
+        # The first two own terms find most neighbours, so the first full scan is usually also the last.
+        own_terms = 2
+        while players:
+            weighted = np.empty((len(players), own_terms, self.table.shape[2]), np.float32)
+            for rows, player in zip(weighted, players, strict=True):
+                np.multiply(player.own[:own_terms], player.residual, out=rows, casting="same_kind")
+            products = scan(weighted, self.scan_table)
+            peaks = np.abs(products, out=products).max(axis=(1, 2))
+            whole = own_terms == self.basis.size
+            players = [
+                player for player, peak in zip(players, peaks, strict=True) if not player.refine(peak, whole)
+            ]
+            own_terms = self.basis.size
+
+    def _dataset(self, tile: np.ndarray, fits: list[dict]) -> xr.Dataset:
+        size, slots = self.basis.size, max(1, *(len(fit["source"]) for fit in fits))
+        source, coefficient = np.full((len(tile), slots), -1), np.zeros((len(tile), slots, size, size - 1))
+        for i, fit in enumerate(fits):
+            source[i, : len(fit["source"])], coefficient[i, : len(fit["source"])] = (
+                fit["source"],
+                fit["coefficient"],
+            )
+        own, design = np.array([fit["own"] for fit in fits]), self.design
+        game = Game(
+            design.players[tile], self.basis, design.bounds[tile], own, source, coefficient, design.budget
+        )
+        values = {name: [fit[name] for fit in fits] for name in fits[0] if name in VARIABLES}
+        return game.to_dataset().assign(build(VARIABLES, values).data_vars.variables)
+
+
+class _Player:
+    """One player's problem, with the payoff scaled to unit spread."""
+
+    def __init__(self, lasso: Lasso, position: int, payoff: np.ndarray) -> None:
+        self.lasso, self.position = lasso, position
+        known = ~np.isnan(payoff)
+        self.rows = int(known.sum())
+        self.own = np.concatenate([known[None], lasso.table[:, position] * known])
+        self.observed = np.where(known, payoff, 0)
+        self.candidates = np.empty(0, np.int64)
+        self.beta = np.empty((0, lasso.basis.size, lasso.basis.size - 1))
+
+        controls = lasso.design.controls(position) * known
+        controls /= np.maximum(np.abs(controls).max(axis=1, keepdims=True), 1e-300)
+        left, values, right = np.linalg.svd(np.concatenate([self.own, controls]).T, full_matrices=False)
+        rank = int(np.sum(values > 1e-10 * values[0]))
+        self.nuisance = np.ascontiguousarray(left[:, :rank].T)
+        self.to_own = right[:rank, : len(self.own)].T / values[:rank]
+        payoff = self.observed - (self.nuisance @ self.observed) @ self.nuisance
+        self.reason = lasso.design.obstacle(self.observed[known], rank)
+        self.scale = float(np.sqrt(payoff @ payoff / max(self.rows, 1)))
+        if self.scale <= 1e-13 * np.abs(self.observed).max():  # only rounding is left
+            payoff, self.scale = np.zeros_like(payoff), 1.0
+        self.payoff = self.residual = payoff / self.scale
+
+        if lasso.penalty is None:
+            self.floor, self.ratio = 1e-6, self._noise_ratio()
+        else:
+            self.floor, self.ratio = lasso.penalty[position] / 2 / self.scale, 0.0
+        self.threshold, self.largest = max(self.floor, self.ratio), 0.0
+
+    def _noise_ratio(self) -> float:
+        """The correlation with noise of unit sd that no column of any player exceeds, but with chance 1/√N."""
+        others, players, samples = self.lasso.table.shape
+        rows = max(self.rows, 2)
+        columns = len(self.own) * others * players**2
+        # Terms are near unit size only for evenly spread actions.
+        size = max(1.0, float(np.mean(self.own**2)) * samples / rows) * max(
+            1.0, np.mean(self.lasso.norms**2) / samples
+        )
+        return float(-ndtri(0.5 / np.sqrt(rows) / columns) * np.sqrt(size / rows))
+
+    def refine(self, peak: np.ndarray, whole: bool) -> bool:
+        """Use a scan's largest product for each source. Returns whether the optimum is certain."""
+        scanned, norms = self.residual, self.lasso.norms
+        peak[self.position] = -np.inf
+        while True:
+            # By Cauchy-Schwarz, no product has grown by more than the residual has moved since the scan.
+            moved = self.own * (np.abs(self.residual - scanned) + SCAN_ERROR * np.abs(scanned))
+            bound = (peak + norms * np.sqrt(np.einsum("as,as->a", moved, moved).max())) / self.rows
+            bound[self.candidates] = -np.inf
+            suspects = np.flatnonzero(bound > self.threshold)
+            if not len(suspects):
+                return whole
+            room = max(16, len(self.candidates), len(peak) // 16)  # checking more costs as much as a scan
+            if len(suspects) > room:
+                if self.residual is not scanned:
+                    return False
+                suspects = suspects[
+                    np.argsort(-bound[suspects], kind="stable")[: max(16, len(self.candidates))]
+                ]
+            self._solve(suspects)
+            if not whole:
+                return False
+
+    def _solve(self, more: np.ndarray) -> None:
+        self.candidates = np.concatenate([self.candidates, more])
+        self.beta = np.concatenate([self.beta, np.zeros((len(more), *self.beta.shape[1:]))])
+        self.residual, self.threshold, self.largest = working_set.solve(
+            self.own, self.lasso.table, self.nuisance, self.payoff, self.rows,
+            self.candidates, self.beta, self.floor, self.ratio,
+        )  # fmt: skip
+
+    def result(self) -> dict:
+        used = np.flatnonzero(self.beta.any(axis=(1, 2)))
+        used = used[np.argsort(self.candidates[used])]
+        source, coefficient = self.candidates[used], self.scale * self.beta[used]
+        weights = coefficient.transpose(1, 2, 0).reshape(len(self.own), -1)
+        terms = self.lasso.table[:, source].reshape(-1, self.own.shape[1])
+        rest = self.observed - np.einsum("as,as->s", weights @ terms, self.own)
+        own = self.to_own @ (self.nuisance @ rest) if self.rows else np.full(len(self.own), np.nan)
+
+        shrink = self.threshold / max(self.largest, self.threshold)  # makes the residual dual feasible
+        energy, aligned = self.residual @ self.residual, self.residual @ self.payoff
+        gap = ((1 + shrink**2) * energy - 2 * shrink * aligned) / max(self.rows, 1)
+        gap += 2 * self.threshold * np.abs(self.beta).sum()
+        status, reason = CANNOT_TELL if self.reason else FITTED if len(used) else NO_NEIGHBORS, self.reason
+        if not gap <= 1e-6:
+            status, reason = FAILED, "the solver did not converge"
+        return {
+            "source": source,
+            "coefficient": coefficient,
+            "own": own,
+            "status": status,
+            "reason": reason,
+            "samples_used": self.rows,
+            "penalty": 2 * self.threshold * self.scale,
+            "duality_gap": max(gap, 0.0) * self.scale**2,
+        }

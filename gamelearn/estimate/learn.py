@@ -1,0 +1,73 @@
+"""Learning in two steps: `pool` across players, then `fit_block` for any block of them."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from gamelearn.errors import InputError
+from gamelearn.estimate.design import Design
+from gamelearn.estimate.lasso import Lasso
+from gamelearn.model.basis import DEFAULT_ORDER, Basis
+from gamelearn.model.parallel import parallel_map
+from gamelearn.model.schema import join, replicates
+from gamelearn.settings.estimator import EstimatorSettings
+
+
+def learn(samples: xr.Dataset, **settings: Any) -> xr.Dataset:
+    """Learn each replicate's game. It takes the settings of `estimator`; `penalty` may be one for each player.
+
+    >>> estimate = learn(samples, method="lasso", penalty=0.3)
+    """
+    if not isinstance(samples, xr.Dataset) or not {"action", "payoff", "bounds"} <= set(samples):
+        raise InputError("Expected samples, as `read_table` or `from_arrays` returns them.")
+    penalty = np.asarray(settings.pop("penalty"), float).ravel() if np.ndim(settings.get("penalty")) else None
+    chosen = EstimatorSettings.parse(settings)
+    return join(
+        [fit_block(one, chosen, pool(one, chosen), penalty=penalty) for one in replicates(samples)],
+        "replicate",
+    )
+
+
+def pool(samples: xr.Dataset, settings: EstimatorSettings) -> xr.Dataset:
+    """What is learned across the players of one replicate, before any is fitted. The lasso needs nothing."""
+    return xr.Dataset()
+
+
+def fit_block(
+    samples: xr.Dataset,
+    settings: EstimatorSettings,
+    pooled: xr.Dataset,
+    block: int = 0,
+    blocks: int = 1,
+    penalty: np.ndarray | None = None,
+) -> xr.Dataset:
+    """The estimate of one block of players, from their payoffs alone. Blocks join along `player`.
+
+    It is empty where there are more blocks than tiles. `penalty`, one for each player, overrides the settings'.
+    """
+    design = Design(samples)
+    tiles = list(design.tiles(block, blocks))
+    if not tiles:
+        return xr.Dataset()
+    estimator = _lasso(design, settings, penalty)
+    estimate = join(parallel_map(estimator.fit, tiles, "learning"), "player")
+    labels = {name: samples.variables[name] for name in ("replicate", "decision")}
+    return estimate.assign_coords(labels).assign_attrs(method=settings.method)
+
+
+def _lasso(design: Design, settings: EstimatorSettings, penalty: np.ndarray | None) -> Lasso:
+    if penalty is None and settings.penalty == "theory":
+        raise InputError(
+            "penalty: `theory` needs the true game. Pass `theory_penalty(game, samples)` instead."
+        )
+    if penalty is None and settings.penalty is not None:
+        penalty = np.full(len(design.players), settings.penalty)
+    if penalty is not None and (penalty.shape != design.players.shape or not (penalty > 0).all()):
+        raise InputError(
+            f"penalty: expected a positive number, or one for each of the {len(design.players)} players."
+        )
+    decisions = design.actions.shape[2]
+    return Lasso(
+        design, Basis(settings.basis, settings.order or DEFAULT_ORDER[decisions], decisions), penalty
+    )

@@ -1,0 +1,167 @@
+"""The lasso on a few candidate neighbours, solved in float64 on the Gram matrix of a growing working set."""
+
+import numpy as np
+
+from gamelearn.model.kernel import kernel
+
+TOLERANCE = 1e-11  # on the optimality conditions, for a payoff of unit spread
+MAX_ROUNDS = 2000
+
+
+@kernel
+def solve(
+    own: np.ndarray,
+    table: np.ndarray,
+    nuisance: np.ndarray,
+    payoff: np.ndarray,
+    rows: int,
+    candidates: np.ndarray,
+    beta: np.ndarray,
+    floor: float,
+    ratio: float,
+) -> tuple[np.ndarray, float, float]:
+    """Minimise ‖payoff − Ψβ‖² / (2 rows) + threshold ‖β‖₁, with the orthonormal `nuisance` rows projected out.
+
+    The threshold is max(floor, ratio · residual sd): a ratio of 0 gives the lasso, others the scaled lasso.
+    `beta` (candidate, own term, other term) holds the start and receives the minimiser.
+    Returns the residual, the threshold, and the largest correlation of a column with the residual.
+    """
+    sizes, others, samples = own.shape[0], table.shape[0], own.shape[1]
+    flat = beta.reshape(-1)
+    pull, weighted = np.zeros(len(flat)), np.empty_like(own)
+    residual, energy = payoff.copy(), _dot(payoff, payoff) / rows
+    threshold, largest = max(floor, ratio * np.sqrt(energy)), 0.0
+    held, columns, gram = np.empty(0, np.int64), np.empty((0, samples)), np.empty((0, 0))
+    for attempt in range(MAX_ROUNDS):
+        if attempt or not flat.any():
+            for a in range(sizes):
+                for s in range(samples):
+                    weighted[a, s] = own[a, s] * residual[s]
+            for j in range(len(candidates)):
+                for c in range(others):
+                    for a in range(sizes):
+                        pull[(j * sizes + a) * others + c] = (
+                            abs(_dot(weighted[a], table[c, candidates[j]])) / rows
+                        )
+            largest = pull.max()
+            for k in held:
+                pull[k] = 0.0
+            if pull.max() <= threshold + TOLERANCE:
+                break
+
+        # Keep the columns in use, with their Gram entries, and add the worst violators.
+        kept = np.flatnonzero(flat[held])
+        fresh = (
+            np.flatnonzero(flat) if attempt == 0 and flat.any() else _worst(pull, threshold, 24 + len(kept))
+        )
+        size = len(kept) + len(fresh)
+        held, old_columns, old_gram = np.concatenate((held[kept], fresh)), columns, gram
+        columns, gram, target = np.empty((size, samples)), np.empty((size, size)), np.empty(size)
+        for u in range(size):
+            column = columns[u]
+            if u < len(kept):
+                column[:] = 0.0
+                _add(column, 1.0, old_columns[kept[u]])
+            else:
+                mine, other = (
+                    own[held[u] // others % sizes],
+                    table[held[u] % others, candidates[held[u] // (others * sizes)]],
+                )
+                for s in range(samples):
+                    column[s] = mine[s] * other[s]
+                for q in range(len(nuisance)):
+                    _add(column, -_dot(nuisance[q], column), nuisance[q])
+            target[u] = _dot(column, payoff) / rows
+            for v in range(u + 1):
+                entry = old_gram[kept[u], kept[v]] if u < len(kept) else _dot(column, columns[v]) / rows
+                gram[u, v] = gram[v, u] = entry
+
+        weights = flat[held]
+        for _ in range(MAX_ROUNDS):
+            gradient = _minimise(gram, target, weights, threshold)
+            spread = np.sqrt(max(energy - _dot(weights, target) - _dot(weights, gradient), 0.0))
+            wanted = max(floor, ratio * spread)
+            if abs(wanted - threshold) <= 1e-6 * threshold:
+                break
+            threshold = wanted
+        residual = payoff.copy()
+        for u in range(size):
+            flat[held[u]] = weights[u]
+            _add(residual, -weights[u], columns[u])
+    return residual, threshold, largest
+
+
+@kernel
+def _minimise(gram: np.ndarray, target: np.ndarray, weights: np.ndarray, threshold: float) -> np.ndarray:
+    """Coordinate descent, with a Newton step on the support whenever that is slow. Returns the correlations."""
+    gradient = target.copy()
+    for sweep in range(20 * MAX_ROUNDS):
+        if sweep % 20 == 0:
+            if sweep:
+                _newton(gram, gradient, weights, threshold)
+            for u in range(len(weights)):
+                gradient[u] = target[u] - _dot(gram[u], weights)
+        moved = 0.0
+        for u in range(len(weights)):
+            if gram[u, u] > 1e-20:
+                free = gradient[u] + gram[u, u] * weights[u]
+                new = np.sign(free) * max(abs(free) - threshold, 0.0) / gram[u, u]
+                if new != weights[u]:
+                    moved = max(moved, abs(new - weights[u]) * gram[u, u])
+                    _add(gradient, weights[u] - new, gram[u])
+                    weights[u] = new
+        if moved <= 0.01 * TOLERANCE:
+            break
+    return gradient
+
+
+@kernel
+def _newton(gram: np.ndarray, gradient: np.ndarray, weights: np.ndarray, threshold: float) -> None:
+    """Move to the minimiser for the present signs, dropping each weight that reaches zero on the way."""
+    for _ in range(len(weights)):
+        support = np.flatnonzero(weights)
+        size = len(support)
+        factor, step = np.zeros((size, size)), np.zeros(size)
+        for u in range(size):  # Cholesky; the small ridge lets a singular support shed a column
+            for v in range(u + 1):
+                rest = gram[support[u], support[v]] - _dot(factor[u, :v], factor[v, :v])
+                factor[u, v] = rest / factor[v, v] if v < u else np.sqrt(max(rest, 0.0) + 1e-11)
+            slope = gradient[support[u]] - threshold * np.sign(weights[support[u]])
+            step[u] = (slope - _dot(factor[u, :u], step[:u])) / factor[u, u]
+        length, blocked = 1.0, -1
+        for u in range(size - 1, -1, -1):
+            step[u] /= factor[u, u]
+            _add(step[:u], -step[u], factor[u, :u])
+            if 0 < -weights[support[u]] / step[u] < length:
+                length, blocked = -weights[support[u]] / step[u], support[u]
+        for u in range(size):
+            weights[support[u]] += length * step[u]
+            _add(gradient, -length * step[u], gram[support[u]])
+        if blocked < 0:
+            return
+        weights[blocked] = 0.0
+
+
+@kernel
+def _worst(pull: np.ndarray, threshold: float, most: int) -> np.ndarray:
+    found = np.empty(most, np.int64)
+    for count in range(most):
+        found[count] = pull.argmax()
+        if pull[found[count]] <= threshold + TOLERANCE:
+            return found[:count].copy()
+        pull[found[count]] = 0.0
+    return found
+
+
+@kernel
+def _dot(left: np.ndarray, right: np.ndarray) -> float:
+    total = 0.0
+    for s in range(len(left)):
+        total += left[s] * right[s]
+    return total
+
+
+@kernel
+def _add(total: np.ndarray, weight: float, values: np.ndarray) -> None:
+    for s in range(len(total)):
+        total[s] += weight * values[s]

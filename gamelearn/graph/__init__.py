@@ -1,0 +1,1 @@
+"""Edges, their scores against a known truth, and exports."""

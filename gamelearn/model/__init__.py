@@ -1,0 +1,1 @@
+"""The one representation of true and learned games, and what every dataset shares."""

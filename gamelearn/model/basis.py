@@ -1,0 +1,118 @@
+"""Bases on the unit box. A new family is one function and one entry in `FAMILIES`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import product
+from math import comb
+
+import numpy as np
+from numpy.polynomial import chebyshev, legendre
+
+from gamelearn.errors import InputError
+from gamelearn.settings import limits
+
+DEFAULT_ORDER = {1: 4, 2: 3, 3: 2, 4: 2}  # what the lasso keeps, by decisions
+
+
+def _cosine(t: np.ndarray, order: int) -> np.ndarray:
+    values = chebyshev.chebvander(np.cos(np.pi * t), order)  # T_c(cos θ) = cos(cθ), at the cost of one cosine
+    values[..., 1:] *= np.sqrt(2)
+    return values
+
+
+def _fourier(t: np.ndarray, order: int) -> np.ndarray:
+    """1, cos 2πt, sin 2πt, cos 4πt, ..."""
+    waves = [
+        np.sqrt(2) * (np.cos if c % 2 else np.sin)(2 * np.pi * ((c + 1) // 2) * t)
+        for c in range(1, order + 1)
+    ]
+    return np.stack([1 + 0 * t, *waves], axis=-1)
+
+
+def _legendre(t: np.ndarray, order: int) -> np.ndarray:
+    values = legendre.legvander(2 * t - 1, order)
+    values *= np.sqrt(2 * np.arange(order + 1) + 1)
+    return values
+
+
+FAMILIES: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
+    "cosine": _cosine,
+    "fourier": _fourier,
+    "legendre": _legendre,
+}
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Products of one function for each decision, up to a total degree. Term 0 is the constant.
+
+    Terms are sorted by total degree, so a lower order is a prefix of a higher one.
+    """
+
+    family: str
+    order: int
+    decisions: int = 1
+
+    def __post_init__(self) -> None:
+        if self.size * (self.size - 1) > limits.PAIR_TERMS:
+            raise InputError(
+                f"order: {self.order} with {self.decisions} decisions gives {self.size * (self.size - 1):,} "
+                f"basis functions for each edge, past the limit of {limits.PAIR_TERMS:,}. Use a lower order."
+            )
+
+    @property
+    def size(self) -> int:
+        return comb(self.order + self.decisions, self.decisions)
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """(term, decision)"""
+        every = product(range(self.order + 1), repeat=self.decisions)
+        return np.array(sorted((d for d in every if sum(d) <= self.order), key=lambda d: (sum(d), d[::-1])))
+
+    def __call__(self, t: np.ndarray) -> np.ndarray:
+        """From (..., decision) in [0, 1] to (..., term)."""
+        factors = [FAMILIES[self.family](t[..., d], self.order) for d in range(self.decisions)]
+        if self.decisions == 1:
+            return factors[0]
+        values = factors[0][..., self.degrees[:, 0]]
+        for d in range(1, self.decisions):
+            values *= factors[d][..., self.degrees[:, d]]
+        return values
+
+
+@cache
+def quadrature(decisions: int, ball: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Points (point, decision) and weights of the uniform law on the unit box, or on the ball inside it."""
+    nodes, weights = legendre.leggauss({1: 96, 2: 48, 3: 24, 4: 14}[decisions])
+    grid = np.array(list(product(range(len(nodes)), repeat=decisions)))
+    x, weight = nodes[grid], weights[grid].prod(axis=1)
+    if ball and decisions > 1:
+        room = np.ones(len(x))
+        for d in range(decisions):
+            angle = x[:, d] * np.pi / 2
+            x[:, d] = room * np.sin(angle)
+            room = room * np.cos(angle)
+            weight *= room
+    return (x + 1) / 2, weight / weight.sum()
+
+
+@cache
+def gram(basis: Basis, ball: bool) -> np.ndarray:
+    """Second moments of the terms under that law. A box basis is not orthonormal on the ball."""
+    points, weight = quadrature(basis.decisions, ball)
+    values = basis(points)
+    return np.einsum("pa,pb->ab", values * weight[:, None], values)
+
+
+def strengths(coefficient: np.ndarray, basis: Basis, ball: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Of edges (..., own term, other term): the sd of all that the source moves, and of its strategic part."""
+    moments = gram(basis, ball)
+    covariance = moments - np.outer(moments[0], moments[0])
+    moved = coefficient @ covariance[1:, 1:]
+
+    def spread(own: np.ndarray) -> np.ndarray:
+        return np.sqrt(np.maximum(np.einsum("...ac,...ac->...", own @ coefficient, moved), 0))
+
+    return spread(moments), spread(covariance)

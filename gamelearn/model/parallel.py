@@ -1,0 +1,34 @@
+"""Threads over fixed pieces of work."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import scipy.linalg  # noqa: F401  (loads the second BLAS, which numba calls, before the controller looks)
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def parallel_map(work: Callable[[Piece], Result], pieces: Sequence[Piece], label: str) -> list[Result]:
+    """Apply `work` to each piece, with progress once it takes long.
+
+    It uses as many threads as BLAS may (`OMP_NUM_THREADS`, `threadpool_limits`) and gives each piece one
+    BLAS thread, so that no bit of a result depends on the number of cores.
+    """
+    threads = min((library["num_threads"] for library in _blas().info()), default=1)
+    pool = ThreadPoolExecutor(threads)
+    with _blas().limit(limits=1):
+        try:
+            results = pool.map(work, pieces) if threads > 1 and len(pieces) > 1 else map(work, pieces)
+            return list(tqdm(results, label, len(pieces), leave=False, delay=5, mininterval=1))
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,0 +1,93 @@
+"""How datasets are declared, built and joined. Each stage declares its own variables with `Variable`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A variable's dimensions after `replicate`, its meaning, and what fills its empty slots."""
+
+    dims: tuple[str, ...]
+    long_name: str
+    padding: float | None = None  # by default NaN, -1 or the empty string
+
+
+def build(
+    variables: Mapping[str, Variable],
+    values: Mapping[str, Any],
+    coords: Mapping[str, Any] | None = None,
+    attrs: Mapping[str, Any] | None = None,
+    replicate: int = 0,
+) -> xr.Dataset:
+    """One replicate's dataset. Dimensions without a coordinate in `coords` count from 0."""
+    data, index = {}, {"replicate": [replicate], **(coords or {})}
+    for name, value in values.items():
+        variable, array = variables[name], _plain(value)
+        described: dict[str, Any] = {"long_name": variable.long_name}
+        if variable.padding is not None:
+            described["padding"] = variable.padding
+        data[name] = xr.Variable(("replicate", *variable.dims), array[None], described)
+        for dim, size in zip(variable.dims, array.shape, strict=True):
+            index.setdefault(dim, np.arange(size))
+    labelled = {
+        name: xr.Variable(name, _plain(value), {"long_name": name.replace("_", " ")})
+        if not isinstance(value, xr.Variable)
+        else value
+        for name, value in index.items()
+    }
+    return xr.Dataset(data, labelled, dict(attrs or {}))
+
+
+def join(parts: Sequence[xr.Dataset], dim: str) -> xr.Dataset:
+    """Concatenate along `dim`, padding slots (such as `neighbor`) to the longest."""
+    if len(parts) == 1:
+        return parts[0]
+    joined = {}
+    for name in dict.fromkeys(name for part in parts for name in part.variables):
+        found = [part.variables[name] for part in parts if name in part.variables]
+        first = max(found, key=lambda variable: variable.size)
+        if dim not in first.dims:
+            joined[name] = first
+            continue
+        axis = first.dims.index(dim)
+        shape = np.max([variable.shape for variable in found], axis=0)
+        starts = np.cumsum([0] + [part.sizes[dim] for part in parts])
+        shape[axis] = starts[-1]
+        dtype = np.asarray(first.values[(slice(0),) * first.ndim]).dtype
+        empty = first.attrs.get("padding", {"f": np.nan, "i": -1, "O": ""}.get(dtype.kind, 0))
+        array = np.full(shape, empty, dtype)
+        for part, start in zip(parts, starts, strict=False):
+            if name in part.variables:
+                where = [slice(size) for size in part.variables[name].shape]
+                where[axis] = slice(start, start + part.sizes[dim])
+                array[tuple(where)] = part.variables[name].values
+        joined[name] = xr.Variable(first.dims, array, first.attrs)
+    coords = {name: joined.pop(name) for name in list(joined) if any(name in part.coords for part in parts)}
+    return xr.Dataset(joined, coords, parts[0].attrs)
+
+
+def replicates(dataset: xr.Dataset) -> Iterator[xr.Dataset]:
+    """Each replicate as a dataset of its own, which keeps the dimension."""
+    if "replicate" not in dataset.dims:
+        dataset = dataset.expand_dims("replicate")
+    for position in range(dataset.sizes["replicate"]):
+        yield dataset.isel(replicate=slice(position, position + 1))
+
+
+def replicate_of(dataset: xr.Dataset) -> int:
+    return int(dataset["replicate"].item())
+
+
+def names(dataset: xr.Dataset) -> np.ndarray:
+    """The players' names, as Python strings."""
+    return np.asarray(dataset["player"].values, dtype=object)
+
+
+def _plain(value: Any) -> np.ndarray:
+    array = np.asarray(value)
+    return array.astype(object) if array.dtype.kind in "UT" else array

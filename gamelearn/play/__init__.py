@@ -1,0 +1,1 @@
+"""Best responses, equilibria and the team optimum of any game."""

@@ -1,0 +1,1 @@
+"""Actions and payoffs, from the oracle, a table or a simulator."""

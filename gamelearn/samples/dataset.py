@@ -1,0 +1,99 @@
+"""The samples dataset, which every source produces."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from gamelearn.errors import InputError
+from gamelearn.model.schema import Variable, build
+from gamelearn.settings import limits
+
+VARIABLES = {
+    "action": Variable(("sample", "player", "decision"), "action, NaN where missing"),
+    "payoff": Variable(("sample", "player"), "observed payoff, NaN where missing"),
+    "bounds": Variable(("player", "decision", "bound"), "lowest and highest possible action"),
+    "control": Variable(("sample", "covariate"), "control shared by all players"),
+    "player_control": Variable(("sample", "player", "player_covariate"), "control of one player"),
+    "cluster": Variable(("sample",), "number of the group of samples that share shocks"),
+}
+
+
+def from_arrays(
+    actions: Any,
+    payoffs: Any,
+    players: Sequence[Any] | None = None,
+    bounds: Any = None,
+    *,
+    replicate: int = 0,
+) -> xr.Dataset:
+    """Samples from `actions` (sample, player[, decision]) and `payoffs` (sample, player); NaN is missing.
+
+    `bounds` is (low, high), for all or for each player; by default the observed range.
+    """
+    action, payoff = _numbers(actions, "actions"), _numbers(payoffs, "payoffs")
+    action = action[..., None] if action.ndim == 2 else action
+    if action.ndim != 3 or payoff.shape != action.shape[:2] or not action.size:
+        raise InputError(
+            "Expected actions (sample, player[, decision]) and payoffs (sample, player) that are not empty, "
+            f"not the shapes {np.shape(actions)} and {payoff.shape}."
+        )
+    _, count, decisions = action.shape
+    if count > limits.PLAYERS or decisions > limits.DECISIONS:
+        raise InputError(
+            f"There are {count:,} players with {decisions} decisions; the limits are {limits.PLAYERS:,} and "
+            f"{limits.DECISIONS}. The axes should be (sample, player, decision)."
+        )
+    names = np.array([str(name) for name in (range(count) if players is None else players)], object)
+    if len(names) != count or len(set(names)) != count:
+        raise InputError(
+            f"players: expected {count} different names, not {len(set(names))} among {len(names)}."
+        )
+    for what, values in (("action", action), ("payoff", payoff)):
+        if np.isinf(values).any():
+            sample, player = np.argwhere(np.isinf(values))[0][:2]
+            raise InputError(
+                f"The {what} of player {names[player]!r} in sample {sample} is infinite. Use NaN if it is missing."
+            )
+    values = {"action": action, "payoff": payoff, "bounds": _bounds(bounds, action, names)}
+    return build(VARIABLES, values, {"player": names, "bound": ["low", "high"]}, replicate=replicate)
+
+
+def broadcast_bounds(bounds: Any, players: int, decisions: int) -> np.ndarray:
+    """(player, decision, 2) from (low, high), each a number or an array, or from a pair for each player."""
+    try:
+        sides = list(bounds) if len(bounds) == 2 else list(np.moveaxis(np.asarray(bounds, float), -1, 0))
+        low, high = (np.asarray(side, float) for side in sides)
+        low, high = (side[:, None] if side.shape == (players,) else side for side in (low, high))
+        result = np.stack([np.broadcast_to(side, (players, decisions)) for side in (low, high)], axis=-1)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"bounds: expected (low, high), for all or for each of the {players} players."
+        ) from None
+    if not np.isfinite(result).all() or (result[..., 0] > result[..., 1]).any():
+        raise InputError("bounds: expected finite (low, high), with low not above high.")
+    return result
+
+
+def _bounds(bounds: Any, action: np.ndarray, names: np.ndarray) -> np.ndarray:
+    observed = np.stack([np.fmin.reduce(action, axis=0), np.fmax.reduce(action, axis=0)], axis=-1)
+    if bounds is None:
+        return np.nan_to_num(observed)
+    given = broadcast_bounds(bounds, *action.shape[1:])
+    slack = 1e-6 * (given[..., 1] - given[..., 0])
+    outside = (observed[..., 0] < given[..., 0] - slack) | (observed[..., 1] > given[..., 1] + slack)
+    if outside.any():
+        at = tuple(np.argwhere(outside)[0])
+        raise InputError(
+            f"bounds: player {names[at[0]]!r} has actions from {observed[at][0]:g} to {observed[at][1]:g}, outside "
+            f"[{given[at][0]:g}, {given[at][1]:g}]. Widen the bounds, or leave them out."
+        )
+    return given
+
+
+def _numbers(values: Any, what: str) -> np.ndarray:
+    try:
+        return np.asarray(values, float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what}: expected an array of numbers ({error}).") from None

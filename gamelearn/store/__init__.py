@@ -1,0 +1,1 @@
+"""Immutable datasets and the versions that name them."""
