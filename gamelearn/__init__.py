@@ -9,6 +9,8 @@ _HOMES = {
     "generate_game": "games.generate",
     "query_oracle": "samples.oracle",
     "from_arrays": "samples.dataset",
+    "read_table": "samples.table",
+    "query_simulator": "samples.simulator",
     "learn": "estimate.learn",
     "predict": "model.predict",
     "edges": "graph.edges",

@@ -1,6 +1,7 @@
 """The samples dataset, which every source produces."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -54,42 +55,53 @@ def from_arrays(
         if np.isinf(values).any():
             sample, player = np.argwhere(np.isinf(values))[0][:2]
             raise InputError(
-                f"The {what} of player {names[player]!r} in sample {sample} is infinite. Use NaN if it is missing."
+                f"The {what} of player {names[player]!r} in sample {sample} is infinite. "
+                "Use NaN if it is missing."
             )
-    values = {"action": action, "payoff": payoff, "bounds": _bounds(bounds, action, names)}
-    return build(VARIABLES, values, {"player": names, "bound": ["low", "high"]}, replicate=replicate)
-
-
-def broadcast_bounds(bounds: Any, players: int, decisions: int) -> np.ndarray:
-    """(player, decision, 2) from (low, high), each a number or an array, or from a pair for each player."""
-    try:
-        sides = list(bounds) if len(bounds) == 2 else list(np.moveaxis(np.asarray(bounds, float), -1, 0))
-        low, high = (np.asarray(side, float) for side in sides)
-        low, high = (side[:, None] if side.shape == (players,) else side for side in (low, high))
-        result = np.stack([np.broadcast_to(side, (players, decisions)) for side in (low, high)], axis=-1)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"bounds: expected (low, high), for all or for each of the {players} players."
-        ) from None
-    if not np.isfinite(result).all() or (result[..., 0] > result[..., 1]).any():
-        raise InputError("bounds: expected finite (low, high), with low not above high.")
-    return result
+    arrays = {"action": action, "payoff": payoff, "bounds": _bounds(bounds, action, names)}
+    return build(VARIABLES, arrays, {"player": names, "bound": ["low", "high"]}, replicate=replicate)
 
 
 def _bounds(bounds: Any, action: np.ndarray, names: np.ndarray) -> np.ndarray:
     observed = np.stack([np.fmin.reduce(action, axis=0), np.fmax.reduce(action, axis=0)], axis=-1)
     if bounds is None:
         return np.nan_to_num(observed)
-    given = broadcast_bounds(bounds, *action.shape[1:])
-    slack = 1e-6 * (given[..., 1] - given[..., 0])
-    outside = (observed[..., 0] < given[..., 0] - slack) | (observed[..., 1] > given[..., 1] + slack)
-    if outside.any():
-        at = tuple(np.argwhere(outside)[0])
-        raise InputError(
-            f"bounds: player {names[at[0]]!r} has actions from {observed[at][0]:g} to {observed[at][1]:g}, outside "
-            f"[{given[at][0]:g}, {given[at][1]:g}]. Widen the bounds, or leave them out."
-        )
-    return given
+    if isinstance(bounds, Mapping):
+        by_name = {str(name): pair for name, pair in bounds.items()}
+        bounds = [by_name.get(name) for name in names]
+    readings = _readings(bounds, *action.shape[1:])
+    for given in readings:
+        slack = 1e-6 * (given[..., 1] - given[..., 0])
+        outside = (observed[..., 0] < given[..., 0] - slack) | (observed[..., 1] > given[..., 1] + slack)
+        if not outside.any():
+            return given
+    at = tuple(np.argwhere(outside)[0])
+    raise InputError(
+        f"bounds: player {names[at[0]]!r} has actions from {observed[at][0]:g} to {observed[at][1]:g}, "
+        f"outside [{given[at][0]:g}, {given[at][1]:g}]. Widen the bounds, or leave them out."
+    )
+
+
+def _readings(bounds: Any, players: int, decisions: int) -> list[np.ndarray]:
+    """`bounds` as (player, decision, 2). With two players, a pair for each looks just like (lows, highs)."""
+
+    def box(sides: Any) -> np.ndarray:
+        low, high = (np.asarray(side, float) for side in sides)
+        low, high = (side[:, None] if side.shape == (players,) else side for side in (low, high))
+        return np.stack([np.broadcast_to(side, (players, decisions)) for side in (low, high)], axis=-1)
+
+    found = []
+    with suppress(TypeError, ValueError):
+        found.append(box(bounds))
+    with suppress(TypeError, ValueError):
+        pairs = box(np.moveaxis(np.asarray(bounds, float), -1, 0))
+        found.insert(0 if np.ndim(bounds) == 2 else 1, pairs)
+    if not found:
+        raise InputError(f"bounds: expected (low, high), for all or for each of the {players} players.")
+    found = [box for box in found if np.isfinite(box).all() and (box[..., 0] <= box[..., 1]).all()]
+    if not found:
+        raise InputError("bounds: expected finite (low, high), with low not above high.")
+    return found
 
 
 def _numbers(values: Any, what: str) -> np.ndarray:

@@ -1,0 +1,154 @@
+"""From a file of any format, or a data frame, to a `Sheet`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import xarray as xr
+
+from gamelearn.errors import InputError
+from gamelearn.files.sheet import Sheet, as_text, tidy
+from gamelearn.files.text import TOP, Wanted, find_header, read_text
+from gamelearn.settings import limits
+from gamelearn.settings.base import suggest
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+DATASETS = (".zarr", ".nc", ".nc4", ".cdf", ".netcdf")
+
+
+def read_sheet(source: Any, wanted: Wanted, sheet: str | None = None, encoding: str | None = None) -> Sheet:
+    """The rows below the header, which is the row with the most `wanted` names."""
+    if isinstance(source, pd.DataFrame):
+        return _tidied(_from_frame(source, "the data frame", 0))
+    if isinstance(source, xr.Dataset):
+        return _from_dataset(source, source.encoding.get("source", "the dataset"), wanted)
+    path = _existing(source)
+    if is_dataset(path):
+        return _from_dataset(read_dataset(path), str(path), wanted)
+    with _reading(path):
+        if path.suffix.lower() in (".parquet", ".pq"):
+            return _tidied(_from_frame(pd.read_parquet(path.resolve()), str(path), 1))
+        if path.suffix.lower() in WORKBOOKS:
+            return _tidied(_from_workbook(path, wanted, sheet))
+        return _tidied(read_text(path, wanted, encoding))
+
+
+def is_dataset(path: Path) -> bool:
+    return path.suffix.lower() in DATASETS or (path / "zarr.json").exists() or (path / ".zgroup").exists()
+
+
+def read_dataset(source: Any) -> xr.Dataset:
+    path = _existing(source)
+    with _reading(path):
+        options: dict = {"engine": "zarr", "consolidated": False} if path.is_dir() else {}
+        with xr.open_dataset(path.resolve(), **options) as dataset:
+            if sum(variable.size for variable in dataset.variables.values()) > limits.VALUES:
+                raise InputError(f"{path}: the dataset is past the limit of {limits.VALUES:,} numbers.")
+            dataset.encoding["source"] = str(path)
+            return dataset.load()
+
+
+def _existing(source: Any) -> Path:
+    path = Path(source).expanduser()
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file. Paths start at the working directory.")
+    return path
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # each format's library has errors of its own
+        raise InputError(
+            f"{path}: cannot be read ({str(error)[:200]}). Check that it is whole, and that its ending "
+            "fits its format: .csv or .tsv (also .gz, .bz2, .xz, .zip), .parquet, .xlsx, .zarr or .nc."
+        ) from error
+
+
+def _from_workbook(path: Path, wanted: Wanted, chosen: str | None) -> Sheet:
+    from python_calamine import CalamineWorkbook
+
+    with CalamineWorkbook.from_path(path) as book:
+        if chosen is not None and chosen not in book.sheet_names:
+            raise InputError(f"{path}: there is no sheet {chosen!r}. {suggest(chosen, book.sheet_names)}")
+
+        def cells(name: str, rows: int | None = None) -> list[list[str]]:
+            values = book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=rows)
+            return [[as_text(value) for value in row] for row in values]
+
+        found = {
+            name: find_header(cells(name, TOP), wanted) for name in ([chosen] if chosen else book.sheet_names)
+        }
+        name = max(found, key=lambda name: found[name][0])
+        (matches, width), at = found[name]
+        if not width:
+            raise InputError(f"{path}: the sheet {name!r} is empty.")
+        if matches and len(rivals := [name for name in found if found[name][0][0] == matches]) > 1:
+            raise InputError(f"{path}: the sheets {', '.join(rivals)} each hold such a table. Set `sheet`.")
+        header, *rows = cells(name)[at:]
+    columns = [
+        pa.chunked_array([[row[column] for row in rows]], pa.string()) for column in range(len(header))
+    ]
+    return Sheet(f"{path}, sheet {name!r}", list(map(tidy, header)), columns, at + 2 + np.arange(len(rows)))
+
+
+def _from_dataset(dataset: xr.Dataset, name: str, wanted: Wanted) -> Sheet:
+    chosen = [variable for variable in dataset.data_vars if wanted(str(variable))]
+    if not chosen:
+        held = ", ".join(map(str, dataset.data_vars)) or "none"
+        raise InputError(f"{name}: its variables are {held}. Set `action` and `payoff` to the right ones.")
+    if prod(dataset[chosen].sizes.values()) > limits.VALUES:
+        raise InputError(f"{name}: the dataset is past the limit of {limits.VALUES:,} numbers.")
+    return _from_frame(dataset[chosen].to_dataframe(), name, 0)
+
+
+def _from_frame(frame: pd.DataFrame, name: str, first_row: int) -> Sheet:
+    labels = [label if isinstance(label, tuple) else (label,) for label in frame.columns]
+    header = [tidy("_".join(filter(None, map(as_text, label)))) for label in labels]
+    columns = [_column(values) for _, values in frame.items()]
+    for level, label in enumerate(frame.index.names):
+        if label is not None and str(label) not in header:
+            header.append(str(label))
+            columns.append(_column(frame.index.get_level_values(level)))
+    return Sheet(name, header, columns, first_row + np.arange(len(frame)))
+
+
+def _column(values: pd.Series | pd.Index) -> pa.ChunkedArray:
+    if values.dtype.kind in "iufb":
+        return pa.chunked_array(
+            [pa.array(values.to_numpy() if isinstance(values.dtype, np.dtype) else values)]
+        )
+    try:
+        codes, different = pd.factorize(values)
+    except TypeError:  # cells that are lists
+        codes, different = pd.factorize(values.astype(str))
+    texts = pa.array([*map(as_text, different), ""], pa.large_string())
+    return pa.chunked_array([texts.take(np.where(codes < 0, len(different), codes))])
+
+
+def _tidied(sheet: Sheet) -> Sheet:
+    """Without blank rows, and without the header's repeats where files were joined."""
+    blank, repeat = np.ones((2, len(sheet.rows)), bool)
+    for name, column in zip(sheet.header, sheet.columns, strict=True):
+        if not blank.any() and not repeat.any():
+            break
+        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+            text = pc.utf8_trim(column, " \t\ufeff")
+            blank &= pc.equal(text, "").to_numpy()
+            repeat &= pc.equal(text, name).to_numpy()
+        else:
+            blank &= pc.is_null(column, nan_is_null=True).to_numpy()
+            repeat[:] = False
+    sheet = sheet.keep(~(blank | repeat))
+    if not len(sheet.rows):
+        raise sheet.error("there are no rows below the header.")
+    return sheet

@@ -1,0 +1,123 @@
+"""Numbers as people write them. Where `1,234` could be either of two numbers, nothing is guessed."""
+
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gamelearn.files.sheet import Sheet
+
+MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--", "—", ".", "?"]
+MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and the one between thousands
+GLANCE = 1000  # cells that usually settle a column's decimal mark
+
+
+def numbers(sheet: Sheet, column: int, decimal: str | None = None, cure: str = "") -> np.ndarray:
+    """A column's finite numbers, NaN where a cell is empty. `cure` adds to the message about a word."""
+    cells = sheet.columns[column]
+    if _is_text(cells):
+        cells = _plain(sheet, cells, decimal) or _written(sheet, column, decimal, cure)
+    values = pc.cast(cells, pa.float64(), safe=False).to_numpy()
+    if np.isinf(values).any():
+        raise sheet.error(
+            f"the value in column {sheet.header[column]!r} is infinite. Correct it, or empty the cell if it "
+            "is unknown.",
+            int(np.isinf(values).argmax()),
+        )
+    return values
+
+
+def holds_numbers(sheet: Sheet, column: int) -> bool:
+    """Whether most of the cells that are not empty do."""
+    if not _is_text(sheet.columns[column]):
+        return True
+    text = _cleaned(sheet.columns[column]).drop_null()
+    return 2 * np.sum(_fits(text, "point") | _fits(text, "comma")) >= len(text)
+
+
+def _is_text(cells: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+
+
+def _plain(sheet: Sheet, cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray | None:
+    """The quick way, for cells that a program wrote."""
+    if decimal is None:
+        decimal = "point" if sheet.points and "," not in str(cells[0]) else _shown(_cleaned(cells[:GLANCE]))
+        if decimal is None:
+            return None
+    if decimal == "comma":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    empty = pc.equal(pc.binary_length(cells), 0)
+    with suppress(pa.ArrowInvalid):
+        return pc.cast(pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells, pa.float64())
+    return None
+
+
+def _written(sheet: Sheet, column: int, decimal: str | None, cure: str) -> pa.ChunkedArray:
+    text, name = _cleaned(sheet.columns[column]), sheet.header[column]
+    fits = {mark: _fits(text, mark) for mark in MARKS}
+    if len(words := np.flatnonzero(~fits["point"] & ~fits["comma"])):
+        raise sheet.error(
+            f"{sheet.cell(column, words[0])!r} in column {name!r} is not a number ({len(words):,} such "
+            f"cell(s)). Correct it, or empty the cell if it is unknown.{cure}",
+            words[0],
+        )
+    if decimal is None and fits["point"].all() and fits["comma"].all():
+        decimal = _left_open(sheet, column, text)
+    decimal = decimal or max(MARKS, key=lambda mark: fits[mark].sum())
+    if len(odd := np.flatnonzero(~fits[decimal])):
+        raise sheet.error(
+            f"{sheet.cell(column, odd[0])!r} does not fit the decimal {decimal} of column {name!r}. "
+            "Write all of its numbers in one way.",
+            odd[0],
+        )
+    mark, thousands = MARKS[decimal]
+    text = pc.replace_substring(pc.replace_substring(text, thousands, ""), mark, ".")
+    values = pc.cast(pc.utf8_rtrim(text, "%"), pa.float64())
+    return pc.if_else(pc.ends_with(text, "%"), pc.divide(values, 100.0), values)
+
+
+def _left_open(sheet: Sheet, column: int, text: pa.ChunkedArray) -> str:
+    """The decimal mark of a column whose every cell fits both."""
+    marked = np.flatnonzero(pc.match_substring_regex(text, "[.,]").fill_null(False).to_numpy())
+    if not len(marked) or (sheet.points and not pc.any(pc.match_substring(text, ",")).as_py()):
+        return "point"
+    others = {_shown(_cleaned(cells[:GLANCE])) for cells in sheet.columns[:GLANCE] if _is_text(cells)} - {
+        None
+    }
+    if len(others) != 1:
+        raise sheet.error(
+            f"{sheet.cell(column, marked[0])!r} in column {sheet.header[column]!r} could be a fraction or "
+            "thousands. Set `decimal` to `point` or `comma`.",
+            marked[0],
+        )
+    return str(others.pop())
+
+
+def _shown(text: pa.ChunkedArray) -> str | None:
+    """The only decimal mark that all of the cells fit."""
+    fitting = [mark for mark in MARKS if _fits(text, mark).all()]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _cleaned(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    text = pc.utf8_lower(cells)
+    for pattern, replacement in (
+        (r"^[\s\pZ'\p{Sc}]+|[\s\pZ\p{Sc}]+$", ""),
+        (r"[−–]", "-"),
+        (r"^\((.*)\)$", r"-\1"),  # an accountant's minus
+        (r"^([+-]?)\pZ*\p{Sc}\pZ*", r"\1"),
+        (r"[\pZ'’](\d{3}\b|%)", r"\1"),
+    ):
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    return pc.if_else(pc.is_in(text, pa.array(MISSING, text.type)), None, text)
+
+
+def _fits(text: pa.ChunkedArray, decimal: str) -> np.ndarray:
+    mark, thousands = (f"[{sign}]" for sign in MARKS[decimal])
+    whole = rf"(\d+|[1-9]\d{{0,2}}({thousands}\d{{2,3}})*{thousands}\d{{3}})"
+    pattern = rf"^[+-]?(({whole}({mark}\d*)?|{mark}\d+)(e[+-]?\d+)?%?|inf|infinity)$"
+    return pc.match_substring_regex(text, pattern).fill_null(True).to_numpy()

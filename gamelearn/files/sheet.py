@@ -1,0 +1,90 @@
+"""A table of any format, with its columns as they were saved, and the row numbers that an editor shows."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gamelearn.errors import InputError
+from gamelearn.settings.base import suggest
+
+
+def key(name: str) -> str:
+    """What is left of a column's name without its case and spacing."""
+    return re.sub(r"[\s_-]+", "_", tidy(name).casefold())
+
+
+def tidy(name: str) -> str:
+    """A name without what no one can see."""
+    return unicodedata.normalize("NFC", name.replace("\ufeff", "").replace("\u200b", "")).strip()
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    name: str  # for messages
+    header: list[str]
+    columns: list[pa.ChunkedArray]  # text, or numbers where the format knows them
+    rows: np.ndarray
+    points: bool = True  # whether 1.234 is a fraction, where nothing else tells
+    notes: list[str] = field(default_factory=list)
+
+    def error(self, message: str, position: int | None = None) -> InputError:
+        place = "" if position is None else f", row {self.rows[position]}"
+        return InputError(f"{self.name}{place}: {message}")
+
+    def find(self, name: str) -> int | None:
+        found = self._positions.get(key(name), [])
+        found = [column for column in found if self.header[column] == name] or found
+        if len(found) > 1:
+            raise self.error(f"{len(found)} columns are called {name!r}. Rename all but one.")
+        return found[0] if found else None
+
+    def require(self, name: str, cure: str = "Rename the column that holds it.") -> int:
+        column = self.find(name)
+        if column is None:
+            names = [name[:40] for name in self.header if name]
+            hint = suggest(name, names[:30]) if names else ""
+            raise self.error(f"there is no column {name!r}. {hint} {cure}")
+        return column
+
+    def labels(self, column: int) -> tuple[np.ndarray, list[str]]:
+        """Each row's position among the column's different texts (-1 where it is empty), and those texts."""
+        encoded = pc.dictionary_encode(self.columns[column], null_encoding="encode").combine_chunks()
+        texts = [tidy(as_text(value)) for value in encoded.dictionary.to_pylist()]
+        positions = {text: at for at, text in enumerate(dict.fromkeys(filter(None, texts)))}
+        merged = np.array([positions.get(text, -1) for text in texts], np.int32)
+        return merged[encoded.indices.to_numpy()], list(positions)
+
+    def texts(self, column: int) -> np.ndarray:
+        codes, labels = self.labels(column)
+        return np.array([*labels, ""], object)[codes]
+
+    def cell(self, column: int, position: int) -> str:
+        return as_text(self.columns[column][position].as_py())[:80]
+
+    def keep(self, mask: np.ndarray) -> Self:
+        if mask.all():
+            return self
+        kept = pa.array(mask)
+        return replace(self, columns=[column.filter(kept) for column in self.columns], rows=self.rows[mask])
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for column, name in enumerate(self.header):
+            positions.setdefault(key(name), []).append(column)
+        return positions
+
+
+def as_text(value: object) -> str:
+    """A cell as a spreadsheet shows it: the number 7 is `7`, even where it is stored as a float."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

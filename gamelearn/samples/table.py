@@ -1,0 +1,151 @@
+"""Samples from a user's table."""
+
+import re
+from collections import Counter
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from gamelearn.errors import InputError
+from gamelearn.files.formats import is_dataset, read_dataset, read_sheet
+from gamelearn.files.sheet import key
+from gamelearn.model.schema import build
+from gamelearn.samples.dataset import VARIABLES, from_arrays
+from gamelearn.samples.table_columns import Columns
+from gamelearn.samples.table_layout import Long, Wide, layout_of, wanted_by
+from gamelearn.settings.fields import each_bound
+from gamelearn.settings.table import TableSettings
+
+FEWEST_SAMPLES = 10
+
+
+def read_table(path: Any, **settings: Any) -> xr.Dataset:
+    """Samples from a file, a data frame or a dataset. It takes the settings of `table`.
+
+    `attrs["notes"]` says what was missing, repeated or left out.
+
+    >>> samples = read_table("plays.csv", sample="week", player="shop", action="price", payoff="profit")
+    """
+    in_memory = isinstance(path, pd.DataFrame | xr.Dataset)
+    if not in_memory and not isinstance(path, str | PathLike):
+        raise InputError(f"Expected a path, a DataFrame or a Dataset, not {type(path).__name__}.")
+    chosen = TableSettings.parse({"path": "" if in_memory else path, **settings})
+    source = read_dataset(path) if not in_memory and is_dataset(Path(path)) else path
+    if _is_stored(source, chosen):
+        return _stored(source)
+
+    layout = layout_of(read_sheet(source, wanted_by(chosen), chosen.sheet, chosen.encoding), chosen)
+    columns = Columns(layout)
+    action, payoff = columns.actions(), columns.payoffs()
+    _check_size(layout, action, payoff)
+    try:
+        samples = from_arrays(action, payoff, layout.players, _bounds(layout, columns, action.shape[2]))
+    except InputError as error:
+        raise layout.sheet.error(str(error)) from None
+    samples = samples.assign(columns.context().data_vars).assign_coords(_labels(layout))
+    notes = layout.notes + _gaps(layout.players, action, payoff) + _lookalikes(layout) + columns.notes
+    return samples.assign_attrs(notes=notes, **columns.transforms())
+
+
+def _is_stored(source: Any, settings: TableSettings) -> bool:
+    """Whether it is samples as gamelearn writes them, with nothing to be changed."""
+    plain = settings == TableSettings.parse({"path": settings.path, "truth": settings.truth})
+    return (
+        plain
+        and isinstance(source, xr.Dataset)
+        and all(
+            name in source and source[name].dims == ("replicate", *VARIABLES[name].dims)
+            for name in ("action", "payoff", "bounds")
+        )
+        and source.sizes["replicate"] == 1
+    )
+
+
+def _stored(source: xr.Dataset) -> xr.Dataset:
+    values = {name: source[name].values[0] for name in VARIABLES if name in source}
+    bounds = values["bounds"][..., 0], values["bounds"][..., 1]
+    from_arrays(values["action"], values["payoff"], list(source["player"].values), bounds)  # as a check
+    coords = {str(name): source[name].values for name in source.indexes if name != "replicate"}
+    attrs = {
+        name: source.attrs[name]
+        for name in ("budget", "notes", "log_action", "log_payoff")
+        if name in source.attrs
+    }
+    return build(
+        VARIABLES, values, coords, attrs | {"notes": list(np.atleast_1d(attrs.get("notes", [])).tolist())}
+    )
+
+
+def _check_size(layout: Long | Wide, action: np.ndarray, payoff: np.ndarray) -> None:
+    samples, players = payoff.shape
+    if players < 2:
+        raise layout.sheet.error(
+            f"there is only the player {layout.players[0]!r}. Check that `player` names the right column."
+        )
+    if samples < FEWEST_SAMPLES:
+        swapped = (
+            " If the table is transposed, swap `sample` and `player`." if players >= FEWEST_SAMPLES else ""
+        )
+        raise layout.sheet.error(
+            f"too few samples: there are {samples}, of {players:,} players. At least {FEWEST_SAMPLES} are "
+            f"needed, and usually 50 or more. Add samples.{swapped}"
+        )
+    for what, values in (("action", action), ("payoff", payoff)):
+        if np.isnan(values).all():
+            raise layout.sheet.error(f"every {what} is empty. Set `{what}` to the name of the right column.")
+
+
+def _bounds(layout: Long | Wide, columns: Columns, decisions: int) -> tuple | None:
+    settings = layout.settings
+    if settings.bounds is None:
+        return None
+    try:
+        box = np.array(each_bound(settings.bounds, layout.players, decisions))
+    except ValueError as error:
+        raise InputError(f"bounds: {error}") from None
+    logged = np.broadcast_to([key(name) in columns.logged for name in settings.action], decisions)
+    if (box[:, logged] <= 0).any():
+        raise InputError("bounds: they are in the table's units, so under `log` they must be above 0.")
+    box[:, logged] = np.log(box[:, logged])
+    return box[..., 0], box[..., 1]
+
+
+def _labels(layout: Long | Wide) -> dict[str, xr.Variable]:
+    decisions = layout.settings.action if len(layout.settings.action) > 1 else layout.decisions
+    labelled = {"sample": layout.samples} | ({"decision": decisions} if len(decisions) > 1 else {})
+    return {dim: xr.Variable(dim, _typed(labels), {"long_name": dim}) for dim, labels in labelled.items()}
+
+
+def _typed(labels: list[str]) -> np.ndarray:
+    whole = all(map(re.compile(r"0|-?[1-9][0-9]{0,17}").fullmatch, labels))
+    return np.array(list(map(int, labels))) if whole else np.array(labels, object)
+
+
+def _gaps(players: list[str], action: np.ndarray, payoff: np.ndarray) -> list[str]:
+    notes = []
+    for what, missing in (("action", np.isnan(action).any(axis=2)), ("payoff", np.isnan(payoff))):
+        never = missing.all(axis=0)
+        if never.any():
+            notes.append(f"{never.sum():,} player(s) have no {what}s: {_some(np.array(players)[never])}.")
+        if count := missing.sum() - never.sum() * len(missing):
+            total = len(missing) * np.sum(~never)
+            notes.append(f"{count:,} of {total:,} {what}s are missing; the rest of their samples is used.")
+    return notes
+
+
+def _lookalikes(layout: Long | Wide) -> list[str]:
+    notes, spellings = [], Counter(name.casefold() for name in layout.players)
+    if twins := [name for name in layout.players if spellings[name.casefold()] > 1]:
+        notes.append(f"Names that differ only in case count as different players: {_some(twins)}.")
+    numbered = all(map(str.isdecimal, layout.players)) and not any(map(str.isdecimal, layout.samples))
+    if numbered and len(layout.players) > 2 * len(layout.samples):
+        notes.append("Numbered players far outnumber named samples: check that the table is not transposed.")
+    return notes
+
+
+def _some(names: Any) -> str:
+    return ", ".join(repr(str(name)) for name in names[:5]) + (", and others" if len(names) > 5 else "")

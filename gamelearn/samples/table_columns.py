@@ -1,0 +1,143 @@
+"""A table's columns as arrays over samples and players: numbers, logarithms, controls and clusters."""
+
+from functools import partial
+
+import numpy as np
+import xarray as xr
+
+from gamelearn.errors import InputError
+from gamelearn.files.numbers import holds_numbers, numbers
+from gamelearn.files.order import by_name
+from gamelearn.files.sheet import key
+from gamelearn.model.schema import build
+from gamelearn.samples.dataset import VARIABLES
+from gamelearn.samples.table_layout import Conflict, Long, Wide
+from gamelearn.settings import limits
+from gamelearn.settings.base import suggest
+
+CATEGORIES = 2000  # of one control
+SAMPLES_A_CODE = 30  # whole numbers that each recur this often can afford an effect of their own
+
+
+class Columns:
+    def __init__(self, layout: Long | Wide) -> None:
+        self.layout, self.sheet, self.settings = layout, layout.sheet, layout.settings
+        self.notes: list[str] = []
+        settings = self.settings
+        meant = {key(name): [name] for name in (*settings.action, settings.payoff, *settings.controls)}
+        meant = {"action": settings.action, "payoff": [settings.payoff]} | meant
+        for name in settings.log:
+            if key(name) not in meant:
+                raise InputError(f"log: {name!r} is no action, payoff or control. {suggest(name, meant)}")
+        logged = list(dict.fromkeys(column for name in settings.log for column in meant[key(name)]))
+        self.logged = set(map(key, logged))
+        if logged:
+            self.notes.append(f"These are natural logarithms, here and in every result: {', '.join(logged)}.")
+
+    def transforms(self) -> dict:
+        """The attributes that say which decisions, and whether payoffs, are logarithms."""
+        action = [int(key(name) in self.logged) for name in self.settings.action] * len(self.layout.decisions)
+        flags = {"log_action": action, "log_payoff": int(key(self.settings.payoff) in self.logged)}
+        return {name: flag for name, flag in flags.items() if np.any(flag)}
+
+    def actions(self) -> np.ndarray:
+        layout = self.layout
+        logged = {
+            c
+            for name in self.settings.action
+            if key(name) in self.logged
+            for c in layout.columns(name, "action")
+        }
+        return layout.actions(lambda column: self._numbers(column, column in logged))
+
+    def payoffs(self) -> np.ndarray:
+        name = self.settings.payoff
+        return self.layout.of_players(name, "payoff", partial(self._numbers, log=key(name) in self.logged))
+
+    def context(self) -> xr.Dataset:
+        """The controls and the cluster."""
+        shared: dict[str, np.ndarray] = {}
+        own: dict[str, np.ndarray] = {}
+        for name in self.settings.controls:
+            for label, column in self._control(name).items():
+                (shared if column.ndim == 1 else own)[label] = column
+        values, coords = {}, {}
+        for variable, controls in (("control", shared), ("player_control", own)):
+            if controls:
+                values[variable] = np.stack(list(controls.values()), axis=-1)
+                coords[VARIABLES[variable].dims[-1]] = list(controls)
+        if self.settings.cluster is not None:
+            values["cluster"] = self._cluster(self.settings.cluster)
+        return build(VARIABLES, values, coords).drop_vars(["sample", "player"], errors="ignore")
+
+    def _numbers(self, column: int, log: bool, cure: str = "") -> np.ndarray:
+        values = numbers(self.sheet, column, self.settings.decimal, cure)
+        if log and len(wrong := np.flatnonzero(values <= 0)):
+            raise self.sheet.error(
+                f"{self.sheet.cell(column, wrong[0])} in column {self.sheet.header[column]!r} has no logarithm "
+                f"({len(wrong):,} such cell(s)). Take it out of `log`, or empty these cells.",
+                wrong[0],
+            )
+        return np.log(values) if log else values
+
+    def _control(self, name: str) -> dict[str, np.ndarray]:
+        """Its values, or an indicator of each category: over samples, and over players if they differ."""
+        columns, log = self.layout.columns(name, "controls"), key(name) in self.logged
+        listed = key(name) in map(key, self.settings.categorical)
+        if listed or not (log or all(holds_numbers(self.sheet, column) for column in columns)):
+            labels = self._categories(columns)
+            grid = self.layout.of_players(name, "controls", partial(self._codes, labels=labels))
+            return self._indicators(name, _narrowed(grid), dict(enumerate(labels)))
+        read = partial(
+            self._numbers, log=log, cure=" If these are labels, list the column under `categorical`."
+        )
+        values = _narrowed(self.layout.of_players(name, "controls", read))
+        if missing := np.isnan(values).sum():
+            self.notes.append(f"{missing:,} missing value(s) of the control {name!r} count as its mean.")
+        levels = np.unique(values[~np.isnan(values)])
+        if (
+            not log
+            and 2 < len(levels) <= min(CATEGORIES, len(values) / SAMPLES_A_CODE)
+            and not (levels % 1).any()
+        ):
+            return self._indicators(name, values, {level: str(int(level)) for level in levels})
+        return {name: values}
+
+    def _indicators(self, name: str, codes: np.ndarray, labels: dict) -> dict[str, np.ndarray]:
+        if len(labels) > min(CATEGORIES, len(codes) / 2, limits.VALUES / codes.size):
+            raise self.sheet.error(
+                f"the control {name!r} has {len(labels):,} categories for {len(codes):,} samples; the "
+                f"limits are {CATEGORIES:,}, and half of the samples. Merge some, or use it as the `cluster`."
+            )
+        self.notes.append(f"The control {name!r} counts as {len(labels):,} categories.")
+        return {f"{name}={label}": (codes == code).astype(float) for code, label in labels.items()}
+
+    def _categories(self, columns: list[int]) -> list[str]:
+        labels = list({label for column in columns for label in self.sheet.labels(column)[1]})
+        return [labels[at] for at in by_name(labels)]
+
+    def _codes(self, column: int, labels: list[str]) -> np.ndarray:
+        codes, own = self.sheet.labels(column)
+        position = {label: at for at, label in enumerate(labels)}
+        return np.array([*(position[label] for label in own), np.nan])[codes]
+
+    def _cluster(self, name: str) -> np.ndarray:
+        column = self.sheet.require(name, "Set `cluster` to the name of the right column.")
+        labels = self._categories([column])
+        try:
+            cluster = self.layout.of_samples(column, self._codes(column, labels))
+        except Conflict as conflict:
+            raise InputError(
+                f"{conflict.place} in one sample. A cluster holds whole samples, as a week does."
+            ) from None
+        alone = np.isnan(cluster)
+        cluster[alone] = len(labels) + np.arange(alone.sum())
+        if alone.any():
+            self.notes.append(f"{alone.sum():,} sample(s) name no cluster; each counts as one of its own.")
+        return cluster.astype(np.int64)
+
+
+def _narrowed(grid: np.ndarray) -> np.ndarray:
+    """Over samples alone, if the players of each agree."""
+    low, high = np.fmin.reduce(grid, axis=1), np.fmax.reduce(grid, axis=1)
+    return grid if (low < high).any() else low

@@ -1,0 +1,84 @@
+"""Loading and calling a user's simulator, with their own errors in view."""
+
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from gamelearn.errors import InputError
+from gamelearn.settings.base import suggest
+from gamelearn.settings.simulator import SimulatorSettings
+
+Simulator = Callable[[np.ndarray], Any]
+
+
+def load(settings: SimulatorSettings) -> Simulator:
+    """Run the file afresh, as a module that can import its siblings."""
+    path = Path(settings.file).resolve()
+    if not path.is_file():
+        raise InputError(
+            f"simulator: there is no file {settings.file}. Paths start at the working directory."
+        )
+    if str(path.parent) not in sys.path:
+        sys.path.insert(0, str(path.parent))
+    _forget([path, *(Path(name).resolve() for name in settings.files)])
+    # Under its own name, workers that the simulator starts can import it; but it must hide no other module.
+    spec = find_spec(path.stem) if path.stem.isidentifier() and path.stem not in sys.modules else None
+    module = ModuleType(path.stem if spec and spec.origin == str(path) else "_simulator")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    with _shown(f"{settings.file} failed while it was loaded"):
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    function = vars(module).get(settings.name)
+    if not callable(function):
+        defined = [name for name, value in vars(module).items() if callable(value)]
+        raise InputError(
+            f"{settings.file} has no function {settings.name!r}. {suggest(settings.name, defined)}"
+        )
+    return function
+
+
+def call(function: Simulator, actions: np.ndarray, settings: SimulatorSettings) -> np.ndarray:
+    """The payoffs (batch, player) at `actions`."""
+    with _shown(f"The simulator {settings.function} failed. Its earlier answers are kept"):
+        answer = function(actions.copy())  # it may work in place
+    if hasattr(answer, "columns") and sorted(map(str, answer.columns)) == sorted(settings.players):
+        answer = answer.rename(columns=str)[settings.players]
+    expected = f"{settings.function} must return numbers of shape (batch, player) = {actions.shape[:2]}"
+    try:
+        if answer is None or np.iscomplexobj(answer):
+            raise TypeError("None" if answer is None else "complex numbers")
+        payoffs = (
+            np.ma.filled(answer.astype(float), np.nan) if np.ma.isMA(answer) else np.array(answer, float)
+        )
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{expected}, but its answer is not such an array: {error}.") from None
+    if payoffs.shape != actions.shape[:2]:
+        raise InputError(f"{expected}, not {payoffs.shape}. It was given actions of shape {actions.shape}.")
+    return payoffs
+
+
+@contextmanager
+def _shown(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_code.co_filename == __file__:
+            frames = frames.tb_next
+        theirs = "".join(traceback.format_exception(type(error), error, frames))
+        raise InputError(f"{what}.\n\n{theirs.rstrip()}") from error
+
+
+def _forget(paths: list[Path]) -> None:
+    """Drop the user's modules, which may have been edited since this process imported them."""
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if name != "__main__" and file and any(f"{file}/".startswith(f"{path}/") for path in paths):
+            del sys.modules[name]
