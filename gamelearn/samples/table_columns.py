@@ -74,8 +74,8 @@ class Columns:
         values = numbers(self.sheet, column, self.settings.decimal, cure)
         if log and len(wrong := np.flatnonzero(values <= 0)):
             raise self.sheet.error(
-                f"{self.sheet.cell(column, wrong[0])} in column {self.sheet.header[column]!r} has no logarithm "
-                f"({len(wrong):,} such cell(s)). Take it out of `log`, or empty these cells.",
+                f"{self.sheet.cell(column, wrong[0])} in column {self.sheet.header[column]!r} has no "
+                f"logarithm ({len(wrong):,} such cell(s)). Take it out of `log`, or empty these cells.",
                 wrong[0],
             )
         return np.log(values) if log else values

@@ -119,8 +119,8 @@ class Conflict(InputError):
             f"{sheet.header[column]!r} holds both {sheet.cell(column, first)} and {sheet.cell(column, second)}"
         )
         super().__init__(
-            f"{self.place} for {layout.who(first)}. Delete the wrong row. If both are right, "
-            "list all of the columns that tell them apart, as in `sample: [store, week]`."
+            f"{self.place} for {layout.who(first)}. Delete the wrong row. "
+            "If both are right, list the columns that tell them apart, as in `sample: [store, week]`."
         )
 
     def __reduce__(self) -> tuple:
