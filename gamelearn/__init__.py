@@ -15,6 +15,9 @@ _HOMES = {
     "predict": "model.predict",
     "edges": "graph.edges",
     "score": "graph.scores",
+    "certify": "analysis.certificate",
+    "theory_penalty": "analysis.certificate",
+    "learning_curve": "analysis.learning_curve",
 }
 __all__ = list(_HOMES)
 

@@ -1,10 +1,15 @@
 """How a learned graph compares with a known one."""
 
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.graph.distance import utility_error
 from gamelearn.graph.edges import edges
+from gamelearn.model.game import Game
 from gamelearn.model.schema import names, replicate_of, replicates
 
 # Where influence fades rather than stops, the truth gives each pair's share of the target's variance.
@@ -15,7 +20,8 @@ def score(estimate: xr.Dataset, truth: xr.Dataset | pd.DataFrame) -> pd.DataFram
     """A row of scores for each replicate. Players are matched by name.
 
     `truth` is a game, or a frame with `source, target`. If that has a `share`, edges above 1% must be found,
-    those below 0.01% are false, and the rest count for nothing.
+    those below 0.01% are false, and the rest count for nothing. A game also gives `utility_error`:
+    the root mean square error of the learned payoffs under uniform play, relative to the true payoffs' sd.
     """
     known = edges(truth)[["replicate", "source", "target"]] if isinstance(truth, xr.Dataset) else truth
     if strangers := sorted({*known["source"], *known["target"]} - set(names(estimate)), key=str):
@@ -41,7 +47,35 @@ def score(estimate: xr.Dataset, truth: xr.Dataset | pd.DataFrame) -> pd.DataFram
                 "false_edges": len(false),
             }
         )
+        if isinstance(truth, xr.Dataset):
+            game = same_replicate(truth, one)
+            rows[-1]["utility_error"] = utility_error(Game.from_dataset(game), _aligned(one, names(game)))
     return pd.DataFrame(rows)
+
+
+def same_replicate(dataset: xr.Dataset, one: xr.Dataset) -> xr.Dataset:
+    """The replicate of `dataset` that has the label of `one`."""
+    if "replicate" not in dataset.dims:
+        dataset = dataset.expand_dims("replicate")
+    found = np.flatnonzero(dataset["replicate"].values == replicate_of(one))
+    if not len(found):
+        raise InputError(f"The datasets do not belong together: only one has replicate {replicate_of(one)}.")
+    return dataset.isel(replicate=slice(found[0], found[0] + 1))
+
+
+def _aligned(estimate: xr.Dataset, players: np.ndarray) -> Game:
+    """The learned game, with its players in the given order."""
+    if np.array_equal(names(estimate), players):
+        return Game.from_dataset(estimate)
+    if sorted(names(estimate)) != sorted(players):
+        raise InputError("The estimate and the true game have different players.")
+    position = np.append(pd.Index(players).get_indexer(names(estimate)), -1)  # an empty slot stays empty
+    game = Game.from_dataset(estimate.sel(player=players))
+    return replace(
+        game,
+        source=position[game.source],
+        joint_source=position[game.joint_source],
+    )
 
 
 def _pairs(frame: pd.DataFrame) -> set[tuple[str, str]]:

@@ -1,0 +1,114 @@
+"""Is there enough data? Refits on nested subsets of the samples, with no need for the truth."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from gamelearn.errors import InputError
+from gamelearn.estimate.learn import learn
+from gamelearn.estimate.variables import FITTED, NO_NEIGHBORS
+from gamelearn.graph.scores import same_replicate
+from gamelearn.model.schema import Variable, build, join, names, replicate_of, replicates
+from gamelearn.model.streams import stream
+
+FRACTIONS = (0.125, 0.25, 0.5, 0.75, 1.0)
+AGREEMENT = 0.95  # of the edges of the two largest fits, in a graph that has settled
+
+SETTLED, CHANGING, CANNOT_TELL = "settled", "still changing", "cannot tell"
+
+VARIABLES = {
+    "samples": Variable(("fraction",), "samples in the subset"),
+    "edges": Variable(("fraction",), "edges found in the subset"),
+    "agreement": Variable(
+        ("fraction",), "edges found in both the subset and all samples, over those in either"
+    ),
+    "same_neighbors": Variable(
+        ("fraction", "player"), "the subset gives the neighbours that all samples give"
+    ),
+    "detectable": Variable(("fraction", "player"), "strength above which an edge is unlikely to be missed"),
+    "verdict": Variable((), "settled, still changing, or cannot tell"),
+    "explanation": Variable((), "the verdict in a sentence"),
+}
+
+
+def learning_curve(samples: xr.Dataset, estimate: xr.Dataset | None = None, **settings: Any) -> xr.Dataset:
+    """Has the graph settled, and how weak an edge could still be hiding for each player?
+
+    `estimate` is the fit to all of `samples`, and `settings` are those that `learn` was given for it.
+
+    >>> curve = learning_curve(samples, estimate)
+    >>> print(curve["explanation"].item())
+    """
+    estimate = learn(samples, **settings) if estimate is None else estimate
+    parts = [_curve(one, same_replicate(estimate, one), settings) for one in replicates(samples)]
+    return join(parts, "replicate")
+
+
+def _curve(samples: xr.Dataset, estimate: xr.Dataset, settings: dict[str, Any]) -> xr.Dataset:
+    if "status" not in estimate or not np.array_equal(names(estimate), names(samples)):
+        raise InputError("Expected the estimate that `learn` returned for these samples.")
+    subsets = _subsets(samples)
+    fits = [
+        learn(samples.isel(sample=rows), **_settings(estimate, settings, len(rows) / len(subsets[-1])))
+        for rows in subsets[:-1]
+    ] + [estimate]
+    graphs, players = [_pairs(fit) for fit in fits], estimate.sizes["player"]
+    told = np.array([np.isin(fit["status"].values[0], (FITTED, NO_NEIGHBORS)) for fit in fits])
+    same, agreement = told & told[-1], []
+    for row, graph in zip(same, graphs, strict=True):
+        differing, either = np.setxor1d(graph, graphs[-1]), len(np.union1d(graph, graphs[-1]))
+        row[differing // players] = False
+        agreement.append(1 - len(differing) / either if either else np.nan)
+    verdict, explanation = _verdict(agreement[-2], len(graphs[-1]), told[-1])
+    values = {
+        "samples": [len(rows) for rows in subsets],
+        "edges": [len(graph) for graph in graphs],
+        "agreement": agreement,
+        "same_neighbors": same,
+        "detectable": np.where(told, [_detectable(fit) for fit in fits], np.nan),
+        "verdict": verdict,
+        "explanation": explanation,
+    }
+    coords = {"fraction": list(FRACTIONS), "player": names(samples)}
+    return build(VARIABLES, values, coords, replicate=replicate_of(samples))
+
+
+def _subsets(samples: xr.Dataset) -> list[np.ndarray]:
+    """Nested rows, in their own order. They are drawn at random, since tables are often sorted."""
+    count = samples.sizes["sample"]
+    labels = samples["cluster"].values[0] if "cluster" in samples else np.arange(count)
+    clusters, member = np.unique(labels, return_inverse=True)  # a cluster is kept or left out whole
+    rank = stream(0, "learning curve").permutation(len(clusters))[member]
+    return [np.flatnonzero(rank < max(1, int(share * len(clusters)))) for share in FRACTIONS]
+
+
+def _settings(estimate: xr.Dataset, given: dict[str, Any], share: float) -> dict[str, Any]:
+    known = ("method", "basis", "order") if estimate.attrs["method"] == "lasso" else ("method",)
+    settings = {key: estimate.attrs[key] for key in known} | given
+    if isinstance(settings.get("penalty"), str):  # equation 26 falls as 1/√N
+        settings["penalty"] = estimate["penalty"].values[0] / np.sqrt(share)
+    return settings
+
+
+def _pairs(estimate: xr.Dataset) -> np.ndarray:
+    source = estimate["source"].values[0]
+    target, slot = np.nonzero(source >= 0)
+    return target * len(source) + source[target, slot]
+
+
+def _detectable(estimate: xr.Dataset) -> np.ndarray:
+    if "detectable" in estimate:
+        return estimate["detectable"].values[0]
+    # The lasso keeps a term that exceeds λ/2, and an edge's largest term is at least 1/√r of its strength.
+    return estimate["penalty"].values[0] / 2 * np.sqrt(estimate.sizes["k"])
+
+
+def _verdict(agreement: float, edges: int, told: np.ndarray) -> tuple[str, str]:
+    untold = f" {np.sum(~told):,} of {len(told):,} players could not be fitted." if not told.all() else ""
+    if not edges:
+        return CANNOT_TELL, f"No edge was found: there is none, or there are too few samples.{untold}"
+    shared = f"fits to 75% and to all of the samples share {np.floor(100 * agreement):.0f}% of their edges"
+    if agreement >= AGREEMENT:
+        return SETTLED, f"The graph has settled: {shared}.{untold}"
+    return CHANGING, f"The graph is still changing: {shared}. More samples should help.{untold}"
