@@ -1,0 +1,149 @@
+"""A game as it can be played: who is free, within which limits, and in which units."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import xarray as xr
+
+from gamelearn.errors import InputError
+from gamelearn.model.game import Game, from_unit, to_unit
+from gamelearn.play import kernels
+from gamelearn.play.arena import Arena
+from gamelearn.play.links import selfish_links
+from gamelearn.play.space import space
+from gamelearn.settings.base import suggest
+
+PLAYS, HELD, INDIFFERENT, CONSTANT, UNKNOWN = (
+    "plays",
+    "held",
+    "indifferent",
+    "constant action",
+    "unknown payoff",
+)
+REACH = 0.1  # share of its observed range by which a held action may lie outside it
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Points `t` are (player, decision) in unit coordinates. Actions and payoffs are in the user's units."""
+
+    game: Game
+    limits: np.ndarray  # (player, decision, 2), in unit coordinates
+    known: np.ndarray  # (player,): its payoff is known
+    held: np.ndarray  # (player, decision): t where it is held, else NaN
+    log_action: np.ndarray  # (decision,): the game is of the action's logarithm
+    log_payoff: bool
+
+    @classmethod
+    def from_dataset(cls, dataset: xr.Dataset) -> Self:
+        """From a game or an estimate of one replicate."""
+        game = Game.from_dataset(dataset)
+        known = np.isfinite(game.own).all(axis=1)
+        if "status" in dataset:
+            known &= ~np.isin(dataset["status"].values.ravel(), ["cannot tell", "failed"])
+        ends = game.knots[..., [0, -1]]
+        if "action_range" in dataset:
+            seen = (
+                dataset["action_range"].squeeze("replicate").transpose("player", "decision", "bound").values
+            )
+            ends = np.where(np.isnan(seen), ends.mean(axis=-1, keepdims=True), seen)
+        limits = np.moveaxis(to_unit(np.moveaxis(ends, -1, 0), game.knots), 0, -1)
+        logs = np.array(dataset.attrs.get("log_action", 0), bool), bool(dataset.attrs.get("log_payoff"))
+        return cls(game, limits, known, np.full(limits.shape[:2], np.nan), *logs)
+
+    def holding(self, hold: Mapping[Any, Any] | None, where: str = "hold") -> Self:
+        """The same problem with some players' actions fixed."""
+        if hold is None:
+            return self
+        if not hasattr(hold, "items"):
+            raise InputError(f"{where}: expected {{player: action}}, not {hold!r:.80}.")
+        position = {name: i for i, name in enumerate(self.game.players)}
+        low, high = (self._raw(self.limits[..., side]) for side in (0, 1))
+        margin, bounds = REACH * (high - low), self.game.knots[..., [0, -1]]
+        low, high = (
+            self._user(np.clip(x, bounds[..., 0], bounds[..., 1])) for x in (low - margin, high + margin)
+        )
+        actions = self.actions(self.held)
+        for name, value in hold.items():
+            if (i := position.get(str(name))) is None:
+                hint = suggest(name, position)
+                raise InputError(
+                    f"{where}: there is no player {name!r}. {hint if len(hint) < 200 else ''}".strip()
+                )
+            try:
+                actions[i] = np.asarray(value, float).reshape(actions.shape[1])
+            except (TypeError, ValueError):
+                raise InputError(
+                    f"{where}: expected {actions.shape[1]} number(s) for player {name!r}, not {value!r:.80}."
+                ) from None
+            slack = 1e-9 * (np.abs(low[i]) + np.abs(high[i]))
+            if not ((low[i] - slack <= actions[i]) & (actions[i] <= high[i] + slack)).all():
+                spans = ", ".join(f"[{a:g}, {b:g}]" for a, b in zip(low[i], high[i], strict=True))
+                raise InputError(
+                    f"{where}: {value} for player {name!r} is outside {spans}, where the game is known."
+                )
+            if self.game.ball and np.linalg.norm(actions[i]) > (1 + 1e-9) * (self.game.budget or 0):
+                raise InputError(
+                    f"{where}: {value} for player {name!r} is past the budget {self.game.budget:g}."
+                )
+        return replace(self, held=self.unit(actions))
+
+    @cached_property
+    def roles(self) -> np.ndarray:
+        conditions = {
+            HELD: ~np.isnan(self.held[:, 0]),
+            UNKNOWN: ~self.known,
+            CONSTANT: (self.limits[..., 0] == self.limits[..., 1]).all(axis=1),
+            INDIFFERENT: self.arena.links.scale == 0,
+        }
+        return np.select(list(conditions.values()), list(conditions), PLAYS).astype(object)
+
+    @cached_property
+    def arena(self) -> Arena:
+        """Where each player seeks its own payoff."""
+        return self.arena_of(*selfish_links(self.game, self.known))
+
+    def arena_of(self, links: kernels.Links, matters: np.ndarray) -> Arena:
+        """A decision stays mid-range unless it `matters` and its player's payoff is known."""
+        region = np.zeros((*self.held.shape, 4))
+        region[..., :2] = self.limits
+        if self.game.ball:
+            low, high = np.moveaxis(self.game.knots[..., [0, -1]] / self.game.budget, -1, 0)
+            region[..., 2], region[..., 3] = low, high - low
+        middle = kernels.project(space(self.game.basis, region), self.limits.mean(axis=-1))
+        is_held = ~np.isnan(self.held)
+        fixed = is_held | ~matters | ~self.known[:, None]
+        region[fixed, :2] = np.where(is_held, self.held, middle)[fixed, None]
+        stays = (region[..., 0] == region[..., 1]).all(axis=1)
+        region[stays, :, 2:] = 0
+        return Arena(self.game.basis, region, links._replace(scale=np.where(stays, 0.0, links.scale)))
+
+    def actions(self, t: np.ndarray) -> np.ndarray:
+        return self._user(self._raw(t))
+
+    def unit(self, actions: np.ndarray) -> np.ndarray:
+        raw = np.log(np.maximum(actions, 1e-300), out=actions.astype(float), where=self.log_action)
+        return to_unit(raw, self.game.knots)
+
+    def modelled(self, t: np.ndarray) -> np.ndarray:
+        """Payoffs on the scale on which they were fitted; NaN where unknown."""
+        return np.where(self.known, self.game.payoffs(self._raw(t)[None])[0], np.nan)
+
+    def payoffs(self, t: np.ndarray) -> np.ndarray:
+        return np.exp(self.modelled(t)) if self.log_payoff else self.modelled(t)
+
+    def regrets(self, t: np.ndarray) -> np.ndarray:
+        """What each player gains by its best response; NaN if it is held or its payoff is unknown."""
+        gain = self.arena.gains(t)
+        if self.log_payoff:
+            gain = self.payoffs(t) * np.expm1(gain)
+        return np.where(self.known & np.isnan(self.held[:, 0]), gain, np.nan)
+
+    def _raw(self, t: np.ndarray) -> np.ndarray:
+        return from_unit(t, self.game.knots)
+
+    def _user(self, raw: np.ndarray) -> np.ndarray:
+        return np.exp(raw, out=raw.copy(), where=self.log_action)

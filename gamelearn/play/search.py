@@ -1,0 +1,166 @@
+"""The search for pure equilibria: best responses, then Newton's method, then descent on the regret."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+
+import numpy as np
+
+from gamelearn.model.parallel import parallel_map
+from gamelearn.model.streams import stream
+from gamelearn.play import kernels
+from gamelearn.play.arena import ROUGH, Arena, Walk
+from gamelearn.play.newton import DENSE, newton
+from gamelearn.play.problem import Problem
+
+TOLERANCE = 1e-8  # regret, as a share of what its own action moves a player's payoff, that counts as none
+SAME = 1e-5  # distance in unit coordinates within which two points are one
+WORK = 1.2e7  # of one sweep from every start, by default
+LEAST_STARTS, MOST_STARTS = 2, 48
+
+
+@dataclass(eq=False)
+class Point:
+    t: np.ndarray
+    regret: np.ndarray
+    payoff: np.ndarray
+    is_equilibrium: bool
+    stable: bool = False
+    isolated: bool = True
+
+    @property
+    def worst(self) -> float:
+        return float(np.nanmax(self.regret, initial=0))
+
+
+def default_starts(arena: Arena) -> int:
+    return int(np.clip(WORK / arena.work, LEAST_STARTS, MOST_STARTS))
+
+
+def find(
+    problem: Problem, starts: int | None = None, seed: int = 0, near: Sequence[np.ndarray] = ()
+) -> list[Point]:
+    """The distinct equilibria found, or else the one point of least regret. `near` are further starts.
+
+    They are sorted by largest regret; among equals the stable come first, then those of greater total payoff.
+    """
+    arena = problem.arena
+    starts = starts or default_starts(arena)
+    given = [arena.project(t) for t in near] + [arena.at(share) for share in (0.5, 0.0, 1.0)][: starts - 1]
+
+    def explore(k: int) -> tuple[np.ndarray, list[np.ndarray]]:
+        rng = stream(seed, "equilibria", k)
+        start = given[k] if k < len(given) else arena.random(rng)
+        end, settled = play_out(arena, start, rng)
+        # From the start itself, Newton's method may also reach an equilibrium that repels play.
+        origins = [start] * (start.size <= DENSE) + [end] * (not settled)
+        return end, [end] * settled + [t for origin in origins if (t := newton(arena, origin)) is not None]
+
+    ends, candidates = zip(*parallel_map(explore, range(len(near) + starts), "equilibria"), strict=True)
+    found = _equilibria(arena, [t for some in candidates for t in some])
+    if not found:
+        ranked = sorted(ends, key=lambda t: _rough_gains(arena, t).max())[: max(1, starts // 4)]
+        ends = tuple(parallel_map(lambda t: descend(problem, t), ranked, "least regret"))
+        found = _equilibria(arena, [polished for t in ends if (polished := newton(arena, t)) is not None])
+    if not found:
+        return [min((point(problem, t) for t in ends), key=lambda one: one.worst)]
+    if arena.region[..., 0].size <= DENSE:  # two basins meet at an unstable equilibrium
+        between = [newton(arena, (a + b) / 2) for a, b in islice(combinations(found, 2), starts)]
+        found = _equilibria(arena, found + [t for t in between if t is not None])
+    points = _merged(arena, [point(problem, t) for t in found])
+    for one in points:
+        one.stable = one.isolated and _is_stable(arena, one.t, stream(seed, "stability"))
+    return sorted(points, key=lambda one: (one.worst, not one.stable, -np.nansum(one.payoff)))
+
+
+def point(problem: Problem, t: np.ndarray) -> Point:
+    return Point(t, problem.regrets(t), problem.payoffs(t), _is_equilibrium(problem.arena, t))
+
+
+def play_out(arena: Arena, start: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
+    """Best responses: in full, then with random pauses to break cycles, then damped to calm spirals."""
+    walk = Walk(arena, start)
+    settled = (
+        walk.settle(10, precision=ROUGH)
+        or any(walk.sweep(rng.random(len(start)) < 0.7, precision=ROUGH) for _ in range(30))
+        or walk.settle(25, 0.5, ROUGH)
+        or walk.settle(15, 0.2, ROUGH)
+    )
+    if settled:
+        exact = Walk(arena, walk.t)
+        if exact.settle(30):
+            return exact.t, True
+    return walk.t, False
+
+
+def descend(problem: Problem, t: np.ndarray, steps: int = 120) -> np.ndarray:
+    """Lower the largest regret, through ever higher norms of the regrets.
+
+    Each decision moves by its own normalised momentum, so all parts of a large game improve at once.
+    """
+    arena = problem.arena
+    units = problem.payoffs(t) if problem.log_payoff else 1.0
+    least, best_t, momentum, energy = np.inf, t, np.zeros_like(t), np.zeros_like(t)
+    for length, power in zip(np.geomspace(0.08, 5e-4, steps), np.geomspace(1, 24, steps), strict=True):
+        terms = arena.terms(t)
+        fields = arena.fields(terms)
+        best, gain = kernels.respond(arena.space, arena.links.scale, fields, t, ROUGH)
+        regret = np.nan_to_num(gain * units)
+        if regret.max() < least:
+            least, best_t = regret.max(), t
+        if least == 0:
+            break
+        weight = np.nan_to_num((regret / regret.max()) ** (power - 1) * units)[:, None]
+        # A best response is a maximum, so its own shift adds nothing to the regret's gradient.
+        rise = kernels.pull_back(arena.links, weight * (arena.terms(best) - terms)) - weight * fields
+        slope = arena.slopes(t, rise)
+        momentum, energy = 0.6 * momentum + 0.4 * slope, 0.8 * energy + 0.2 * slope**2
+        t = arena.project(t - length * momentum / (np.sqrt(energy) + 1e-300))
+    return best_t
+
+
+def _rough_gains(arena: Arena, t: np.ndarray) -> np.ndarray:
+    return kernels.respond(arena.space, arena.links.scale, arena.fields(arena.terms(t)), t, ROUGH)[1]
+
+
+def _is_equilibrium(arena: Arena, t: np.ndarray) -> bool:
+    limit = TOLERANCE * arena.scale
+    return bool((_rough_gains(arena, t) <= limit).all() and (arena.gains(t) <= limit).all())
+
+
+def _equilibria(arena: Arena, candidates: list[np.ndarray]) -> list[np.ndarray]:
+    distinct: list[np.ndarray] = []
+    for t in candidates:
+        if not distinct or np.abs(np.array(distinct) - t).max(axis=(1, 2)).min() > SAME:
+            distinct.append(t)
+    return [t for t in distinct if _is_equilibrium(arena, t)]
+
+
+def _merged(arena: Arena, points: list[Point]) -> list[Point]:
+    """One for each continuum, such as indifference makes: its worst, which the price of anarchy needs."""
+    kept: list[Point] = []
+    for one in sorted(points, key=lambda one: np.nansum(one.payoff)):
+        for other in sorted(kept, key=lambda other: np.abs(other.t - one.t).sum())[:4]:
+            # Not the midpoint, where symmetric games have an equilibrium of its own.
+            if all(_is_equilibrium(arena, one.t + share * (other.t - one.t)) for share in (0.382, 0.854)):
+                other.isolated &= bool(np.abs(other.t - one.t).max() < 100 * SAME)
+                break
+        else:
+            kept.append(one)
+    return kept
+
+
+def _is_stable(arena: Arena, t: np.ndarray, rng: np.random.Generator) -> bool:
+    """Whether best responses, if damped enough, lead back from a small push either way."""
+
+    def returns(push: np.ndarray, step: float) -> bool:
+        walk, distances = Walk(arena, arena.project(t + push)), []
+        for _ in range(2):
+            walk.settle(int(12 / step), step, 1e-8)
+            distances.append(np.linalg.norm(walk.t - t))
+        return bool(
+            distances[1] < 1e-6 or (distances[1] < 0.98 * distances[0] and np.abs(walk.t - t).max() < 1e-3)
+        )
+
+    push = 1e-4 * rng.uniform(-1, 1, t.shape)
+    return any(returns(push, step) and returns(-push, step) for step in (1.0, 0.3))

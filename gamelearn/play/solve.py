@@ -1,0 +1,87 @@
+"""Equilibria, the team optimum and regrets of a learned or true game."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from gamelearn.errors import InputError
+from gamelearn.model.predict import _labelled
+from gamelearn.model.schema import join, names, replicate_of, replicates
+from gamelearn.play import results, search
+from gamelearn.play.problem import Problem
+from gamelearn.play.team import Team
+from gamelearn.settings.play import SearchSettings
+
+
+def equilibria(
+    estimate: xr.Dataset, *, hold: Mapping[Any, Any] | None = None, starts: int | None = None, seed: int = 0
+) -> xr.Dataset:
+    """The distinct pure equilibria found from many starts, lowest regret first.
+
+    Where none is found, the one entry is the point of least regret, and `is_equilibrium` is false. `hold`
+    fixes some players' actions and solves for the rest.
+
+    >>> equilibria(estimate, hold={"p03": 0.5})["verdict"].item()
+    """
+    starts = SearchSettings.parse({"starts": starts}).starts
+    parts = [
+        results.dataset(one, results.equilibrium_values(problem, search.find(problem, starts, seed)))
+        for one, problem in _problems(estimate, hold)
+    ]
+    return join(parts, "replicate")
+
+
+def team_optimum(
+    estimate: xr.Dataset, *, hold: Mapping[Any, Any] | None = None, starts: int | None = None, seed: int = 0
+) -> xr.Dataset:
+    """The joint action of greatest total payoff found: its `action`, `payoff`, `regret` and `total`.
+
+    >>> predict(estimate, team_optimum(estimate))
+    """
+    starts, parts = SearchSettings.parse({"starts": starts}).starts, []
+    for one, problem in _problems(estimate, hold):
+        best = search.point(problem, Team(problem).optimum(starts, seed))
+        values = {name: value[0] for name, value in results.point_values(problem, [best]).items()}
+        found = results.dataset(one, {f"team_{name}": value for name, value in values.items()})
+        parts.append(found.rename({f"team_{name}": name for name in values}))
+    return join(parts, "replicate")
+
+
+def regret(game: xr.Dataset, actions: Any) -> xr.DataArray:
+    """What each player would gain by its best response, over `sample` and `player`.
+
+    It takes actions as `predict` does, the result of `equilibria` included, and lays its result out likewise.
+
+    >>> regret(game, equilibria(estimate)).max("player")
+    """
+    problems = list(_problems(game, None))
+    given = _labelled(actions, names(game), game.sizes["decision"])
+    regrets, labels = [], [replicate_of(one) for one, _ in problems]
+    for label, (_, problem) in zip(labels, problems, strict=True):
+        x = given
+        if "replicate" in given.dims:
+            x = given.isel(replicate=0) if given.sizes["replicate"] == 1 else given.sel(replicate=label)
+        regrets.append(
+            [regrets_at(problem, row) for row in x.transpose("sample", "player", "decision").values]
+        )
+    coords = {"replicate": labels, "sample": given["sample"].values, "player": names(game)}
+    result = xr.DataArray(
+        np.array(regrets), coords, tuple(coords), "regret", {"long_name": "gain from moving alone"}
+    )
+    return result if "replicate" in given.dims or len(labels) > 1 else result.squeeze("replicate", drop=True)
+
+
+def regrets_at(problem: Problem, actions: np.ndarray) -> np.ndarray:
+    """At one joint action in the user's units; NaN throughout if it is incomplete."""
+    if np.isnan(actions).any():
+        return np.full(len(actions), np.nan)
+    return problem.regrets(problem.unit(actions))
+
+
+def _problems(estimate: xr.Dataset, hold: Mapping[Any, Any] | None) -> Iterator[tuple[xr.Dataset, Problem]]:
+    if not isinstance(estimate, xr.Dataset):
+        raise InputError("Expected a game or an estimate, as `learn` returns it.")
+    for one in replicates(estimate):
+        yield one, Problem.from_dataset(one).holding(hold)
