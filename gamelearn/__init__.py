@@ -6,6 +6,8 @@ from typing import Any
 # Imported on first use, so that the Snakefile and `gamelearn --help` do not wait for numpy.
 _HOMES = {
     "InputError": "errors",
+    "SNAKEFILE": "pipeline.shipped",
+    "open_version": "store.result",
     "generate_game": "games.generate",
     "query_oracle": "samples.oracle",
     "from_arrays": "samples.dataset",

@@ -1,5 +1,7 @@
 """The base of all settings: strict keys, and one readable message for whatever is wrong."""
 
+import re
+import reprlib
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, Literal, Self, get_args, get_origin
@@ -22,6 +24,16 @@ def suggest(word: object, choices: Iterable[str]) -> str:
     choices = list(choices)
     near = get_close_matches(str(word).lower(), choices, n=1, cutoff=0.6)
     return f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(choices)}."
+
+
+def check_name(name: str, what: str) -> str:
+    """Names become folders, so they must not reach outside the workspace."""
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name) or name.endswith(".zarr"):
+        raise InputError(
+            f"{reprlib.repr(name)} cannot name the {what}. Use up to 60 letters, digits, '_', '-' and '.', "
+            "starting with a letter or a digit."
+        )
+    return name
 
 
 class Settings(BaseModel):
@@ -82,8 +94,8 @@ def _explain(error: ValidationError, values: Any, where: str) -> str:
     elif first["type"] == "missing":
         message = "this setting is required."
     elif first["type"] in ("model_type", "dict_type"):
-        message = f"expected settings as `key: value`, not {first['input']!r:.80}."
+        message = f"expected settings as `key: value`, not {reprlib.repr(first['input'])}."
     else:
         expected = first["msg"].replace("Input should be", "expected").split(", unable to")[0]
-        message = f"{expected}, not {first['input']!r:.80}."
+        message = f"{expected}, not {reprlib.repr(first['input'])}."
     return f"{'.'.join(keys)}: {message}" if keys else message

@@ -1,0 +1,166 @@
+"""From settings to tasks, each named by a key: a hash of its settings, its inputs' keys and its code."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from gamelearn.pipeline.code import CodeDigests, path_digest
+from gamelearn.pipeline.sizing import Size
+from gamelearn.pipeline.task import Task
+from gamelearn.settings.base import Settings
+from gamelearn.settings.config import Point
+from gamelearn.settings.experiment import Experiment
+from gamelearn.settings.simulator import SimulatorSettings
+from gamelearn.store.integrity import digest
+from gamelearn.store.workspace import Workspace
+
+QUERY_JOBS = 64  # most jobs that share one design's queries
+CURVE_SECONDS = 20  # of a fit, up to which a learning curve comes unasked
+
+
+class Plan:
+    def __init__(self, workspace: Workspace, experiments: Iterable[list[Point]]) -> None:
+        self.code, self.file = CodeDigests(workspace), cache(path_digest)
+        self.tasks: dict[str, Task] = {}
+        # Experiments that share a simulator share its queries, or two jobs could pay for the same one.
+        self.longest: dict[str, SimulatorSettings] = {}
+        simulators = [point.settings.simulator for points in experiments for point in points]
+        for simulator in sorted(filter(None, simulators), key=lambda simulator: simulator.samples):
+            self.longest[self._answers(simulator)] = simulator
+
+    def fits(self, points: list[Point]) -> list[dict[str, Any]]:
+        """The datasets of each point and replicate. The last point is the one that is shown and analysed."""
+        return [
+            {
+                "point": point.labels,
+                "replicate": replicate,
+                "datasets": self._fit(point.settings, replicate, point is points[-1]),
+            }
+            for point in points
+            for replicate in range(point.settings.replicates)
+        ]
+
+    def _fit(self, experiment: Experiment, replicate: int, shown: bool) -> dict[str, str]:
+        for path in experiment.table.paths() if experiment.table else _edge_list(experiment):
+            self.file(path)  # a missing file is reported before it is sized
+        size, streams = Size.of(experiment), {"seed": experiment.seed, "replicate": replicate}
+        made = self._source(experiment, streams, size)
+        game = {"game": made["game"]} if "game" in made else {}
+        sigma = {"sigma": experiment.oracle.sigma} if experiment.oracle else {}
+        learned = {"samples": made["samples"], "estimate": self._estimate(experiment, made, sigma, size)}
+        made |= learned
+        if experiment.certificate:
+            made["certificate"] = self._add("certificate", sigma, size, game | learned)
+        source = experiment.table or experiment.simulator
+        truth = source.truth if source else None
+        scored = {name: made[name] for name in ("game", "estimate", "certificate") if name in made}
+        made["graph"] = self._add("graph", {"truth": truth}, size, scored, [truth] if truth else [])
+        if shown and experiment.equilibria:
+            settings = {"play": _plain(experiment.equilibria), "seed": experiment.seed}
+            if experiment.simulator and experiment.equilibria.check_in_simulator:
+                settings |= self._asking(experiment.simulator)
+            made["equilibria"] = self._add("equilibria", settings, size, game | learned)
+        unasked = experiment.learning_curve is None and not game and size.fit_seconds < CURVE_SECONDS
+        if shown and (experiment.learning_curve or unasked):
+            estimator = experiment.estimator
+            made["learning_curve"] = self._add(
+                "learning_curve", _plain(estimator), size, learned, estimator.paths()
+            )
+        return made
+
+    def _source(self, experiment: Experiment, streams: dict[str, int], size: Size) -> dict[str, str]:
+        if experiment.table:
+            paths = experiment.table.paths()
+            return {
+                "samples": self._add("samples", _plain(experiment.table, "truth"), size, {}, paths, "table")
+            }
+        if simulator := experiment.simulator:
+            settings, parts = self._asking(simulator) | streams, self._queries(simulator, streams, size)
+            return {
+                "samples": self._add("samples", settings, size, {}, simulator.paths(), "simulator", parts)
+            }
+        game = self._add("game", _plain(experiment.game) | streams, size, {}, _edge_list(experiment))
+        settings = _plain(experiment.oracle) | {"seed": experiment.seed}
+        return {
+            "game": game,
+            "samples": self._add("samples", settings, size, {"game": game}, recipe="oracle"),
+        }
+
+    def _queries(self, simulator: SimulatorSettings, streams: dict[str, int], size: Size) -> list[str]:
+        longest = self.longest[self._answers(simulator)]
+        step = longest.batch * -(-longest.samples // (longest.batch * QUERY_JOBS))
+        common = self._asking(longest) | streams
+        return [
+            self._add(
+                "query", common | {"start": start, "stop": min(start + step, longest.samples)}, size, {},
+                longest.paths(), share=min(step / size.samples, 1),
+            )
+            for start in range(0, simulator.samples, step)
+        ]  # fmt: skip
+
+    def _asking(self, simulator: SimulatorSettings) -> dict[str, Any]:
+        return {"simulator": _plain(simulator, "truth"), "answers": self._answers(simulator)}
+
+    def _answers(self, simulator: SimulatorSettings) -> str:
+        """The folder of paid answers. Its name owes nothing to our code, so an upgrade buys nothing again."""
+        return digest([[self.file(path) for path in simulator.paths()], simulator.questions()])
+
+    def _estimate(self, experiment: Experiment, made: dict[str, str], sigma: dict, size: Size) -> str:
+        estimator, inputs = experiment.estimator, {"samples": made["samples"]}
+        settings, paths = _plain(estimator), estimator.paths()
+        if estimator.penalty == "theory":
+            asked = sigma | {"basis": estimator.basis, "order": estimator.order}
+            inputs["penalty"] = self._add("penalty", asked, size, made)
+        blocks, parts = size.blocks(experiment.blocks), []
+        if blocks > 1:
+            pooled = (
+                {}
+                if estimator.method == "lasso"
+                else {"pooled": self._add("pool", settings, size, inputs, paths, "pool")}
+            )
+            for block in range(blocks):
+                which = {"estimator": settings, "block": block, "blocks": blocks}
+                parts.append(self._add("block", which, size, inputs | pooled, paths, share=1 / blocks))
+        return self._add("estimate", settings, size, inputs, paths, parts=parts, share=0.02 if parts else 1)
+
+    def _add(
+        self,
+        stage: str,
+        settings: dict[str, Any],
+        size: Size,
+        inputs: dict[str, str],
+        paths: Iterable[str] = (),
+        recipe: str = "",
+        parts: Iterable[str] = (),
+        share: float = 1.0,
+    ) -> str:
+        recipe, files = recipe or stage, {path: self.file(path) for path in paths}
+        code = self.code.of(f"gamelearn.pipeline.recipes.{recipe}")
+        name = f"{stage}/{digest([recipe, _essence(settings, files), inputs, code, sorted(files.values())])}"
+        if name not in self.tasks:
+            self.tasks[name] = Task(
+                name, recipe, code, settings, files, dict(inputs), list(parts), *size.needs(stage, share)
+            )
+        return name
+
+
+def _edge_list(experiment: Experiment) -> list[str]:
+    return [experiment.game.edges] if experiment.game and experiment.game.edges else []
+
+
+def _plain(settings: Settings | None, *left_out: str) -> dict[str, Any]:
+    return settings.model_dump(mode="json", exclude_none=True, exclude=set(left_out)) if settings else {}
+
+
+def _essence(settings: Any, files: dict[str, str]) -> Any:
+    """What of the settings decides a dataset: a file's bytes and kind but not its place, and no batch size."""
+    if isinstance(settings, dict):
+        return {key: _essence(value, files) for key, value in settings.items() if key != "batch"}
+    if isinstance(settings, list):
+        return [_essence(value, files) for value in settings]
+    return (
+        [files[settings], *Path(settings).suffixes]
+        if isinstance(settings, str) and settings in files
+        else settings
+    )

@@ -1,0 +1,23 @@
+"""Equilibria, the team optimum and what-if scenarios."""
+
+from typing import Any
+from functools import partial
+from pathlib import Path
+import xarray as xr
+
+from gamelearn.analysis.decisions import decide
+from gamelearn.samples.simulator import evaluate
+from gamelearn.settings.play import PlaySettings
+from gamelearn.settings.simulator import SimulatorSettings
+
+
+def make(
+    settings: dict[str, Any],
+    samples: xr.Dataset,
+    estimate: xr.Dataset,
+    game: xr.Dataset | None = None,
+    answers: Path | None = None,
+) -> xr.Dataset:
+    simulate = partial(evaluate, SimulatorSettings.parse(settings["simulator"]), answers) if answers else None
+    play = PlaySettings.parse(settings["play"])
+    return decide(estimate.load(), samples.load(), play, seed=settings["seed"], game=game, simulate=simulate)

@@ -1,0 +1,16 @@
+"""An estimate, whole or from its blocks."""
+
+from typing import Any
+
+import xarray as xr
+
+from gamelearn.estimate.learn import learn
+from gamelearn.model.schema import join
+
+
+def make(
+    settings: dict[str, Any], samples: xr.Dataset, blocks: list[xr.Dataset], penalty: xr.Dataset | None = None
+) -> xr.Dataset:
+    if blocks:
+        return join([block.load() for block in blocks if block.variables], "player")
+    return learn(samples, **settings | ({} if penalty is None else {"penalty": penalty["penalty"].values}))

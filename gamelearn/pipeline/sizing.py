@@ -1,0 +1,86 @@
+"""Rough seconds and megabytes of each stage, which decide how work is cut into jobs and what a cluster is asked for."""
+
+from dataclasses import dataclass
+from math import ceil, comb, isqrt
+from pathlib import Path
+
+from gamelearn.settings.experiment import Experiment
+from gamelearn.settings.limits import TILE
+
+BLOCK_SECONDS = 40  # long enough to dwarf a job's start, short enough to lose little in a crash
+FLOPS = 8e10  # of a float32 matrix product on one core
+
+
+@dataclass(frozen=True)
+class Size:
+    players: int
+    samples: int
+    decisions: int
+    degree: int
+    terms: int  # of one player's action, in a scan
+    scans: int
+    seconds_per_value: float  # of the estimator's other work, for each player and sample
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> "Size":
+        decisions, degree = 1, 8
+        if experiment.game and experiment.oracle:
+            game = experiment.game
+            players = _rows(game.edges) // 2 + 2 if game.edges else game.players
+            samples, decisions, degree = experiment.oracle.samples, game.decisions, max(game.in_degree, 1)
+        elif simulator := experiment.simulator:
+            players, samples, decisions = len(simulator.names), simulator.samples, simulator.decisions
+        else:  # a table's shape is unknown until it is read, so take it to be nearly square
+            rows = sum(map(_rows, experiment.table.paths() if experiment.table else []))
+            players = isqrt(rows) + 1
+            samples = rows // players + 1
+        lasso = experiment.estimator.method == "lasso"
+        terms = comb((experiment.estimator.order or 4 - decisions // 2) + decisions, decisions)
+        return cls(players, samples, decisions, degree, terms, 2 if lasso else 6, 6e-7 if lasso else 8e-6)
+
+    @property
+    def tiles(self) -> int:
+        return ceil(self.players / TILE)
+
+    @property
+    def fit_seconds(self) -> float:
+        values = self.players * self.samples
+        return (
+            2 * self.scans * self.terms**2 * self.players * values / FLOPS + self.seconds_per_value * values
+        )
+
+    def blocks(self, asked: int | None) -> int:
+        """An even number where there are several, which keeps two or more cores equally busy."""
+        wanted = 2 * round(self.fit_seconds / BLOCK_SECONDS / 2)
+        return max(1, min(asked or wanted, self.tiles))
+
+    def needs(self, stage: str, share: float = 1.0) -> tuple[float, float, int]:
+        """Seconds, megabytes and useful threads of a task that does a `share` of its stage."""
+        values, edges = self.players * self.samples * self.decisions, self.players * self.degree
+        data, model = 16e-6 * values, 8e-6 * edges * 200 * self.decisions**2
+        fit = 3 * data + 20e-6 * values * self.terms + 3 * model * share
+        seconds, megabytes, threads = {
+            "game": (5e-5 * edges, 4 * model, 1),
+            "query": (
+                60 * self.samples,
+                data + 1000,
+                1,
+            ),  # a simulator's cost is unknown: allow a minute a call
+            "samples": (1e-6 * values, 12 * data + 2 * model, 1),
+            "penalty": (10 * self.fit_seconds, fit, self.tiles),
+            "pool": (self.fit_seconds / self.tiles, fit, 2),
+            "block": (self.fit_seconds, fit, ceil(self.tiles * share)),
+            "estimate": (self.fit_seconds, fit, self.tiles),
+            "certificate": (10 * self.fit_seconds, fit, self.tiles),
+            "graph": (2e-5 * edges, 5 * model, 1),
+            "equilibria": (0.5 + 5e-4 * edges, fit, 8),
+            "learning_curve": (2 * self.fit_seconds, fit, self.tiles),
+            "publish": (3 + 1e-4 * edges, data + 5 * model, 1),
+        }[stage]
+        return 0.04 + seconds * share, megabytes, threads
+
+
+def _rows(name: str) -> int:
+    path = Path(name)
+    size = sum(file.stat().st_size for file in path.rglob("*")) if path.is_dir() else path.stat().st_size
+    return size // (24 if path.suffix.lower() in (".csv", ".tsv", ".txt") else 8)

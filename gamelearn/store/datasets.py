@@ -1,0 +1,118 @@
+"""Reading and writing stores: the one module that touches zarr."""
+
+import hashlib
+import json
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from zarr.core.buffer.cpu import Buffer
+from zarr.storage import MemoryStore
+
+from gamelearn.settings.limits import TILE
+from gamelearn.store import atomic, integrity
+from gamelearn.store.workspace import FORMAT_VERSION, Workspace
+
+CHUNK_BYTES = 2**26
+STORE_ATTRS = ("format_version", "content_hash", "provenance")
+
+
+def read(store: Path) -> xr.Dataset:
+    """Open lazily. Each file is checked as it is read, so nothing missing or altered is computed on."""
+    integrity.header(store)
+    files: Any = _CheckedFiles(store)
+    dataset = xr.open_zarr(MemoryStore(files, read_only=True), chunks=None, consolidated=True, zarr_format=3)
+    return dataset.drop_encoding()
+
+
+def put(workspace: Workspace, name: str, dataset: xr.Dataset, provenance: Mapping[str, Any]) -> None:
+    """Add a dataset to the store, whole or not at all."""
+    target = workspace.dataset(name)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with atomic.temporary(workspace.staging) as draft:
+        write(draft, dataset, provenance)
+        if provenance.get("irreplaceable"):
+            for file in integrity.files(draft):
+                atomic.flush(draft / file)
+        try:
+            draft.rename(target)
+        except OSError:
+            if not target.exists():  # or else another job made the same dataset first
+                raise
+
+
+def write(folder: Path, dataset: xr.Dataset, provenance: Mapping[str, Any]) -> None:
+    dataset = dataset.drop_encoding()
+    dataset.attrs = {key: value for key, value in dataset.attrs.items() if key not in STORE_ATTRS}
+    dataset.attrs |= {
+        "format_version": FORMAT_VERSION,
+        "content_hash": content_hash(dataset),
+        "provenance": json.dumps(provenance, sort_keys=True),
+    }
+    # Random floats do not compress, and trying is slow.
+    encoding = {
+        name: {"chunks": _chunks(str(name), variable), "compressors": None}
+        for name, variable in dataset.variables.items()
+    }
+    files: dict[str, Any] = {}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
+        memory: Any = MemoryStore(files)
+        dataset.to_zarr(memory, zarr_format=3, consolidated=True, encoding=encoding, write_empty_chunks=True)
+    sums = {}
+    for name, buffer in files.items():
+        content = buffer.as_numpy_array().data
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+        sums[name] = hashlib.sha256(content).hexdigest()
+    integrity.seal(folder, sums)
+
+
+def content_hash(dataset: xr.Dataset) -> str:
+    """A hash of names, shapes, values and attributes, whatever the chunks or the library that wrote them."""
+    described: dict[str, Any] = {}
+    for name, variable in dataset.variables.items():
+        values = np.asarray(variable.values)
+        if values.dtype.kind in "OUT":
+            content = json.dumps(values.tolist()).encode()
+        else:
+            content = (
+                np.where(np.isnan(values), np.nan, values).tobytes()
+                if values.dtype.kind == "f"
+                else values.tobytes()
+            )
+        described[str(name)] = [variable.dims, values.shape, hashlib.sha256(content).hexdigest()]
+    attrs = {
+        key: np.asarray(value).tolist() for key, value in dataset.attrs.items() if key not in STORE_ATTRS
+    }
+    return integrity.digest([described, attrs], 32)
+
+
+def _chunks(name: str, variable: xr.Variable) -> tuple[int, ...]:
+    sizes = {dim: max(size, 1) for dim, size in variable.sizes.items()}
+    if "player" in sizes:
+        # A job that estimates a tile of players reads that tile's payoffs, and nobody else's.
+        private = name in ("payoff", "player_control") and "sample" in sizes
+        pieces = variable.size * variable.dtype.itemsize // CHUNK_BYTES + 1
+        sizes["player"] = min(sizes["player"], TILE) if private else -(-sizes["player"] // pieces)
+    return tuple(sizes.values())
+
+
+class _CheckedFiles(Mapping[str, Buffer]):
+    def __init__(self, store: Path) -> None:
+        self.store, self.sums = store, integrity.read_sums(store)
+        self["zarr.json"]
+
+    def __getitem__(self, name: str) -> Buffer:
+        if name not in self.sums and "/c" in name:  # every chunk is written, so it should be listed
+            return Buffer.from_bytes(integrity.read_checked(self.store, name, ""))
+        return Buffer.from_bytes(integrity.read_checked(self.store, name, self.sums[name]))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.sums)
+
+    def __len__(self) -> int:
+        return len(self.sums)

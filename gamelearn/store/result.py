@@ -1,0 +1,91 @@
+"""One version of an experiment, opened."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from gamelearn.graph.dataset import edge_table
+from gamelearn.model.schema import join
+from gamelearn.store import datasets, versions
+from gamelearn.store.workspace import Workspace
+
+
+class Result:
+    """Datasets by stage, with replicates joined: `result["estimate"]`. Of a sweep, they are one point's."""
+
+    def __init__(self, workspace: Workspace, manifest: versions.Manifest, point: dict | None = None) -> None:
+        self.workspace, self.manifest = workspace, manifest
+        self.fits = versions.fits_at(manifest["fits"], point)
+        self.point: dict = self.fits[0]["point"]
+        self.stages: list[str] = list(self.fits[0]["datasets"])
+
+    def __contains__(self, stage: str) -> bool:
+        return stage in self.stages
+
+    def __getitem__(self, stage: str) -> xr.Dataset:
+        if stage not in self:
+            raise KeyError(f"This result has no {stage!r}. It has: {', '.join(self.stages)}.")
+        return join([self.replicate(stage, number) for number in range(len(self.fits))], "replicate")
+
+    def __repr__(self) -> str:
+        return f"<Result {self.manifest['experiment']} {self.manifest['version']}: {', '.join(self.stages)}>"
+
+    def replicate(self, stage: str, number: int = 0) -> xr.Dataset:
+        """One replicate, read lazily."""
+        return datasets.read(self.workspace.dataset(self.fits[number]["datasets"][stage]))
+
+    @cached_property
+    def edges(self) -> pd.DataFrame:
+        """As in `edges.csv`."""
+        return edge_table(self["graph"])
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """As in `metrics.csv`: a row for each point and replicate."""
+        return metrics_table(self.workspace, self.manifest["fits"])
+
+    @cached_property
+    def sweep(self) -> xr.Dataset:
+        """The metrics, with a dimension for each swept setting and for replicates."""
+        index = self.metrics[[*self.point, "replicate"]]
+        axes = {
+            name: pd.factorize(index[name].map(str) if index[name].dtype == object else index[name])
+            for name in index
+        }
+        coords = {name: (name, np.asarray(labels), {"long_name": name}) for name, (_, labels) in axes.items()}
+        sweep = xr.Dataset(coords=coords)
+        for name in self.metrics.columns.difference(index.columns, sort=False):
+            values = np.full([len(labels) for _, labels in axes.values()], np.nan)
+            values[tuple(codes for codes, _ in axes.values())] = self.metrics[name]
+            sweep[name] = (list(axes), values, {"long_name": name.replace("_", " ")})
+        return sweep
+
+
+def metrics_table(workspace: Workspace, fits: list[dict]) -> pd.DataFrame:
+    rows = []
+    for fit in fits:
+        scores = datasets.read(workspace.dataset(fit["datasets"]["graph"]))["score"]
+        rows.append({"replicate": fit["replicate"], **fit["point"], **scores[0].to_series()})
+    table = pd.DataFrame(rows)
+    counts = [name for name in table if name.endswith("edges") or name == "exact_graph"]
+    return table.astype({name: int for name in counts if name not in fits[0]["point"]})
+
+
+def open_version(
+    experiment: str,
+    version: str = versions.CURRENT,
+    *,
+    point: dict | None = None,
+    workspace: str | Path = ".",
+) -> Result:
+    """Open a stored result by tag or version. `point` chooses among a sweep's; by default it is the last.
+
+    >>> open_version("demo", "paper")["estimate"]
+    """
+    place = Workspace(Path(workspace).absolute())
+    manifest = versions.find(place, experiment, version)
+    versions.require_stored(place, manifest)
+    return Result(place, manifest, point)

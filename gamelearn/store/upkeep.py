@@ -1,0 +1,83 @@
+"""Finding damage and garbage."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from uuid import uuid4
+
+from gamelearn.errors import DamageError, InputError
+from gamelearn.store import atomic, integrity, versions
+from gamelearn.store.workspace import Workspace
+
+
+def problems(workspace: Workspace) -> Iterator[str]:
+    """Whatever is wrong with the stores, the results, the manifests, and the versions that have a name."""
+    results = [path.parent for path in sorted(workspace.results.glob("[!.]*/config.yaml"))]
+    for folder in [*map(workspace.dataset, workspace.datasets()), *results]:
+        yield from _caught(integrity.check, folder)
+    for path in sorted(workspace.versions.glob("*/*.json")):
+        yield from _caught(versions.read, path)
+    for experiment, name in _named(workspace):
+        yield from _caught(
+            lambda *at: versions.require_stored(workspace, versions.find(workspace, *at)), experiment, name
+        )
+
+
+def set_aside(workspace: Workspace, error: DamageError) -> str:
+    """Move a damaged store out of the way, so that it is rebuilt. Returns what to tell the user."""
+    workspace.damaged.mkdir(parents=True, exist_ok=True)
+    target = workspace.damaged / f"{error.path.parent.name}-{error.path.stem}-{uuid4().hex[:4]}"
+    if error.path.exists():
+        with atomic.temporary(workspace.staging) as draft:
+            shutil.move(error.path.rename(draft / "store"), target)
+    return f"{error} It was moved to {target}."
+
+
+def garbage(workspace: Workspace) -> list[Path]:
+    """Stores that no tag, current result or running pipeline needs, and that can be computed again.
+
+    Hold the `store` lock from here until they are removed.
+    """
+    needed: set[str] = set()
+    for experiment, name in _named(workspace):
+        needed.update(versions.find(workspace, experiment, name)["contents"])
+    for experiment in versions.experiments(workspace):
+        if versions.CURRENT not in versions.refs(workspace, experiment):  # data/refs was lost: keep them all
+            needed.update(
+                name for manifest in versions.history(workspace, experiment) for name in manifest["contents"]
+            )
+    if workspace.held("run") or workspace.held("jobs"):
+        needed.update(planned(workspace).read_text().split() if planned(workspace).exists() else ())
+    return [
+        workspace.dataset(name)
+        for name in workspace.datasets()
+        if name not in needed and not _irreplaceable(workspace.dataset(name))
+    ]
+
+
+def planned(workspace: Workspace) -> Path:
+    """The list of the datasets that the latest run reads or writes."""
+    return workspace.scratch / "planned.txt"
+
+
+def _named(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    for folder in sorted(workspace.refs.glob("[!.]*")):
+        yield from (
+            (folder.name, name) for name in versions.refs(workspace, folder.name) if name != versions.PREVIOUS
+        )
+
+
+def _irreplaceable(store: Path) -> bool:
+    try:
+        integrity.read_checked(store, "zarr.json", integrity.read_sums(store)["zarr.json"])
+        return bool(json.loads(integrity.header(store)["provenance"])["irreplaceable"])
+    except (InputError, KeyError):
+        return True  # what cannot be read is not known to be garbage
+
+
+def _caught(action: Callable[..., object], *arguments: object) -> Iterator[str]:
+    try:
+        action(*arguments)
+    except InputError as error:
+        yield str(error)
