@@ -1,0 +1,94 @@
+"""`learn` with the lasso against four solvers, on one thread each.
+
+    python -m benchmarks.lasso_speed --peers PYTHON
+
+PYTHON is the interpreter of an environment with scikit-learn, celer, skglm and adelie. They are handed explicit
+designs for free, and only their solves are timed, on a sample of players.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+PENALTY, SAMPLED = 0.3, 12
+
+
+def best_time(work, repeats=3):
+    """The least of a few timings, and the result."""
+    times = []
+    for _ in range(repeats):
+        start = perf_counter()
+        result = work()
+        times.append(perf_counter() - start)
+    return min(times), result
+
+
+def time_peers(path):
+    """Runs in the peers' environment. Prints each one's seconds for a player, and its distance from our fit."""
+    import adelie
+    import celer
+    import skglm
+    import sklearn.linear_model
+
+    def like_sklearn(module):
+        return lambda x, y: module.Lasso(alpha=PENALTY / 2, fit_intercept=False).fit(x, y).coef_
+
+    def with_adelie(x, y):
+        state = adelie.grpnet(
+            x, adelie.glm.gaussian(y), lmda_path=np.array([PENALTY / 2]), intercept=False, early_exit=False, progress_bar=False
+        )
+        return state.betas[-1].toarray().ravel()
+
+    solvers = {
+        "scikit-learn": like_sklearn(sklearn.linear_model),
+        "celer": like_sklearn(celer),
+        "skglm": like_sklearn(skglm),
+        "adelie": with_adelie,
+    }
+    data = np.load(path)
+    terms = np.sqrt(2) * np.cos(np.pi * (data["actions"][..., None] + 1) / 2 * np.arange(5))
+    terms[..., 0] = 1
+    found = {name: [] for name in solvers}
+    for player in range(SAMPLED):
+        own, payoff = terms[:, player], data["payoffs"][:, player]
+        others = np.delete(terms[..., 1:], player, axis=1).reshape(len(own), -1)
+        design, basis = (own[:, :, None] * others[:, None]).reshape(len(own), -1), np.linalg.qr(own)[0]
+        x, y = np.asfortranarray(design - basis @ (basis.T @ design)), payoff - basis @ (basis.T @ payoff)
+        for name, solve in solvers.items():
+            with threadpool_limits(1):
+                seconds, beta = best_time(lambda: solve(x, y), 2)  # noqa: B023
+            found[name].append((seconds, np.abs(payoff - y + x @ beta - data["fitted"][:, player]).max()))
+    print(json.dumps({name: [np.mean(rows, axis=0)[0], np.max(rows, axis=0)[1]] for name, rows in found.items()}))
+
+
+def main():
+    import gamelearn
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", required=True)
+    parser.add_argument("--players", type=int, default=1000)
+    parser.add_argument("--samples", type=int, default=600)
+    options = parser.parse_args()
+    for utility in ("smooth", "classic", "sparse"):
+        game = gamelearn.generate_game(players=options.players, utility=utility, seed=11)
+        samples = gamelearn.query_oracle(game, samples=options.samples)
+        with threadpool_limits(1):
+            ours, estimate = best_time(lambda: gamelearn.learn(samples, method="lasso", penalty=PENALTY, order=4))  # noqa: B023
+        with tempfile.TemporaryDirectory() as folder:
+            path, fitted = Path(folder) / "problem.npz", gamelearn.predict(estimate, samples)[0]
+            np.savez(path, actions=samples.action[0, ..., 0], payoffs=samples.payoff[0], fitted=fitted)
+            printed = subprocess.check_output([options.peers, "-m", "benchmarks.lasso_speed", path], text=True)
+        print(f"{utility}: learn takes {ours:.2f} s")
+        for name, (seconds, distance) in json.loads(printed.splitlines()[-1]).items():
+            print(f"  {name:13} {seconds * options.players / ours:5.0f} times as long; fitted values within {distance:.0e}")
+
+
+if __name__ == "__main__":
+    time_peers(sys.argv[1]) if sys.argv[-1].endswith(".npz") else main()
