@@ -8,6 +8,7 @@ from typing import Any
 from gamelearn.pipeline.code import CodeDigests, path_digest
 from gamelearn.pipeline.sizing import Size
 from gamelearn.pipeline.task import Task
+from gamelearn.samples.simulator_version import simulator_version
 from gamelearn.settings.base import Settings
 from gamelearn.settings.config import Point
 from gamelearn.settings.experiment import Experiment
@@ -15,19 +16,14 @@ from gamelearn.settings.simulator import SimulatorSettings
 from gamelearn.store.integrity import digest
 from gamelearn.store.workspace import Workspace
 
-QUERY_JOBS = 64  # most jobs that share one design's queries
+QUERY_JOBS = 32  # most jobs that share one design's queries
 CURVE_SECONDS = 20  # of a fit, up to which a learning curve comes unasked
 
 
 class Plan:
-    def __init__(self, workspace: Workspace, experiments: Iterable[list[Point]]) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self.code, self.file = CodeDigests(workspace), cache(path_digest)
         self.tasks: dict[str, Task] = {}
-        # Experiments that share a simulator share its queries, or two jobs could pay for the same one.
-        self.longest: dict[str, SimulatorSettings] = {}
-        simulators = [point.settings.simulator for points in experiments for point in points]
-        for simulator in sorted(filter(None, simulators), key=lambda simulator: simulator.samples):
-            self.longest[self._answers(simulator)] = simulator
 
     def fits(self, points: list[Point]) -> list[dict[str, Any]]:
         """The datasets of each point and replicate. The last point is the one that is shown and analysed."""
@@ -59,7 +55,7 @@ class Plan:
         if shown and experiment.equilibria:
             settings = {"play": _plain(experiment.equilibria), "seed": experiment.seed}
             if experiment.simulator and experiment.equilibria.check_in_simulator:
-                settings |= self._asking(experiment.simulator)
+                settings |= _asking(experiment.simulator)
             made["equilibria"] = self._add("equilibria", settings, size, game | learned)
         unasked = experiment.learning_curve is None and not game and size.fit_seconds < CURVE_SECONDS
         if shown and (experiment.learning_curve or unasked):
@@ -76,35 +72,17 @@ class Plan:
                 "samples": self._add("samples", _plain(experiment.table, "truth"), size, {}, paths, "table")
             }
         if simulator := experiment.simulator:
-            settings, parts = self._asking(simulator) | streams, self._queries(simulator, streams, size)
-            return {
-                "samples": self._add("samples", settings, size, {}, simulator.paths(), "simulator", parts)
-            }
+            settings, paths = _asking(simulator) | streams, simulator.paths()
+            step = simulator.batch * -(-simulator.samples // (simulator.batch * QUERY_JOBS))
+            ranges = [{"start": start, "stop": min(start + step, simulator.samples)} for start in range(0, simulator.samples, step)]
+            parts = [self._add("query", settings | rows, size, {}, paths, share=1 / len(ranges)) for rows in ranges]
+            return {"samples": self._add("samples", settings, size, {}, paths, "simulator", parts)}
         game = self._add("game", _plain(experiment.game) | streams, size, {}, _edge_list(experiment))
         settings = _plain(experiment.oracle) | {"seed": experiment.seed}
         return {
             "game": game,
             "samples": self._add("samples", settings, size, {"game": game}, recipe="oracle"),
         }
-
-    def _queries(self, simulator: SimulatorSettings, streams: dict[str, int], size: Size) -> list[str]:
-        longest = self.longest[self._answers(simulator)]
-        step = longest.batch * -(-longest.samples // (longest.batch * QUERY_JOBS))
-        common = self._asking(longest) | streams
-        return [
-            self._add(
-                "query", common | {"start": start, "stop": min(start + step, longest.samples)}, size, {},
-                longest.paths(), share=min(step / size.samples, 1),
-            )
-            for start in range(0, simulator.samples, step)
-        ]  # fmt: skip
-
-    def _asking(self, simulator: SimulatorSettings) -> dict[str, Any]:
-        return {"simulator": _plain(simulator, "truth"), "answers": self._answers(simulator)}
-
-    def _answers(self, simulator: SimulatorSettings) -> str:
-        """The folder of paid answers. Its name owes nothing to our code, so an upgrade buys nothing again."""
-        return digest([[self.file(path) for path in simulator.paths()], simulator.questions()])
 
     def _estimate(self, experiment: Experiment, made: dict[str, str], sigma: dict, size: Size) -> str:
         estimator, inputs = experiment.estimator, {"samples": made["samples"]}
@@ -143,6 +121,10 @@ class Plan:
                 name, recipe, code, settings, files, dict(inputs), list(parts), *size.needs(stage, share)
             )
         return name
+
+
+def _asking(simulator: SimulatorSettings) -> dict[str, Any]:
+    return {"simulator": _plain(simulator, "truth"), "answers": simulator_version(simulator)}
 
 
 def _edge_list(experiment: Experiment) -> list[str]:

@@ -28,7 +28,7 @@ def prepare(workflow: Any, config: Mapping[str, Any]) -> dict[str, Job]:
     workspace = Workspace()
     try:
         experiments = resolve(_settings(workflow, config))
-        plan = Plan(workspace, experiments.values())
+        plan = Plan(workspace)
         jobs = make_jobs(plan, experiments, workflow.resource_settings.cores or 1)
         for job in jobs:
             job.save()

@@ -29,7 +29,7 @@ class Size:
             players = _rows(game.edges) // 2 + 2 if game.edges else game.players
             samples, decisions, degree = experiment.oracle.samples, game.decisions, max(game.in_degree, 1)
         elif simulator := experiment.simulator:
-            players, samples, decisions = len(simulator.names), simulator.samples, simulator.decisions
+            players, samples, decisions = len(simulator.players), simulator.samples, simulator.decisions
         else:  # a table's shape is unknown until it is read, so take it to be nearly square
             rows = sum(map(_rows, experiment.table.paths() if experiment.table else []))
             players = isqrt(rows) + 1

@@ -1,8 +1,6 @@
 # Snakemake reads this by itself, also beside another profile.
 cores: all
 scheduler: greedy
-# One experiment's failure does not stop the others.
-keep-going: true
 # gamelearn has its own lock, which a killed run cannot leave behind, and never shows an unfinished dataset.
 nolock: true
 rerun-incomplete: true
