@@ -1,0 +1,72 @@
+"""A stage runs again only when its settings, inputs or code change."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+
+import gamelearn
+
+IDLE = "Nothing to be done"
+
+
+def test_a_second_run_does_nothing_even_after_a_move_or_a_touch(finished):
+    for path in finished.root.rglob("*"):
+        path.touch()
+    printed = finished.snakemake()
+    assert IDLE in printed
+    assert "results/demo" in printed
+
+
+def test_the_estimator_reruns_alone_and_going_back_runs_no_stage(finished):
+    first = finished.version()
+    assert finished.configure(estimator={"method": "lasso", "penalty": 5}).made() == {"estimate": 1, "graph": 1}
+    assert pd.read_csv(finished.root / "results/demo/edges.csv").empty
+    assert finished.configure().made() == {}
+    assert finished.version() == first
+    assert len(pd.read_csv(finished.root / "results/demo/edges.csv")) == 24
+    assert len(list(finished.root.glob("data/versions/demo/*"))) == 2
+
+
+def test_more_replicates_run_only_the_new_ones(finished):
+    finished.configure(replicates=5).snakemake()
+    assert finished.configure(replicates=8).made() == {"game": 3, "samples": 3, "estimate": 3, "graph": 3}
+    assert pd.read_csv(finished.root / "results/demo/metrics.csv").replicate.tolist() == list(range(8))
+
+
+def test_deleting_results_or_forcing_all_computes_no_stage(finished):
+    edges = (finished.root / "results/demo/edges.csv").read_bytes()
+    shutil.rmtree(finished.root / "results")
+    shutil.rmtree(finished.root / ".snakemake")
+    assert finished.made() == {}
+    assert (finished.root / "results/demo/edges.csv").read_bytes() == edges
+    (finished.root / "results/demo/my plot.png").write_text("mine")
+    assert finished.made("--forceall") == {}
+    assert (finished.root / "results/demo/my plot.png").read_text() == "mine"
+
+
+def test_code_reruns_its_own_stage_and_comments_nothing(finished):
+    # A package in the workspace comes first on the path, for Snakemake and for its jobs.
+    clone = Path(gamelearn.__file__).parents[1]
+    for folder in ("gamelearn", "workflow"):
+        shutil.copytree(clone / folder, finished.root / folder)
+    solver = finished.root / "gamelearn/estimate/lasso.py"
+    solver.write_text(solver.read_text().replace('"""', '"""Reworded. ', 1) + "# a comment\n")
+    assert IDLE in finished.snakemake()
+    solver.write_text(solver.read_text() + "SCAN_ERROR = 2e-5\n")
+    assert finished.made() == {"estimate": 1, "graph": 1}
+
+
+def test_a_table_is_keyed_by_its_bytes_and_outlives_its_file(project):
+    samples = gamelearn.query_oracle(gamelearn.generate_game(players=6, in_degree=1), samples=200)
+    table = samples[["action", "payoff"]].squeeze(drop=True).to_dataframe()
+    table.to_csv(project.root / "plays.csv")
+    project.configure(game=None, oracle=None, table={"path": "plays.csv"}, learning_curve=False).snakemake()
+    first = project.version()["version"]
+    (project.root / "plays.csv").touch()
+    assert IDLE in project.snakemake()
+    table.iloc[:600].to_csv(project.root / "plays.csv")
+    assert project.made() == {"samples": 1, "estimate": 1, "graph": 1}
+    project.gamelearn("gc", "--delete")
+    assert (len(project.stores("samples")), len(project.stores("estimate"))) == (2, 1)
+    assert "removed" in project.gamelearn("restore", "demo", first, fails=True)

@@ -1,0 +1,31 @@
+"""An answer that was paid for is never lost or bought twice."""
+
+SIMULATOR = """
+from pathlib import Path
+
+def payoffs(actions):
+    paid = Path("paid")
+    if Path("broken").exists() and paid.exists() and paid.stat().st_size >= 100:
+        raise RuntimeError("the licence server is down")
+    with paid.open("a") as file:
+        file.write("." * len(actions))
+    return actions[:, :, 0] * actions[:, [1, 2, 0], 0]
+"""
+
+
+def test_a_failed_resumed_and_extended_run_pays_once(project):
+    def configure(samples, batch):
+        simulator = {"function": "sim.py:payoffs", "players": ["a", "b", "c"], "samples": samples, "batch": batch}
+        return project.configure(game=None, oracle=None, simulator=simulator, learning_curve=False)
+
+    (project.root / "sim.py").write_text(SIMULATOR)
+    (project.root / "broken").touch()
+    assert "the licence server is down" in configure(200, 100).snakemake("--cores", "1", fails=True)
+    (project.root / "broken").unlink()
+    project.snakemake()
+    assert (project.root / "paid").stat().st_size == 200
+    configure(300, 170).snakemake("--forceall")
+    assert (project.root / "paid").stat().st_size == 300
+    project.gamelearn("gc", "--delete")
+    assert len(project.stores("samples")) == 2
+    assert (project.root / "results/demo/edges.csv").read_text().count("\n") == 4

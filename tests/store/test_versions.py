@@ -1,0 +1,76 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gamelearn
+from gamelearn.cli.main import main
+from gamelearn.store import datasets
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(root, *arguments):
+        main(["-C", str(root), *arguments])
+        return capsys.readouterr().out
+
+    return call
+
+
+def test_last_months_result_comes_back(finished, cli):
+    root, first = finished.root, finished.version()["version"]
+    edges = (root / "results/demo/edges.csv").read_bytes()
+    cli(root, "tag", "demo", "paper")
+    finished.configure(estimator={"method": "lasso", "penalty": 5}).snakemake()
+    second = finished.version()["version"]
+    assert f"{first}" in cli(root, "log").splitlines()[-1]
+    difference = cli(root, "diff", "demo", "paper")
+    for expected in ("estimator.penalty: unset -> 5.0", "recall: 1.0 -> 0.0", "Edges lost: 24", "Edges gained: 0"):
+        assert expected in difference
+    assert "Nothing to delete" in cli(root, "gc", "--delete")
+    assert len(gamelearn.open_version("demo", "paper", workspace=root).edges) == 24
+
+    cli(root, "restore", "demo", "paper")
+    assert (root / "results/demo/edges.csv").read_bytes() == edges
+    shutil.rmtree(root / "results")
+    stores = finished.stores()
+    assert "2 datasets" in cli(root, "gc")
+    assert finished.stores() == stores
+    cli(root, "gc", "--delete")
+    assert len(finished.stores()) == 4
+    assert "intact" in cli(root, "verify")
+    with pytest.raises(gamelearn.InputError, match="removed"):
+        gamelearn.open_version("demo", second, workspace=root)
+    assert finished.made() == {"estimate": 1, "graph": 1}
+    assert finished.version()["version"] == second
+
+
+def test_show_traces_a_dataset_to_its_game(finished, cli):
+    (game,), (estimate,) = finished.stores("game"), finished.stores("estimate")
+    for target in ("results/demo/estimate.zarr", estimate.stem[:8], "demo"):
+        assert f"game/{game.stem}" in cli(finished.root, "show", target)
+
+
+@pytest.mark.parametrize("name", ["../../escape", "/tmp/escape", "..", "", "a/b", "current"])
+def test_names_stay_inside_the_workspace(finished, cli, name):
+    before = set(finished.root.parent.rglob("*"))
+    for arguments in (["tag", "demo", name], ["tag", name, "x"], ["restore", name, "current"], ["tag", "--delete", "demo", name]):
+        with pytest.raises(SystemExit, match="gamelearn: "):
+            cli(finished.root, *arguments)
+    assert set(finished.root.parent.rglob("*")) == before
+
+
+def test_format_1_still_opens(tmp_path, cli):
+    """The fixture was written by the first release, and is never regenerated."""
+    shutil.unpack_archive(Path(__file__).with_name("format-1.tar.gz"), tmp_path, filter="data")
+    assert "intact" in cli(tmp_path, "verify")
+    result = gamelearn.open_version("ring", "first", workspace=tmp_path)
+    for stage in result.stages:
+        assert datasets.content_hash(result[stage]) == result.manifest["contents"][result.fits[0]["datasets"][stage]]
+    pairs = gamelearn.edges(result["game"])[["source", "target"]]
+    assert result.edges[["source", "target"]].equals(pairs)
+    residual = gamelearn.predict(result["estimate"], result["samples"]) - result["samples"].payoff
+    assert np.abs(residual).max() < 0.2
+    cli(tmp_path, "restore", "ring", "first")
+    assert (tmp_path / "results/ring/report.html").exists()
