@@ -42,7 +42,12 @@ def time_peers(path):
 
     def with_adelie(x, y):
         state = adelie.grpnet(
-            x, adelie.glm.gaussian(y), lmda_path=np.array([PENALTY / 2]), intercept=False, early_exit=False, progress_bar=False
+            x,
+            adelie.glm.gaussian(y),
+            lmda_path=np.array([PENALTY / 2]),
+            intercept=False,
+            early_exit=False,
+            progress_bar=False,
         )
         return state.betas[-1].toarray().ravel()
 
@@ -65,7 +70,11 @@ def time_peers(path):
             with threadpool_limits(1):
                 seconds, beta = best_time(lambda: solve(x, y), 2)  # noqa: B023
             found[name].append((seconds, np.abs(payoff - y + x @ beta - data["fitted"][:, player]).max()))
-    print(json.dumps({name: [np.mean(rows, axis=0)[0], np.max(rows, axis=0)[1]] for name, rows in found.items()}))
+    print(
+        json.dumps(
+            {name: [np.mean(rows, axis=0)[0], np.max(rows, axis=0)[1]] for name, rows in found.items()}
+        )
+    )
 
 
 def main():
@@ -80,14 +89,20 @@ def main():
         game = gamelearn.generate_game(players=options.players, utility=utility, seed=11)
         samples = gamelearn.query_oracle(game, samples=options.samples)
         with threadpool_limits(1):
-            ours, estimate = best_time(lambda: gamelearn.learn(samples, method="lasso", penalty=PENALTY, order=4))  # noqa: B023
+            ours, estimate = best_time(
+                lambda: gamelearn.learn(samples, method="lasso", penalty=PENALTY, order=4)
+            )  # noqa: B023
         with tempfile.TemporaryDirectory() as folder:
             path, fitted = Path(folder) / "problem.npz", gamelearn.predict(estimate, samples)[0]
             np.savez(path, actions=samples.action[0, ..., 0], payoffs=samples.payoff[0], fitted=fitted)
-            printed = subprocess.check_output([options.peers, "-m", "benchmarks.lasso_speed", path], text=True)
+            printed = subprocess.check_output(
+                [options.peers, "-m", "benchmarks.lasso_speed", path], text=True
+            )
         print(f"{utility}: learn takes {ours:.2f} s")
         for name, (seconds, distance) in json.loads(printed.splitlines()[-1]).items():
-            print(f"  {name:13} {seconds * options.players / ours:5.0f} times as long; fitted values within {distance:.0e}")
+            print(
+                f"  {name:13} {seconds * options.players / ours:5.0f} times as long; fitted values within {distance:.0e}"
+            )
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def run(job: Job, workspace: Workspace) -> None:
     if job.rule == "publish":
         from gamelearn.pipeline.publish import publish
 
-        print(publish(workspace, job.work["experiment"], job.work["settings"], job.work["fits"]))
+        publish(workspace, job.work["experiment"], job.work["settings"], job.work["fits"])
         current = versions.refs(workspace, job.work["experiment"])[versions.CURRENT]
         atomic.write_text(receipt("shown", job.work["experiment"]), f"{integrity.digest(job.work)} {current}")
     else:

@@ -61,7 +61,7 @@ class Plan:
         if shown and (experiment.learning_curve or unasked):
             estimator = experiment.estimator
             made["learning_curve"] = self._add(
-                "learning_curve", _plain(estimator), size, learned, estimator.paths()
+                "learning_curve", _plain(estimator), size, learned, getattr(estimator, "paths", list)()
             )
         return made
 
@@ -74,8 +74,13 @@ class Plan:
         if simulator := experiment.simulator:
             settings, paths = _asking(simulator) | streams, simulator.paths()
             step = simulator.batch * -(-simulator.samples // (simulator.batch * QUERY_JOBS))
-            ranges = [{"start": start, "stop": min(start + step, simulator.samples)} for start in range(0, simulator.samples, step)]
-            parts = [self._add("query", settings | rows, size, {}, paths, share=1 / len(ranges)) for rows in ranges]
+            ranges = [
+                {"start": start, "stop": min(start + step, simulator.samples)}
+                for start in range(0, simulator.samples, step)
+            ]
+            parts = [
+                self._add("query", settings | rows, size, {}, paths, share=1 / len(ranges)) for rows in ranges
+            ]
             return {"samples": self._add("samples", settings, size, {}, paths, "simulator", parts)}
         game = self._add("game", _plain(experiment.game) | streams, size, {}, _edge_list(experiment))
         settings = _plain(experiment.oracle) | {"seed": experiment.seed}
@@ -86,7 +91,7 @@ class Plan:
 
     def _estimate(self, experiment: Experiment, made: dict[str, str], sigma: dict, size: Size) -> str:
         estimator, inputs = experiment.estimator, {"samples": made["samples"]}
-        settings, paths = _plain(estimator), estimator.paths()
+        settings, paths = _plain(estimator), getattr(estimator, "paths", list)()
         if estimator.penalty == "theory":
             asked = sigma | {"basis": estimator.basis, "order": estimator.order}
             inputs["penalty"] = self._add("penalty", asked, size, made)

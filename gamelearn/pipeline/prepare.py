@@ -3,7 +3,7 @@
 import json
 import shutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -43,6 +43,12 @@ def prepare(workflow: Any, config: Mapping[str, Any]) -> dict[str, Job]:
         print(f"gamelearn: {error}", file=sys.stderr)
         sys.exit(1)
     return {job.work["experiment"]: job for job in jobs if job.rule == "publish"}
+
+
+def print_summaries(experiments: Iterable[str]) -> None:
+    for experiment in experiments:
+        if (path := Workspace().results / experiment / "summary.txt").exists():
+            print("\n" + path.read_text("utf-8"), file=sys.stderr)
 
 
 def _settings(workflow: Any, config: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -87,17 +93,16 @@ def _reconcile(workspace: Workspace, tasks: Mapping[str, Task], jobs: list[Job])
     for job in jobs:
         if job.rule != "publish":
             done = not any(task["name"] in missing for task in job.work)
-        elif done := not pending.intersection(job.after) and _published(workspace, job, intact):
-            print(
-                (workspace.results / job.work["experiment"] / "summary.txt").read_text("utf-8"),
-                file=sys.stderr,
-            )
+        else:
+            done = not pending.intersection(job.after) and _published(workspace, job, intact)
         if not done:
             pending.add(str(job.receipt))
             job.receipt.unlink(missing_ok=True)
         elif not job.receipt.exists():
             atomic.write_text(job.receipt, "")
     intact.save()
+    if not pending:  # Snakemake calls no handler when it has nothing to do
+        print_summaries(job.work["experiment"] for job in jobs if job.rule == "publish")
 
 
 def _published(workspace: Workspace, job: Job, intact: "_Inspector") -> bool:

@@ -19,8 +19,8 @@ SOMETIMES = {
 }  # ours, if not in every version
 
 
-def publish(workspace: Workspace, experiment: str, settings: dict, fits: list[dict]) -> str:
-    """Record the result as a version and show it. Returns its summary."""
+def publish(workspace: Workspace, experiment: str, settings: dict, fits: list[dict]) -> None:
+    """Record the result as a version and show it."""
     metrics = metrics_table(workspace, fits)
     means = metrics.drop(columns=["replicate", *fits[0]["point"]]).mean().round(6)
     manifest = versions.record(
@@ -28,11 +28,11 @@ def publish(workspace: Workspace, experiment: str, settings: dict, fits: list[di
     )
     result = Result(workspace, manifest)
     result.metrics = metrics
-    return show(result)
+    show(result)
 
 
 def show(result: Result) -> str:
-    """Build the folder aside and swap it in, so that it is whole and of one version, or absent."""
+    """Build the folder aside and swap it in, so that it is whole and of one version, or absent. Returns the summary."""
     workspace, manifest = result.workspace, result.manifest
     target = workspace.results / manifest["experiment"]
     text = summary(result, target)

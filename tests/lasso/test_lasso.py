@@ -43,7 +43,9 @@ def test_fitted_values_match_scikit_learn(seed):
     players, samples = rng.integers(3, 60 // decisions**2), rng.integers(30, 150)
     order, penalty = int(rng.integers(1, 6 - decisions)), rng.choice([0.03, 0.1, 0.4])
     t = rng.random((samples, players, decisions))
-    y = 3 * np.sin(4 * t[..., 0] * np.roll(t[..., -1], 1, axis=1)) + 0.3 * rng.standard_normal((samples, players))
+    y = 3 * np.sin(4 * t[..., 0] * np.roll(t[..., -1], 1, axis=1)) + 0.3 * rng.standard_normal(
+        (samples, players)
+    )
     data = gamelearn.from_arrays(t, y, bounds=(0, 1))
     estimate = gamelearn.learn(data, method="lasso", penalty=penalty, basis=basis, order=order)
     fitted = gamelearn.predict(estimate, t).values
@@ -72,7 +74,9 @@ def test_edges_vanish_exactly_at_the_largest_correlation():
     rest = y[:, 0] - own @ np.linalg.lstsq(own, y[:, 0])[0]
     largest = 2 * np.abs((own * rest[:, None]).T @ other).max() / 80
     data = gamelearn.from_arrays(t, y, bounds=(0, 1))
-    status = [gamelearn.learn(data, method="lasso", penalty=largest * f).status[0, 0] for f in (1.0001, 0.9999)]
+    status = [
+        gamelearn.learn(data, method="lasso", penalty=largest * f).status[0, 0] for f in (1.0001, 0.9999)
+    ]
     assert status == ["no neighbors", "fitted"]
 
 

@@ -12,14 +12,21 @@ from gamelearn.store import integrity
 
 def test_killed_runs_resume_to_the_same_hashes(tmp_path):
     soak = runpy.run_path(str(Path(__file__).with_name("soak.py")))["soak"]
-    settings = {"game": {"players": 12, "in_degree": 2}, "estimator": {"method": "lasso"}, "equilibria": False, "report": False}
+    settings = {
+        "game": {"players": 12, "in_degree": 2},
+        "estimator": {"method": "lasso"},
+        "equilibria": False,
+        "report": False,
+    }
     assert len(list(soak(tmp_path, settings, kills=3, seed=4))) == 3
 
 
 def test_a_disk_that_takes_no_more_loses_nothing(finished):
     before = finished.version()
     finished.configure(oracle={"samples": 20_000})
-    process = finished.start("snakemake", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)))
+    process = finished.start(
+        "snakemake", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
+    )
     assert "Nothing is lost" in process.communicate()[0]
     assert finished.version() == before
     finished.gamelearn("verify")
@@ -55,4 +62,7 @@ def test_results_are_whole_or_absent_between_any_two_renames(tmp_path, monkeypat
         integrity.check(target)
     publish._swap(version(tmp_path / "b/draft", 3), target)
     assert [path.name for path in target.parent.iterdir()] == ["demo"]
-    assert (json.loads((target / "version.json").read_text()), (target / "notes.txt").read_text()) == (3, "mine")
+    assert (json.loads((target / "version.json").read_text()), (target / "notes.txt").read_text()) == (
+        3,
+        "mine",
+    )

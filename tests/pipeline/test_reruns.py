@@ -20,7 +20,10 @@ def test_a_second_run_does_nothing_even_after_a_move_or_a_touch(finished):
 
 def test_the_estimator_reruns_alone_and_going_back_runs_no_stage(finished):
     first = finished.version()
-    assert finished.configure(estimator={"method": "lasso", "penalty": 5}).made() == {"estimate": 1, "graph": 1}
+    assert finished.configure(estimator={"method": "lasso", "penalty": 5}).made() == {
+        "estimate": 1,
+        "graph": 1,
+    }
     assert pd.read_csv(finished.root / "results/demo/edges.csv").empty
     assert finished.configure().made() == {}
     assert finished.version() == first

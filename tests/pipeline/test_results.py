@@ -11,7 +11,9 @@ import gamelearn
 
 
 def test_every_store_opens_plainly_and_matches_python(finished):
-    finished.configure(replicates=2, equilibria={}, certificate=True, learning_curve=True, report=True).snakemake()
+    finished.configure(
+        replicates=2, equilibria={}, certificate=True, learning_curve=True, report=True
+    ).snakemake()
     results = finished.root / "results/demo"
     for store in [*finished.stores(), *results.rglob("*.zarr")]:
         with warnings.catch_warnings():
@@ -19,7 +21,9 @@ def test_every_store_opens_plainly_and_matches_python(finished):
             dataset = xr.open_zarr(store).load()
         assert set(dataset.dims) <= set(dataset.coords), store
         assert all(variable.attrs["long_name"] for variable in dataset.variables.values()), store
-    samples = gamelearn.query_oracle(gamelearn.generate_game(players=12, in_degree=2, replicate=1), samples=300)
+    samples = gamelearn.query_oracle(
+        gamelearn.generate_game(players=12, in_degree=2, replicate=1), samples=300
+    )
     xr.testing.assert_equal(xr.open_zarr(results / "samples/1.zarr"), samples)
     listed = pd.read_csv(results / "edges.csv").query("replicate == 1").reset_index(drop=True)
     pd.testing.assert_frame_equal(listed, gamelearn.edges(gamelearn.learn(samples, method="lasso")))
@@ -28,12 +32,18 @@ def test_every_store_opens_plainly_and_matches_python(finished):
 
     finished.snakemake("--report", "all.zip")
     shutil.unpack_archive(finished.root / "all.zip", finished.root / "all")
-    assert (results / "report.html").read_bytes() in [path.read_bytes() for path in finished.root.glob("all/**/*.html")]
+    assert (results / "report.html").read_bytes() in [
+        path.read_bytes() for path in finished.root.glob("all/**/*.html")
+    ]
 
 
 @pytest.mark.parametrize("method", ["lasso", "auto"])
 def test_cores_and_blocks_change_no_bit(project, method):
-    settings = {"game": {"players": 140, "in_degree": 2}, "oracle": {"samples": 150}, "estimator": {"method": method}}
+    settings = {
+        "game": {"players": 140, "in_degree": 2},
+        "oracle": {"samples": 150},
+        "estimator": {"method": method},
+    }
     project.configure(**settings, blocks=1).snakemake("--cores", "2")
     whole = project.version()["contents"]
     for stage in ("estimate", "graph"):
@@ -44,14 +54,30 @@ def test_cores_and_blocks_change_no_bit(project, method):
 
 def test_a_sweep_shares_what_it_can_and_extends(project):
     sweep = {"oracle.samples": [40, 300], "estimator.penalty": ["1e-1", "theory"]}
-    assert project.configure(sweep=sweep, replicates=2).made() == {"game": 2, "samples": 4, "penalty": 4, "estimate": 8, "graph": 8}
+    assert project.configure(sweep=sweep, replicates=2).made() == {
+        "game": 2,
+        "samples": 4,
+        "penalty": 4,
+        "estimate": 8,
+        "graph": 8,
+    }
     sweep["oracle.samples"].insert(0, 20)
-    assert project.configure(sweep=sweep, replicates=2).made() == {"samples": 2, "penalty": 2, "estimate": 4, "graph": 4}
+    assert project.configure(sweep=sweep, replicates=2).made() == {
+        "samples": 2,
+        "penalty": 2,
+        "estimate": 4,
+        "graph": 4,
+    }
     grid = xr.open_zarr(project.root / "results/demo/sweep.zarr")
     assert dict(grid.recall.sizes) == {"estimator.penalty": 2, "oracle.samples": 3, "replicate": 2}
     game = gamelearn.generate_game(players=12, in_degree=2, replicate=1)
-    expected = gamelearn.score(gamelearn.learn(gamelearn.query_oracle(game, samples=40), method="lasso", penalty=0.1), game)
-    assert grid.precision.sel({"oracle.samples": 40, "estimator.penalty": "0.1", "replicate": 1}) == expected.precision[0]
+    expected = gamelearn.score(
+        gamelearn.learn(gamelearn.query_oracle(game, samples=40), method="lasso", penalty=0.1), game
+    )
+    assert (
+        grid.precision.sel({"oracle.samples": 40, "estimator.penalty": "0.1", "replicate": 1})
+        == expected.precision[0]
+    )
     assert len(pd.read_csv(project.root / "results/demo/metrics.csv")) == 12
     assert "Nothing to be done" in project.snakemake("--configfile", "results/demo/config.yaml")
 
@@ -76,8 +102,12 @@ rule count:
 
 def test_a_users_config_replaces_the_default_and_takes_overrides(finished):
     (finished.root / "mine.yaml").write_text("experiments: {mine: {game: {players: 5}}}")
-    assert "experiments.mine.game.in_degree: 5 is not below" in (printed := finished.snakemake("-n", "--configfile", "mine.yaml", fails=True))
+    assert "experiments.mine.game.in_degree: 5 is not below" in (
+        printed := finished.snakemake("-n", "--configfile", "mine.yaml", fails=True)
+    )
     assert "Traceback" not in printed
-    printed = finished.snakemake("-n", "--configfile", "mine.yaml", "--config", "experiments={mine: {game: {in_degree: 2}}}")
+    printed = finished.snakemake(
+        "-n", "--configfile", "mine.yaml", "--config", "experiments={mine: {game: {in_degree: 2}}}"
+    )
     assert "mine-" in printed
     assert "demo" not in printed

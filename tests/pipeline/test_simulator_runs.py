@@ -15,7 +15,12 @@ def payoffs(actions):
 
 def test_a_failed_resumed_and_extended_run_pays_once(project):
     def configure(samples, batch):
-        simulator = {"function": "sim.py:payoffs", "players": ["a", "b", "c"], "samples": samples, "batch": batch}
+        simulator = {
+            "function": "sim.py:payoffs",
+            "players": ["a", "b", "c"],
+            "samples": samples,
+            "batch": batch,
+        }
         return project.configure(game=None, oracle=None, simulator=simulator, learning_curve=False)
 
     (project.root / "sim.py").write_text(SIMULATOR)

@@ -12,13 +12,25 @@ def load(tmp_path, text, encoding="utf-8", **overrides):
 @pytest.mark.parametrize(
     ("experiment", "message"),
     [
-        ("{game: {playrs: 5}}", "experiments.a.game.playrs: there is no such setting. Did you mean 'players'?"),
+        (
+            "{game: {playrs: 5}}",
+            "experiments.a.game.playrs: there is no such setting. Did you mean 'players'?",
+        ),
         ("{gaem: {}}", "experiments.a.gaem: there is no such setting. Did you mean 'game'?"),
         ("{game: {players: many}}", "experiments.a.game.players: expected a valid integer, not 'many'."),
         ("{game: {players: 7.5}}", "experiments.a.game.players: expected a valid integer"),
-        ("{game: {players: 5}}", "experiments.a.game.in_degree: 5 is not below the number of players (5). Use at most 4"),
-        ("{game: {utility: smoth}}", "experiments.a.game.utility: 'smoth' is not a choice. Did you mean 'smooth'?"),
-        ("{game: {}, oracle: {sigma: -1}}", "experiments.a.oracle.sigma: expected greater than or equal to 0"),
+        (
+            "{game: {players: 5}}",
+            "experiments.a.game.in_degree: 5 is not below the number of players (5). Use at most 4",
+        ),
+        (
+            "{game: {utility: smoth}}",
+            "experiments.a.game.utility: 'smoth' is not a choice. Did you mean 'smooth'?",
+        ),
+        (
+            "{game: {}, oracle: {sigma: -1}}",
+            "experiments.a.oracle.sigma: expected greater than or equal to 0",
+        ),
         ("{game: {}, oracle: {sigma: .nan}}", "experiments.a.oracle.sigma: expected"),
         ("{game: [1]}", "experiments.a.game: expected settings as `key: value`"),
         ("{}", "needs one source of data"),
@@ -30,8 +42,14 @@ def load(tmp_path, text, encoding="utf-8", **overrides):
         ("{game: {}, sweep: {game.players: [50, 3]}}", "in_degree: 5 is not below the number of players (3)"),
         ("{game: {players: 1e9}}", "experiments.a.game.players: expected less than or equal to 1000000"),
         ("{game: {decisions: 4, order: 12}}", "experiments.a.game.order: 12 with 4 decisions"),
-        ("{game: {players: 1e6}, oracle: {samples: 1e6}}", "experiments.a.oracle.samples: a replicate is limited"),
-        (f"{{game: {{}}, sweep: {{seed: {list(range(999))}, oracle.sigma: {list(range(999))}}}}}", "past the limit"),
+        (
+            "{game: {players: 1e6}, oracle: {samples: 1e6}}",
+            "experiments.a.oracle.samples: a replicate is limited",
+        ),
+        (
+            f"{{game: {{}}, sweep: {{seed: {list(range(999))}, oracle.sigma: {list(range(999))}}}}}",
+            "past the limit",
+        ),
         ("{game: {players: 9, players: 8}}", "'players' is set twice"),
     ],
     ids=lambda text: text[:30],

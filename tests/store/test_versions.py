@@ -26,7 +26,12 @@ def test_last_months_result_comes_back(finished, cli):
     second = finished.version()["version"]
     assert f"{first}" in cli(root, "log").splitlines()[-1]
     difference = cli(root, "diff", "demo", "paper")
-    for expected in ("estimator.penalty: unset -> 5.0", "recall: 1.0 -> 0.0", "Edges lost: 24", "Edges gained: 0"):
+    for expected in (
+        "estimator.penalty: unset -> 5.0",
+        "recall: 1.0 -> 0.0",
+        "Edges lost: 24",
+        "Edges gained: 0",
+    ):
         assert expected in difference
     assert "Nothing to delete" in cli(root, "gc", "--delete")
     assert len(gamelearn.open_version("demo", "paper", workspace=root).edges) == 24
@@ -55,7 +60,12 @@ def test_show_traces_a_dataset_to_its_game(finished, cli):
 @pytest.mark.parametrize("name", ["../../escape", "/tmp/escape", "..", "", "a/b", "current"])
 def test_names_stay_inside_the_workspace(finished, cli, name):
     before = set(finished.root.parent.rglob("*"))
-    for arguments in (["tag", "demo", name], ["tag", name, "x"], ["restore", name, "current"], ["tag", "--delete", "demo", name]):
+    for arguments in (
+        ["tag", "demo", name],
+        ["tag", name, "x"],
+        ["restore", name, "current"],
+        ["tag", "--delete", "demo", name],
+    ):
         with pytest.raises(SystemExit, match="gamelearn: "):
             cli(finished.root, *arguments)
     assert set(finished.root.parent.rglob("*")) == before
@@ -67,7 +77,10 @@ def test_format_1_still_opens(tmp_path, cli):
     assert "intact" in cli(tmp_path, "verify")
     result = gamelearn.open_version("ring", "first", workspace=tmp_path)
     for stage in result.stages:
-        assert datasets.content_hash(result[stage]) == result.manifest["contents"][result.fits[0]["datasets"][stage]]
+        assert (
+            datasets.content_hash(result[stage])
+            == result.manifest["contents"][result.fits[0]["datasets"][stage]]
+        )
     pairs = gamelearn.edges(result["game"])[["source", "target"]]
     assert result.edges[["source", "target"]].equals(pairs)
     residual = gamelearn.predict(result["estimate"], result["samples"]) - result["samples"].payoff
