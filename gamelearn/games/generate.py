@@ -69,6 +69,11 @@ def _basis(settings: GameSettings) -> Basis:
         order = DEFAULT_ORDER[settings.decisions]
     elif settings.utility == "linear_quadratic" and family == "legendre" and not settings.tail:
         order = 2
+    if settings.tail and (settings.order or order) <= DEFAULT_ORDER[settings.decisions]:
+        raise InputError(
+            f"tail: its terms lie beyond order {DEFAULT_ORDER[settings.decisions]}, so `order: {settings.order}` "
+            "leaves no room for them. Raise `order`, or leave it out."
+        )
     return Basis(family, settings.order or order, settings.decisions)
 
 

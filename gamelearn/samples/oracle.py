@@ -7,13 +7,21 @@ import xarray as xr
 
 from gamelearn.errors import InputError
 from gamelearn.model.game import Game, from_unit
-from gamelearn.model.schema import join, replicate_of, replicates
+from gamelearn.model.schema import Variable, build, join, replicate_of, replicates
 from gamelearn.model.streams import stream
 from gamelearn.samples.dataset import from_arrays
 from gamelearn.samples.designs import to_ball, unit_design
 from gamelearn.samples.noise import weighted_noise
 from gamelearn.settings import limits
 from gamelearn.settings.game import OracleSettings
+
+CENTERS = 3  # most equilibria that the `equilibrium` design plays around
+
+VARIABLES = {
+    "center_regret": Variable(
+        (), "largest regret at the points that were perturbed: 0 if they are equilibria"
+    )
+}
 
 
 def query_oracle(game: xr.Dataset, *, seed: int = 0, **settings: Any) -> xr.Dataset:
@@ -26,12 +34,20 @@ def query_oracle(game: xr.Dataset, *, seed: int = 0, **settings: Any) -> xr.Data
         raise InputError(
             f"samples: {chosen.samples:,} are past the limit of {limits.VALUES:,} actions in all."
         )
-    parts = [_query(Game.from_dataset(one), chosen, seed, replicate_of(one)) for one in replicates(game)]
-    return join(parts, "replicate")
+    return join([_query(one, chosen, seed) for one in replicates(game)], "replicate")
 
 
-def _query(game: Game, settings: OracleSettings, seed: int, replicate: int) -> xr.Dataset:
-    actions = _actions(game, settings, seed, replicate)
+def _query(dataset: xr.Dataset, settings: OracleSettings, seed: int) -> xr.Dataset:
+    game, replicate = Game.from_dataset(dataset), replicate_of(dataset)
+    shape = (settings.samples, len(game.players), game.basis.decisions)
+    points = unit_design(settings.design, shape, seed, replicate, settings.correlation)
+    actions, described = game.budget * to_ball(points) if game.budget else from_unit(points, game.knots), {}
+    if settings.design == "equilibrium":
+        centers, described["center_regret"] = _equilibria(dataset, seed)
+        chosen = centers[
+            stream(seed, "design", replicate, "center").integers(len(centers), size=len(actions))
+        ]
+        actions = chosen + settings.perturbation * (actions - chosen)  # the action sets are convex
     payoffs = game.payoffs(actions)
     for player, weights in enumerate(game.coefficient):
         rng = stream(seed, "noise", replicate, player)
@@ -40,10 +56,15 @@ def _query(game: Game, settings: OracleSettings, seed: int, replicate: int) -> x
         )
     bounds = game.knots[..., 0], game.knots[..., -1]
     samples = from_arrays(actions, payoffs, list(game.players), bounds, replicate=replicate)
+    samples = samples.assign(build(VARIABLES, described).data_vars.variables)
     return samples.assign_attrs(budget=game.budget) if game.budget else samples
 
 
-def _actions(game: Game, settings: OracleSettings, seed: int, replicate: int) -> np.ndarray:
-    shape = (settings.samples, len(game.players), game.basis.decisions)
-    points = unit_design(settings.design, shape, seed, replicate, settings.correlation)
-    return game.budget * to_ball(points) if game.budget else from_unit(points, game.knots)
+def _equilibria(game: xr.Dataset, seed: int) -> tuple[np.ndarray, float]:
+    """The first equilibria found, or else the point of least regret; and the largest regret there."""
+    from gamelearn.play.problem import Problem
+    from gamelearn.play.search import find
+
+    problem = Problem.from_dataset(game)
+    found = find(problem, seed=seed)[:CENTERS]
+    return np.array([problem.actions(one.t) for one in found]), max(one.worst for one in found)

@@ -40,6 +40,10 @@ class GameSettings(Settings):
         description="Size of added terms beyond the lasso's default order, relative to the rest of an edge.",
     )
 
+    def paths(self) -> list[str]:
+        """The user's files that the game is read from."""
+        return [self.edges] if self.edges else []
+
     @model_validator(mode="after")
     def _possible(self) -> Self:
         if self.edges is None and self.in_degree >= self.players:
@@ -62,5 +66,5 @@ class OracleSettings(Settings):
     )
     correlation: float = Field(0.7, ge=0, lt=1, description="Between any two players, under `correlated`.")
     perturbation: float = Field(
-        0.25, ge=0, le=1, description="Under `equilibrium`: how far an action moves towards a random one."
+        0.5, ge=0, le=1, description="Under `equilibrium`: how far an action moves towards a random one."
     )
