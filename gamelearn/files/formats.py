@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import xarray as xr
 
 from gamelearn.errors import InputError
-from gamelearn.files.sheet import Sheet, as_text, tidy
+from gamelearn.files.sheet import Sheet, as_text, is_text, tidy
 from gamelearn.files.text import TOP, Wanted, find_header, read_text
 from gamelearn.settings import limits
 from gamelearn.settings.base import suggest
@@ -22,8 +22,17 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 DATASETS = (".zarr", ".nc", ".nc4", ".cdf", ".netcdf")
 
 
-def read_sheet(source: Any, wanted: Wanted, sheet: str | None = None, encoding: str | None = None) -> Sheet:
-    """The rows below the header, which is the row with the most `wanted` names."""
+def read_sheet(
+    source: Any,
+    wanted: Wanted,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    numeric: Wanted | None = None,
+) -> Sheet:
+    """The rows below the header, which is the row with the most `wanted` names.
+
+    Columns that are `numeric` may come as numbers, which is quicker.
+    """
     if isinstance(source, pd.DataFrame):
         return _tidied(_from_frame(source, "the data frame", 0))
     if isinstance(source, xr.Dataset):
@@ -36,7 +45,7 @@ def read_sheet(source: Any, wanted: Wanted, sheet: str | None = None, encoding: 
             return _tidied(_from_frame(pd.read_parquet(path.resolve()), str(path), 1))
         if path.suffix.lower() in WORKBOOKS:
             return _tidied(_from_workbook(path, wanted, sheet))
-        return _tidied(read_text(path, wanted, encoding))
+        return _tidied(read_text(path, wanted, numeric, encoding))
 
 
 def is_dataset(path: Path) -> bool:
@@ -137,18 +146,18 @@ def _column(values: pd.Series | pd.Index) -> pa.ChunkedArray:
 
 def _tidied(sheet: Sheet) -> Sheet:
     """Without blank rows, and without the header's repeats where files were joined."""
-    blank, repeat = np.ones((2, len(sheet.rows)), bool)
-    for name, column in zip(sheet.header, sheet.columns, strict=True):
-        if not blank.any() and not repeat.any():
-            break
-        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-            text = pc.utf8_trim(column, " \t\ufeff")
-            blank &= pc.equal(text, "").to_numpy()
-            repeat &= pc.equal(text, name).to_numpy()
+    suspects = np.arange(0)
+    for at, (name, column) in enumerate(zip(sheet.header, sheet.columns, strict=True)):
+        cells = column.take(suspects) if at else column
+        if is_text(cells):
+            idle = pc.or_(pc.equal(pc.binary_length(cells), 0), pc.equal(cells, name))
         else:
-            blank &= pc.is_null(column, nan_is_null=True).to_numpy()
-            repeat[:] = False
-    sheet = sheet.keep(~(blank | repeat))
+            idle = pc.is_null(cells, nan_is_null=True)
+        if not pc.any(idle).as_py():
+            break
+        suspects = suspects[idle.to_numpy()] if at else np.flatnonzero(idle.to_numpy())
+    else:
+        sheet = sheet.keep(np.isin(np.arange(len(sheet.rows)), suspects, invert=True))
     if not len(sheet.rows):
         raise sheet.error("there are no rows below the header.")
     return sheet

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gamelearn.files.sheet import Sheet
+from gamelearn.files.sheet import Sheet, by_chunk, is_text
 
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--", "—", ".", "?"]
 MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and the one between thousands
@@ -16,9 +16,10 @@ GLANCE = 1000  # cells that usually settle a column's decimal mark
 def numbers(sheet: Sheet, column: int, decimal: str | None = None, cure: str = "") -> np.ndarray:
     """A column's finite numbers, NaN where a cell is empty. `cure` adds to the message about a word."""
     cells = sheet.columns[column]
-    if _is_text(cells):
-        cells = _plain(sheet, cells, decimal) or _written(sheet, column, decimal, cure)
-    values = pc.cast(cells, pa.float64(), safe=False).to_numpy()
+    if not is_text(cells):
+        values = pc.cast(cells, pa.float64(), safe=False).to_numpy()
+    elif (values := _plain(sheet, cells, decimal)) is None:
+        values = _written(sheet, column, decimal, cure).to_numpy()
     if np.isinf(values).any():
         raise sheet.error(
             f"the value in column {sheet.header[column]!r} is infinite. Correct it, or empty the cell if it "
@@ -30,29 +31,31 @@ def numbers(sheet: Sheet, column: int, decimal: str | None = None, cure: str = "
 
 def holds_numbers(sheet: Sheet, column: int) -> bool:
     """Whether most of the cells that are not empty do."""
-    if not _is_text(sheet.columns[column]):
+    if not is_text(sheet.columns[column]):
         return True
     text = _cleaned(sheet.columns[column]).drop_null()
     return 2 * np.sum(_fits(text, "point") | _fits(text, "comma")) >= len(text)
 
 
-def _is_text(cells: pa.ChunkedArray) -> bool:
-    return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
-
-
-def _plain(sheet: Sheet, cells: pa.ChunkedArray, decimal: str | None) -> pa.ChunkedArray | None:
+def _plain(sheet: Sheet, cells: pa.ChunkedArray, decimal: str | None) -> np.ndarray | None:
     """The quick way, for cells that a program wrote."""
     if decimal is None:
         decimal = "point" if sheet.points and "," not in str(cells[0]) else _shown(_cleaned(cells[:GLANCE]))
-        if decimal is None:
-            return None
-    if decimal == "comma":
-        if pc.any(pc.match_substring(cells, ".")).as_py():
-            return None
-        cells = pc.replace_substring(cells, ",", ".")
-    empty = pc.equal(pc.binary_length(cells), 0)
+    if decimal is None or (decimal == "comma" and pc.any(pc.match_substring(cells, ".")).as_py()):
+        return None
+
+    def convert(text: pa.Array) -> np.ndarray:
+        text = pc.replace_substring(text, ",", ".") if decimal == "comma" else text
+        try:
+            values = pc.cast(text, pa.float64())
+        except pa.ArrowInvalid:
+            values = pc.cast(
+                pc.if_else(pc.is_in(text, pa.array(["", "NA"], text.type)), None, text), pa.float64()
+            )
+        return values.to_numpy(zero_copy_only=False)
+
     with suppress(pa.ArrowInvalid):
-        return pc.cast(pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells, pa.float64())
+        return by_chunk(convert, cells, float)
     return None
 
 
@@ -85,9 +88,7 @@ def _left_open(sheet: Sheet, column: int, text: pa.ChunkedArray) -> str:
     marked = np.flatnonzero(pc.match_substring_regex(text, "[.,]").fill_null(False).to_numpy())
     if not len(marked) or (sheet.points and not pc.any(pc.match_substring(text, ",")).as_py()):
         return "point"
-    others = {_shown(_cleaned(cells[:GLANCE])) for cells in sheet.columns[:GLANCE] if _is_text(cells)} - {
-        None
-    }
+    others = {_shown(_cleaned(cells[:GLANCE])) for cells in sheet.columns[:GLANCE] if is_text(cells)} - {None}
     if len(others) != 1:
         raise sheet.error(
             f"{sheet.cell(column, marked[0])!r} in column {sheet.header[column]!r} could be a fraction or "

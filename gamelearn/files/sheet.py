@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -13,6 +15,8 @@ import pyarrow.compute as pc
 from gamelearn.errors import InputError
 from gamelearn.settings.base import suggest
 
+INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b"))
+
 
 def key(name: str) -> str:
     """What is left of a column's name without its case and spacing."""
@@ -21,7 +25,7 @@ def key(name: str) -> str:
 
 def tidy(name: str) -> str:
     """A name without what no one can see."""
-    return unicodedata.normalize("NFC", name.replace("\ufeff", "").replace("\u200b", "")).strip()
+    return unicodedata.normalize("NFC", name.translate(INVISIBLE)).strip()
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +58,14 @@ class Sheet:
 
     def labels(self, column: int) -> tuple[np.ndarray, list[str]]:
         """Each row's position among the column's different texts (-1 where it is empty), and those texts."""
-        encoded = pc.dictionary_encode(self.columns[column], null_encoding="encode").combine_chunks()
-        texts = [tidy(as_text(value)) for value in encoded.dictionary.to_pylist()]
+        cells = self.columns[column]
+        encoded = pa.chunked_array(_in_threads(pc.dictionary_encode, cells.chunks)).unify_dictionaries()
+        texts = [tidy(as_text(value)) for value in encoded.chunk(0).dictionary.to_pylist()]
         positions = {text: at for at, text in enumerate(dict.fromkeys(filter(None, texts)))}
-        merged = np.array([positions.get(text, -1) for text in texts], np.int32)
-        return merged[encoded.indices.to_numpy()], list(positions)
+        codes = np.concatenate([chunk.indices.fill_null(len(texts)).to_numpy() for chunk in encoded.chunks])
+        if len(positions) < len(texts) or cells.null_count:
+            codes = np.array([*(positions.get(text, -1) for text in texts), -1], np.int32)[codes]
+        return codes, list(positions)
 
     def texts(self, column: int) -> np.ndarray:
         codes, labels = self.labels(column)
@@ -79,6 +86,29 @@ class Sheet:
         for column, name in enumerate(self.header):
             positions.setdefault(key(name), []).append(column)
         return positions
+
+
+def is_text(cells: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+
+
+def by_chunk(convert: Callable[[pa.Array], np.ndarray], cells: pa.ChunkedArray, dtype: type) -> np.ndarray:
+    """One array from the conversion of each chunk."""
+    result: np.ndarray = np.empty(len(cells), dtype)
+    starts = np.cumsum([0, *map(len, cells.chunks)])
+
+    def fill(at: int) -> None:
+        result[starts[at] : starts[at + 1]] = convert(cells.chunk(at))
+
+    _in_threads(fill, range(cells.num_chunks))
+    return result
+
+
+def _in_threads(function: Callable, items: Sequence) -> list:
+    if len(items) < 2:
+        return list(map(function, items))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(function, items))
 
 
 def as_text(value: object) -> str:

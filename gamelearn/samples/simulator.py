@@ -12,7 +12,7 @@ from gamelearn.errors import InputError
 from gamelearn.samples.answers import Answers
 from gamelearn.samples.dataset import from_arrays
 from gamelearn.samples.designs import unit_design
-from gamelearn.samples.simulator_version import ANSWERS, simulator_version
+from gamelearn.samples.simulator_version import ANSWERS, is_version, simulator_version
 from gamelearn.samples.user_function import Simulator, call, load
 from gamelearn.settings.simulator import SimulatorSettings
 
@@ -55,7 +55,7 @@ def ask(
         gaps = answers.gaps(start, stop)
         if not gaps:
             return
-        function, box = function or load(settings), np.array(settings.box())
+        function, box = function or _unchanged(settings, folder), np.array(settings.box())
         low, high = box[..., 0], box[..., 1]
         points = unit_design(settings.design, (stop, len(box), settings.decisions), seed, replicate)
         for first, last in gaps:
@@ -96,9 +96,20 @@ def evaluate(settings: SimulatorSettings, folder: Folder, actions: np.ndarray) -
     with answers.claim():
         payoffs = known()
         if new := {x.tobytes(): x for x in actions if x.tobytes() not in payoffs}:
-            _buy(load(settings), np.array(list(new.values())), settings, answers, len(answers))
+            _buy(_unchanged(settings, folder), np.array(list(new.values())), settings, answers, len(answers))
             payoffs = known()
     return _finite(np.array([payoffs[x.tobytes()] for x in actions]).reshape(actions.shape[:2]))
+
+
+def _unchanged(settings: SimulatorSettings, folder: Folder) -> Simulator:
+    """The function, unless an edit since the run began would file its answers under another version."""
+    name = Path(folder).name
+    if is_version(name) and name != simulator_version(settings):
+        raise InputError(
+            f"{', '.join(settings.paths())} changed during the run. Run again, to start a new version. "
+            "(A simulator must not write into a folder that is listed under `files`.)"
+        )
+    return load(settings)
 
 
 def _buy(

@@ -4,6 +4,7 @@ The recipe is frozen. Any change to it would make every user buy their answers a
 """
 
 import json
+import re
 from hashlib import file_digest, sha256
 from pathlib import Path
 
@@ -16,10 +17,14 @@ ANSWERS = "data/answers"
 def simulator_version(settings: SimulatorSettings) -> str:
     """The name of the folder of its answers: a hash of the user's files and of what defines the questions."""
     contents = [_digest(settings.file), sorted(_digest(path) for path in settings.files)]
-    return _hash([contents, questions(settings)])[:20]
+    return _hash([contents, _questions(settings)])[:20]
 
 
-def questions(settings: SimulatorSettings) -> dict:
+def is_version(name: str) -> bool:
+    return re.fullmatch("[0-9a-f]{20}", name) is not None
+
+
+def _questions(settings: SimulatorSettings) -> dict:
     box = [[[low + 0.0, high + 0.0] for low, high in pairs] for pairs in settings.box()]
     return {"function": settings.name, "players": settings.players, "bounds": box, "design": settings.design}
 

@@ -15,8 +15,10 @@ from gamelearn.files.formats import is_dataset, read_dataset, read_sheet
 from gamelearn.files.sheet import key
 from gamelearn.model.schema import build
 from gamelearn.samples.dataset import VARIABLES, from_arrays
+from gamelearn.samples.layouts.choose import layout_of, numeric_by, wanted_by
+from gamelearn.samples.layouts.long import Long
+from gamelearn.samples.layouts.wide import Wide
 from gamelearn.samples.table_columns import Columns
-from gamelearn.samples.table_layout import Long, Wide, layout_of, wanted_by
 from gamelearn.settings.fields import each_bound
 from gamelearn.settings.table import TableSettings
 
@@ -38,7 +40,8 @@ def read_table(path: Any, **settings: Any) -> xr.Dataset:
     if _is_stored(source, chosen):
         return _stored(source)
 
-    layout = layout_of(read_sheet(source, wanted_by(chosen), chosen.sheet, chosen.encoding), chosen)
+    sheet = read_sheet(source, wanted_by(chosen), chosen.sheet, chosen.encoding, numeric_by(chosen))
+    layout = layout_of(sheet, chosen)
     columns = Columns(layout)
     action, payoff = columns.actions(), columns.payoffs()
     _check_size(layout, action, payoff)
@@ -128,9 +131,15 @@ def _typed(labels: list[str]) -> np.ndarray:
 def _gaps(players: list[str], action: np.ndarray, payoff: np.ndarray) -> list[str]:
     notes = []
     for what, missing in (("action", np.isnan(action).any(axis=2)), ("payoff", np.isnan(payoff))):
+        if not missing.any():
+            continue
         never = missing.all(axis=0)
         if never.any():
             notes.append(f"{never.sum():,} player(s) have no {what}s: {_some(np.array(players)[never])}.")
+        if (rare := ~never & (missing.mean(axis=0) > 0.9)).any():
+            notes.append(
+                f"Hardly any {what}s are given for {_some(np.array(players)[rare])}: check the spelling."
+            )
         if count := missing.sum() - never.sum() * len(missing):
             total = len(missing) * np.sum(~never)
             notes.append(f"{count:,} of {total:,} {what}s are missing; the rest of their samples is used.")

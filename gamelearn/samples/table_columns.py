@@ -1,6 +1,7 @@
 """A table's columns as arrays over samples and players: numbers, logarithms, controls and clusters."""
 
 from functools import partial
+from unicodedata import normalize
 
 import numpy as np
 import xarray as xr
@@ -11,7 +12,9 @@ from gamelearn.files.order import by_name
 from gamelearn.files.sheet import key
 from gamelearn.model.schema import build
 from gamelearn.samples.dataset import VARIABLES
-from gamelearn.samples.table_layout import Conflict, Long, Wide
+from gamelearn.samples.layouts.base import Conflict
+from gamelearn.samples.layouts.long import Long
+from gamelearn.samples.layouts.wide import Wide
 from gamelearn.settings import limits
 from gamelearn.settings.base import suggest
 
@@ -37,7 +40,7 @@ class Columns:
     def transforms(self) -> dict:
         """The attributes that say which decisions, and whether payoffs, are logarithms."""
         action = [int(key(name) in self.logged) for name in self.settings.action] * len(self.layout.decisions)
-        flags = {"log_action": action, "log_payoff": int(key(self.settings.payoff) in self.logged)}
+        flags: dict = {"log_action": action, "log_payoff": int(key(self.settings.payoff) in self.logged)}
         return {name: flag for name, flag in flags.items() if np.any(flag)}
 
     def actions(self) -> np.ndarray:
@@ -85,8 +88,8 @@ class Columns:
         columns, log = self.layout.columns(name, "controls"), key(name) in self.logged
         listed = key(name) in map(key, self.settings.categorical)
         if listed or not (log or all(holds_numbers(self.sheet, column) for column in columns)):
-            labels = self._categories(columns)
-            grid = self.layout.of_players(name, "controls", partial(self._codes, labels=labels))
+            labels, position = self._categories(name, columns)
+            grid = self.layout.of_players(name, "controls", partial(self._codes, position=position))
             return self._indicators(name, _narrowed(grid), dict(enumerate(labels)))
         read = partial(
             self._numbers, log=log, cure=" If these are labels, list the column under `categorical`."
@@ -112,20 +115,29 @@ class Columns:
         self.notes.append(f"The control {name!r} counts as {len(labels):,} categories.")
         return {f"{name}={label}": (codes == code).astype(float) for code, label in labels.items()}
 
-    def _categories(self, columns: list[int]) -> list[str]:
-        labels = list({label for column in columns for label in self.sheet.labels(column)[1]})
-        return [labels[at] for at in by_name(labels)]
+    def _categories(self, name: str, columns: list[int]) -> tuple[list[str], dict[str, int]]:
+        """Their names, and each spelling's position among them. `Summer.` is `summer`; `A` is not `a`."""
+        texts = list({text for column in columns for text in self.sheet.labels(column)[1]})
+        found: dict[str, list[str]] = {}
+        for text in (texts[at] for at in by_name(texts)):
+            folded = normalize("NFKC", text).casefold().rstrip(".")
+            found.setdefault(folded if len(folded) > 2 else text, []).append(text)
+        if merged := [spellings for spellings in found.values() if len(spellings) > 1]:
+            self.notes.append(
+                f"In {name!r}, spellings such as {merged[0][0]!r} and {merged[0][1]!r} count as one."
+            )
+        return list(found), {text: at for at, spellings in enumerate(found.values()) for text in spellings}
 
-    def _codes(self, column: int, labels: list[str]) -> np.ndarray:
-        codes, own = self.sheet.labels(column)
-        position = {label: at for at, label in enumerate(labels)}
-        return np.array([*(position[label] for label in own), np.nan])[codes]
+    def _codes(self, column: int, position: dict[str, int]) -> np.ndarray:
+        codes, texts = self.sheet.labels(column)
+        return np.array([*(position[text] for text in texts), np.nan])[codes]
 
     def _cluster(self, name: str) -> np.ndarray:
+        """Clusters are numbered in the order of their labels, which may be that of time."""
         column = self.sheet.require(name, "Set `cluster` to the name of the right column.")
-        labels = self._categories([column])
+        codes, labels = self.layout.in_time_order(column)
         try:
-            cluster = self.layout.of_samples(column, self._codes(column, labels))
+            cluster = self.layout.of_samples(column, np.where(codes < 0, np.nan, codes))
         except Conflict as conflict:
             raise InputError(
                 f"{conflict.place} in one sample. A cluster holds whole samples, as a week does."

@@ -1,0 +1,1 @@
+"""Where a table's cells belong among samples and players."""

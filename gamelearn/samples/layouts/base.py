@@ -1,0 +1,116 @@
+"""What the layouts share: rows that name a sample, and cells on which rows must agree."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from gamelearn.errors import InputError
+from gamelearn.files.order import by_time
+from gamelearn.files.sheet import Sheet
+from gamelearn.settings.table import TableSettings
+
+Reader = Callable[[int], np.ndarray]  # a column's values, NaN where missing
+TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.I)  # in place of a sample's name
+
+
+class Layout:
+    """Each row has a `sample`, a position in `samples`."""
+
+    players: list[str]
+
+    def __init__(self, sheet: Sheet, settings: TableSettings, names: list[int]) -> None:
+        """Leave out the few rows, such as totals and footnotes, that lack one of the columns `names`."""
+        self.sheet, self.settings, self.notes = sheet, settings, list(sheet.notes)
+        self._labels = {column: sheet.labels(column) for column in names}
+        named = np.ones(len(sheet.rows), bool)
+        for column, (codes, _) in self._labels.items():
+            empty = np.flatnonzero(codes < 0)
+            # As many as one player's rows are more than an accident.
+            if len(empty) > max(3, min(len(codes) / 20, len(self._labels[names[0]][1]) / 2)):
+                raise sheet.error(
+                    f"the column {sheet.header[column]!r} is empty in {len(empty):,} rows, from here on. "
+                    "Fill it in on every row.",
+                    empty[0],
+                )
+            named[empty] = False
+        for codes, labels in map(self._labels.__getitem__, names[:1]):
+            if totals := [at for at, label in enumerate(labels) if TOTAL.fullmatch(label)]:
+                named &= ~np.isin(codes, totals)
+        if not named.any():
+            raise sheet.error("no row names its sample and player. Fill them in on every row.")
+        if not named.all():
+            self.notes.append(
+                f"{np.sum(~named):,} row(s) were left out: totals, or with no sample or player."
+            )
+            self.sheet = sheet.keep(named)
+            self._labels = {column: self.sheet.labels(column) for column in names}
+
+    def _ranked(self, column: int, order: Callable[[list[str]], np.ndarray]) -> tuple[np.ndarray, list[str]]:
+        codes, labels = self._labels.get(column) or self.sheet.labels(column)
+        try:
+            positions = order(labels)
+        except InputError as error:
+            raise self.sheet.error(f"in column {self.sheet.header[column]!r}, {error}") from None
+        if (np.diff(positions) < 0).any():
+            codes = np.append(np.argsort(positions), -1).astype(np.int32)[codes]
+        return codes, [labels[at] for at in positions]
+
+    def in_time_order(self, column: int) -> tuple[np.ndarray, list[str]]:
+        return self._ranked(column, lambda labels: by_time(labels, self.settings.date_format))
+
+    def _name_samples(self, columns: list[int]) -> None:
+        ranked = list(map(self.in_time_order, columns))
+        self.sample, self.samples = ranked[0]
+        for codes, labels in ranked[1:]:
+            pairs, self.sample = np.unique(self.sample * np.int64(len(labels)) + codes, return_inverse=True)
+            self.samples = [
+                f"{self.samples[pair // len(labels)]}/{labels[pair % len(labels)]}" for pair in pairs
+            ]
+
+    def _spread(self, cell: np.ndarray, size: int, column: int, values: np.ndarray) -> np.ndarray:
+        """Each row's value in its cell. Rows of one cell must agree, where they are not empty."""
+        result, known = np.full(size, np.nan), ~np.isnan(values)
+        rows = slice(None) if known.all() else known
+        result[cell[rows]] = values[rows]
+        if (differ := (result[cell] != values) & known).any():
+            first = int(differ.argmax())
+            second = int(np.argmax((cell == cell[first]) & (values == result[cell[first]])))
+            raise Conflict(self, column, *sorted((first, second)))
+        return result
+
+    def of_samples(self, column: int, values: np.ndarray) -> np.ndarray:
+        return self._spread(self.sample, len(self.samples), column, values)
+
+    def _count_repeats(self, cell: np.ndarray, size: int) -> int:
+        """Note the rows that repeat another, and return how many cells have a row."""
+        filled = np.zeros(size, bool)
+        filled[cell] = True
+        if repeats := len(cell) - int(filled.sum()):
+            self.notes.append(f"{repeats:,} row(s) repeat another row, and count once.")
+        return len(cell) - repeats
+
+    def who(self, position: int) -> str:
+        return f"sample {self.samples[self.sample[position]]!r}"
+
+
+class Conflict(InputError):
+    """Two rows give different values for one cell."""
+
+    def __init__(self, layout: Layout, column: int, first: int, second: int) -> None:
+        sheet = layout.sheet
+        self.place = (
+            f"{sheet.name}, rows {sheet.rows[first]} and {sheet.rows[second]}: the column "
+            f"{sheet.header[column]!r} holds {sheet.cell(column, first)} and {sheet.cell(column, second)}"
+        )
+        super().__init__(
+            f"{self.place} for {layout.who(first)}. Delete the wrong row. "
+            "If both are right, list the columns that tell them apart, as in `sample: [store, week]`."
+        )
+
+    def __reduce__(self) -> tuple:
+        return InputError, self.args
+
+
+def required(sheet: Sheet, name: str, setting: str) -> int:
+    return sheet.require(name, f"Set `{setting}` to the name of the right column.")
