@@ -16,6 +16,8 @@ from gamelearn.play.problem import Problem
 TOLERANCE = 1e-8  # regret, as a share of what its own action moves a player's payoff, that counts as none
 SAME = 1e-5  # distance in unit coordinates within which two points are one
 WORK = 1.2e7  # of one sweep from every start, by default
+TINY = 1.5e5  # work of a sweep whose cost is mostly the call
+PATIENCE = 2  # fresh starts of the restless players that may fail in a row
 LEAST_STARTS, MOST_STARTS = 2, 48
 
 
@@ -53,13 +55,15 @@ def find(
         start = given[k] if k < len(given) else arena.random(rng)
         end, settled = play_out(arena, start, rng)
         # From the start itself, Newton's method may also reach an equilibrium that repels play.
-        origins = [start] * (start.size <= DENSE) + [end] * (not settled)
+        origins = [start] * (k <= len(near) or k * start.size <= 4 * DENSE) + [end] * (not settled)
         return end, [end] * settled + [t for origin in origins if (t := newton(arena, origin)) is not None]
 
     ends, candidates = zip(*parallel_map(explore, range(len(near) + starts), "equilibria"), strict=True)
     found = _equilibria(arena, [t for some in candidates for t in some])
     if not found:
         ranked = sorted(ends, key=lambda t: _rough_gains(arena, t).max())[: max(1, starts // 4)]
+        if arena.work < TINY:  # the least regret may lie far from where play goes
+            ranked += [arena.random(stream(seed, "least regret", k)) for k in range(starts // 2)]
         ends = tuple(parallel_map(lambda t: descend(problem, t), ranked, "least regret"))
         found = _equilibria(arena, [polished for t in ends if (polished := newton(arena, t)) is not None])
     if not found:
@@ -69,28 +73,43 @@ def find(
         found = _equilibria(arena, found + [t for t in between if t is not None])
     points = _merged(arena, [point(problem, t) for t in found])
     for one in points:
-        one.stable = one.isolated and _is_stable(arena, one.t, stream(seed, "stability"))
+        one.stable = one.is_equilibrium and one.isolated and _is_stable(arena, one.t, stream(seed, "stability"))
     return sorted(points, key=lambda one: (one.worst, not one.stable, -np.nansum(one.payoff)))
 
 
 def point(problem: Problem, t: np.ndarray) -> Point:
-    return Point(t, problem.regrets(t), problem.payoffs(t), _is_equilibrium(problem.arena, t))
+    settled = bool(problem.known.any()) and _is_equilibrium(problem.arena, t)
+    return Point(t, problem.regrets(t), problem.payoffs(t), settled)
 
 
 def play_out(arena: Arena, start: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
-    """Best responses: in full, then with random pauses to break cycles, then damped to calm spirals."""
+    """Where best responses lead, and whether they settled there.
+
+    A restless minority starts afresh for as long as it shrinks, so that the parts of a game need not all be
+    lucky at once.
+    """
+    walk = _respond(arena, start, rng)
+    restless = walk.gap > ROUGH
+    patience = PATIENCE
+    while patience and 0 < restless.sum() < arena.moves.sum() / 2:
+        retry = _respond(arena, np.where(restless[:, None], arena.random(rng), walk.t), rng)
+        patience -= 1
+        if np.sum(retry.gap > ROUGH) < 0.9 * restless.sum():
+            walk, restless, patience = retry, retry.gap > ROUGH, PATIENCE
+    if restless.any():
+        return walk.t, False
+    exact = Walk(arena, walk.t)
+    return (exact.t, True) if exact.settle(30) else (walk.t, False)
+
+
+def _respond(arena: Arena, start: np.ndarray, rng: np.random.Generator) -> Walk:
+    """In full, then with random pauses to break cycles, then damped to calm spirals."""
     walk = Walk(arena, start)
-    settled = (
-        walk.settle(10, precision=ROUGH)
-        or any(walk.sweep(rng.random(len(start)) < 0.7, precision=ROUGH) for _ in range(30))
-        or walk.settle(25, 0.5, ROUGH)
-        or walk.settle(15, 0.2, ROUGH)
-    )
-    if settled:
-        exact = Walk(arena, walk.t)
-        if exact.settle(30):
-            return exact.t, True
-    return walk.t, False
+    for count in range(70):
+        steps = 1.0 if count < 10 else rng.random(len(start)) < 0.7 if count < 35 else 0.5 if count < 60 else 0.2
+        if walk.sweep(steps, precision=ROUGH):
+            break
+    return walk
 
 
 def descend(problem: Problem, t: np.ndarray, steps: int = 120) -> np.ndarray:
@@ -159,7 +178,7 @@ def _is_stable(arena: Arena, t: np.ndarray, rng: np.random.Generator) -> bool:
             walk.settle(int(12 / step), step, 1e-8)
             distances.append(np.linalg.norm(walk.t - t))
         return bool(
-            distances[1] < 1e-6 or (distances[1] < 0.98 * distances[0] and np.abs(walk.t - t).max() < 1e-3)
+            distances[1] < 1e-6 or (distances[1] < 0.9999 * distances[0] and np.abs(walk.t - t).max() < 1e-3)
         )
 
     push = 1e-4 * rng.uniform(-1, 1, t.shape)
