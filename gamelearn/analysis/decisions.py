@@ -8,9 +8,10 @@ import xarray as xr
 
 from gamelearn.analysis.intervals import Finding, intervals
 from gamelearn.errors import InputError
+from gamelearn.model.predict import predict
 from gamelearn.play import results, search
 from gamelearn.play.problem import HELD, Problem
-from gamelearn.play.solve import regrets_at
+from gamelearn.play.solve import regrets
 from gamelearn.play.team import Team
 from gamelearn.settings.play import PlaySettings
 
@@ -95,9 +96,8 @@ def _checked(
     problem, values = findings[0].problem, {}
     actions = np.array([problem.actions(finding.point.t) for finding in findings])
     if game is not None:
-        truth = Problem.from_dataset(game)
-        payoff = np.array([truth.payoffs(truth.unit(row)) for row in actions])
-        regret = np.array([regrets_at(truth, row) for row in actions])
+        payoff = predict(game, actions).values
+        regret = regrets(game, actions)
         values["true_regret"] = np.where(
             [finding.problem.roles == HELD for finding in findings], np.nan, regret
         )

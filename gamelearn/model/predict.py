@@ -1,5 +1,6 @@
 """Payoffs of a game at given actions."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,18 +18,31 @@ def predict(estimate: xr.Dataset, actions: Any) -> xr.DataArray:
     DataArray, or a samples dataset; labelled players are matched by name. An action beyond the bounds counts
     as the nearest bound. The result has a `replicate` dimension if `actions` has, or the estimate has several.
     """
+    return over_actions(estimate, actions, _payoffs, "payoff", "predicted payoff")
+
+
+def _payoffs(estimate: xr.Dataset, actions: np.ndarray) -> np.ndarray:
+    return Game.from_dataset(estimate).payoffs(actions)
+
+
+def over_actions(
+    estimate: xr.Dataset,
+    actions: Any,
+    function: Callable[[xr.Dataset, np.ndarray], np.ndarray],
+    name: str,
+    long_name: str,
+) -> xr.DataArray:
+    """Label what `function` makes of each replicate and its actions (sample, player, decision)."""
     given = _labelled(actions, names(estimate), estimate.sizes["decision"])
-    payoffs, labels = [], []
+    values, labels = [], []
     for one in replicates(estimate):
         labels.append(one["replicate"].item())
         x = given
         if "replicate" in given.dims:
             x = given.isel(replicate=0) if given.sizes["replicate"] == 1 else given.sel(replicate=labels[-1])
-        payoffs.append(Game.from_dataset(one).payoffs(x.transpose("sample", "player", "decision").values))
+        values.append(function(one, x.transpose("sample", "player", "decision").values))
     coords = {"replicate": labels, "sample": given["sample"].values, "player": names(estimate)}
-    result = xr.DataArray(
-        np.stack(payoffs), coords, tuple(coords), "payoff", {"long_name": "predicted payoff"}
-    )
+    result = xr.DataArray(np.stack(values), coords, tuple(coords), name, {"long_name": long_name})
     return result if "replicate" in given.dims or len(labels) > 1 else result.squeeze("replicate", drop=True)
 
 

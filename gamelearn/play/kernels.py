@@ -35,6 +35,21 @@ class Links(NamedTuple):
     blocks: np.ndarray  # (block, term, term - 1)
 
 
+class State(NamedTuple):
+    """Where the players are, and what each found at its last turn."""
+
+    t: np.ndarray  # (player, decision)
+    terms: np.ndarray  # (player, term)
+    best: np.ndarray  # (player, decision): its best response
+    gain: np.ndarray  # (player,): what that would gain
+    gap: np.ndarray  # (player,): how far away it was
+
+
+def scratch(space: Space) -> np.ndarray:
+    """Rows for the terms and two for each decision; from the end, for slopes, points, a field and heights."""
+    return np.empty((8 + 2 * space.degrees.shape[1], max(space.grid_terms.shape)))
+
+
 @kernel
 def _value(
     table: np.ndarray,
@@ -138,18 +153,18 @@ def _best(
     best: np.ndarray,
     precision: float,
     work: np.ndarray,
-    heights: np.ndarray,
 ) -> float:
     """Climb from every high peak of the grid. Put the best response in `best`; return its gain over `t`."""
     decisions, table, degrees, grid, terms = len(t), space.table, space.degrees, space.grid, space.grid_terms
-    point, size = work[-5, :decisions], 0.0
+    point, heights, size = work[-5, :decisions], work[-7, : len(grid)], 0.0
     for a in range(1, len(field)):
         size += abs(field[a])
     for d in range(decisions):
         best[d] = t[d]
     if scale == 0 or size <= TIE * scale:
         return 0.0
-    heights[:] = 0.0
+    for g in range(len(heights)):
+        heights[g] = 0.0
     for a in range(1, len(field)):
         weight = field[a]
         for g in range(len(heights)):
@@ -209,107 +224,59 @@ def _add_link(blocks: np.ndarray, block: int, weight: float, terms: np.ndarray, 
 
 
 @kernel
-def _field(links: Links, i: int, terms: np.ndarray, field: np.ndarray) -> None:
-    for a in range(len(field)):
-        field[a] = links.own[i, a]
-    for e in range(links.start[i], links.start[i + 1]):
-        _add_link(links.blocks, links.block[e], links.weight[e], terms[links.other[e]], field)
+def add_links(
+    blocks: np.ndarray,
+    block: np.ndarray,
+    weight: np.ndarray,
+    source: np.ndarray,
+    target: np.ndarray,
+    terms: np.ndarray,
+    fields: np.ndarray,
+) -> None:
+    """Pass terms[source] through each link's block into fields[target]."""
+    for e in range(len(block)):
+        _add_link(blocks, block[e], weight[e], terms[source[e]], fields[target[e]])
 
 
 @kernel
-def _work(space: Space) -> np.ndarray:
-    """Scratch rows: the terms, two for each decision, and five for points and slopes."""
-    return np.zeros((6 + 2 * space.degrees.shape[1], len(space.degrees)))
-
-
-@kernel
-def project(space: Space, t: np.ndarray) -> np.ndarray:
-    out = np.empty_like(t)
+def project(region: np.ndarray, t: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(t)):
-        _project(space.region[i], t[i], out[i])
-    return out
+        _project(region[i], t[i], out[i])
 
 
 @kernel
-def evaluate(space: Space, t: np.ndarray, fields: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each player's terms, and the gradient of its field times them."""
-    terms, slopes, work = np.empty_like(fields), np.empty_like(t), _work(space)
+def evaluate(
+    space: Space, t: np.ndarray, fields: np.ndarray, terms: np.ndarray, slopes: np.ndarray, work: np.ndarray
+) -> None:
+    """Fill in each player's terms, and the gradient of its field times them."""
     for i in range(len(t)):
         _value(space.table, space.degrees, fields[i], t[i], slopes[i], work)
         for a in range(terms.shape[1]):
             terms[i, a] = work[0, a]
-    return terms, slopes
-
-
-@kernel
-def fields(links: Links, terms: np.ndarray) -> np.ndarray:
-    out = np.empty_like(terms)
-    for i in range(len(terms)):
-        _field(links, i, terms, out[i])
-    return out
-
-
-@kernel
-def pull_back(links: Links, amounts: np.ndarray) -> np.ndarray:
-    """The gradient of Σ amounts·fields with respect to the terms."""
-    out = np.zeros_like(amounts)
-    for i in range(len(amounts)):
-        for e in range(links.start[i], links.start[i + 1]):
-            _add_link(links.blocks, ~links.block[e], links.weight[e], amounts[i], out[links.other[e]])
-    return out
-
-
-@kernel
-def respond(
-    space: Space, scale: np.ndarray, fields: np.ndarray, t: np.ndarray, precision: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Everyone's best response to `t`, and its gain."""
-    best, gain, work, heights = np.empty_like(t), np.empty(len(t)), _work(space), np.empty(len(space.grid))
-    for i in range(len(t)):
-        gain[i] = _best(space, space.region[i], fields[i], scale[i], t[i], best[i], precision, work, heights)
-    return best, gain
 
 
 @kernel
 def sweep(
-    space: Space,
-    links: Links,
-    t: np.ndarray,
-    terms: np.ndarray,
-    gap: np.ndarray,
-    steps: np.ndarray,
-    shocks: np.ndarray,
-    precision: float,
+    space: Space, links: Links, state: State, steps: np.ndarray, precision: float, work: np.ndarray
 ) -> None:
-    """Each player in turn goes `steps` of the way to its best response, and records that whole way in `gap`.
-
-    `shocks` (player, term), unless empty, are added to the fields. A player with no news is passed over.
-    """
-    work, heights = _work(space), np.empty(len(space.grid))
-    field, best = np.empty(terms.shape[1]), np.empty(t.shape[1])
+    """Each player in turn goes `steps` of the way to its best response. One with no news is passed over."""
+    t, terms, best, gain, gap = state
+    field = work[-6, : terms.shape[1]]
     for i in range(len(t)):
         news = gap[i]
         for e in range(links.start[i], links.start[i + 1]):
             news = max(news, gap[links.other[e]])
         gap[i] = 0.0
-        if links.scale[i] == 0 or (news < precision and not len(shocks)):
+        if links.scale[i] == 0 or news < precision:
             continue
-        _field(links, i, terms, field)
-        for a in range(len(field) if len(shocks) else 0):
-            field[a] += shocks[i, a]
-        _best(space, space.region[i], field, links.scale[i], t[i], best, precision, work, heights)
-        for d in range(len(best)):
-            gap[i] = max(gap[i], abs(best[d] - t[i, d]))
-            t[i, d] += steps[i] * (best[d] - t[i, d])
-        _value(space.table, space.degrees, field, t[i], best, work)
+        for a in range(len(field)):
+            field[a] = links.own[i, a]
+        for e in range(links.start[i], links.start[i + 1]):
+            _add_link(links.blocks, links.block[e], links.weight[e], terms[links.other[e]], field)
+        gain[i] = _best(space, space.region[i], field, links.scale[i], t[i], best[i], precision, work)
+        for d in range(t.shape[1]):
+            gap[i] = max(gap[i], abs(best[i, d] - t[i, d]))
+            t[i, d] += steps[i] * (best[i, d] - t[i, d])
+        _value(space.table, space.degrees, field, t[i], work[-1], work)
         for a in range(len(field)):
             terms[i, a] = work[0, a]
-
-
-@kernel
-def link_fields(links: Links, changes: np.ndarray) -> np.ndarray:
-    """(link, term): how each link's field moves when the terms move by `changes`."""
-    out = np.zeros((len(links.other), changes.shape[1]))
-    for e in range(len(out)):
-        _add_link(links.blocks, links.block[e], links.weight[e], changes[links.other[e]], out[e])
-    return out

@@ -4,8 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import gmres
 
-from gamelearn.play import kernels
-from gamelearn.play.arena import Arena
+from gamelearn.play.arena import Arena, project
 
 DENSE = 300  # unknowns up to which a direct solve is the quicker
 RATE = 0.02  # of the gradient step whose fixed points are sought
@@ -32,12 +31,12 @@ def newton(arena: Arena, t: np.ndarray, steps: int = 12) -> np.ndarray | None:
     return t if np.abs(residual).max() < 1e-9 else None
 
 
-def _stepped(arena: Arena, t: np.ndarray, fields: np.ndarray) -> np.ndarray:
-    return arena.project(t + RATE * arena.slopes(t, fields) / arena.scale[:, None])
+def _stepped(arena: Arena, t: np.ndarray, fields: np.ndarray, player: np.ndarray | slice) -> np.ndarray:
+    return project(arena.region[player], t + RATE * arena.slopes(t, fields) / arena.scale[player, None])
 
 
 def _residual(arena: Arena, t: np.ndarray) -> np.ndarray:
-    return _stepped(arena, t, arena.fields(arena.terms(t))) - t
+    return _stepped(arena, t, arena.fields(arena.terms(t)), slice(None)) - t
 
 
 def _jacobian(arena: Arena, t: np.ndarray, residual: np.ndarray) -> sparse.coo_array:
@@ -46,15 +45,10 @@ def _jacobian(arena: Arena, t: np.ndarray, residual: np.ndarray) -> sparse.coo_a
     terms, base = arena.terms(t), t + residual
     fields = arena.fields(terms)
     row, column = np.r_[np.arange(players), arena.player], np.r_[np.arange(players), arena.links.other]
-    each = arena.space._replace(region=arena.region[row])
     blocks = np.empty((len(row), decisions, decisions))
     for d, nudge in enumerate(NUDGE * np.eye(decisions)):
-        moved = kernels.link_fields(arena.links, arena.terms(t + nudge) - terms) + fields[arena.player]
-        points = np.r_[t + nudge, t[arena.player]]
-        slopes = kernels.evaluate(each, points, np.r_[fields, moved])[1]
-        blocks[..., d] = (
-            base[row] - kernels.project(each, points + RATE * slopes / arena.scale[row, None])
-        ) / NUDGE
+        moved = np.r_[fields, fields[arena.player] + arena.link_fields(arena.terms(t + nudge) - terms)]
+        blocks[..., d] = (base[row] - _stepped(arena, np.r_[t + nudge, t[arena.player]], moved, row)) / NUDGE
     blocks[:players] += (1 + RIDGE) * np.eye(decisions)
     inner = np.indices((decisions, decisions))
     rows, columns = (

@@ -11,9 +11,8 @@ import xarray as xr
 from gamelearn.errors import InputError
 from gamelearn.model.game import Game, from_unit, to_unit
 from gamelearn.play import kernels
-from gamelearn.play.arena import Arena
+from gamelearn.play.arena import Arena, project
 from gamelearn.play.links import selfish_links
-from gamelearn.play.space import space
 from gamelearn.settings.base import suggest
 
 PLAYS, HELD, INDIFFERENT, CONSTANT, UNKNOWN = (
@@ -113,7 +112,7 @@ class Problem:
         if self.game.ball:
             low, high = np.moveaxis(self.game.knots[..., [0, -1]] / self.game.budget, -1, 0)
             region[..., 2], region[..., 3] = low, high - low
-        middle = kernels.project(space(self.game.basis, region), self.limits.mean(axis=-1))
+        middle = project(region, self.limits.mean(axis=-1))
         is_held = ~np.isnan(self.held)
         fixed = is_held | ~matters | ~self.known[:, None]
         region[fixed, :2] = np.where(is_held, self.held, middle)[fixed, None]

@@ -8,7 +8,6 @@ import numpy as np
 
 from gamelearn.model.parallel import parallel_map
 from gamelearn.model.streams import stream
-from gamelearn.play import kernels
 from gamelearn.play.arena import ROUGH, Arena, Walk
 from gamelearn.play.newton import DENSE, newton
 from gamelearn.play.problem import Problem
@@ -61,7 +60,7 @@ def find(
     ends, candidates = zip(*parallel_map(explore, range(len(near) + starts), "equilibria"), strict=True)
     found = _equilibria(arena, [t for some in candidates for t in some])
     if not found:
-        ranked = sorted(ends, key=lambda t: _rough_gains(arena, t).max())[: max(1, starts // 4)]
+        ranked = sorted(ends, key=lambda t: arena.respond(t).gain.max())[: max(1, starts // 4)]
         if arena.work < TINY:  # the least regret may lie far from where play goes
             ranked += [arena.random(stream(seed, "least regret", k)) for k in range(starts // 2)]
         ends = tuple(parallel_map(lambda t: descend(problem, t), ranked, "least regret"))
@@ -73,7 +72,9 @@ def find(
         found = _equilibria(arena, found + [t for t in between if t is not None])
     points = _merged(arena, [point(problem, t) for t in found])
     for one in points:
-        one.stable = one.is_equilibrium and one.isolated and _is_stable(arena, one.t, stream(seed, "stability"))
+        one.stable = (
+            one.is_equilibrium and one.isolated and _is_stable(arena, one.t, stream(seed, "stability"))
+        )
     return sorted(points, key=lambda one: (one.worst, not one.stable, -np.nansum(one.payoff)))
 
 
@@ -106,7 +107,9 @@ def _respond(arena: Arena, start: np.ndarray, rng: np.random.Generator) -> Walk:
     """In full, then with random pauses to break cycles, then damped to calm spirals."""
     walk = Walk(arena, start)
     for count in range(70):
-        steps = 1.0 if count < 10 else rng.random(len(start)) < 0.7 if count < 35 else 0.5 if count < 60 else 0.2
+        steps = (
+            1.0 if count < 10 else rng.random(len(start)) < 0.7 if count < 35 else 0.5 if count < 60 else 0.2
+        )
         if walk.sweep(steps, precision=ROUGH):
             break
     return walk
@@ -120,10 +123,10 @@ def descend(problem: Problem, t: np.ndarray, steps: int = 120) -> np.ndarray:
     arena = problem.arena
     units = problem.payoffs(t) if problem.log_payoff else 1.0
     least, best_t, momentum, energy = np.inf, t, np.zeros_like(t), np.zeros_like(t)
-    for length, power in zip(np.geomspace(0.08, 5e-4, steps), np.geomspace(1, 24, steps), strict=True):
+    for length, power in zip(np.geomspace(0.06, 5e-4, steps), np.geomspace(2, 20, steps), strict=True):
         terms = arena.terms(t)
         fields = arena.fields(terms)
-        best, gain = kernels.respond(arena.space, arena.links.scale, fields, t, ROUGH)
+        _, _, best, gain, _ = arena.respond(t, fields)
         regret = np.nan_to_num(gain * units)
         if regret.max() < least:
             least, best_t = regret.max(), t
@@ -131,20 +134,16 @@ def descend(problem: Problem, t: np.ndarray, steps: int = 120) -> np.ndarray:
             break
         weight = np.nan_to_num((regret / regret.max()) ** (power - 1) * units)[:, None]
         # A best response is a maximum, so its own shift adds nothing to the regret's gradient.
-        rise = kernels.pull_back(arena.links, weight * (arena.terms(best) - terms)) - weight * fields
+        rise = arena.pull_back(weight * (arena.terms(best) - terms)) - weight * fields
         slope = arena.slopes(t, rise)
         momentum, energy = 0.6 * momentum + 0.4 * slope, 0.8 * energy + 0.2 * slope**2
         t = arena.project(t - length * momentum / (np.sqrt(energy) + 1e-300))
     return best_t
 
 
-def _rough_gains(arena: Arena, t: np.ndarray) -> np.ndarray:
-    return kernels.respond(arena.space, arena.links.scale, arena.fields(arena.terms(t)), t, ROUGH)[1]
-
-
 def _is_equilibrium(arena: Arena, t: np.ndarray) -> bool:
     limit = TOLERANCE * arena.scale
-    return bool((_rough_gains(arena, t) <= limit).all() and (arena.gains(t) <= limit).all())
+    return bool((arena.respond(t).gain <= limit).all() and (arena.gains(t) <= limit).all())
 
 
 def _equilibria(arena: Arena, candidates: list[np.ndarray]) -> list[np.ndarray]:

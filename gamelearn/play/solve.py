@@ -7,8 +7,8 @@ import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
-from gamelearn.model.predict import _labelled
-from gamelearn.model.schema import join, names, replicate_of, replicates
+from gamelearn.model.predict import over_actions
+from gamelearn.model.schema import join, replicates
 from gamelearn.play import results, search
 from gamelearn.play.problem import Problem
 from gamelearn.play.team import Team
@@ -56,28 +56,15 @@ def regret(game: xr.Dataset, actions: Any) -> xr.DataArray:
 
     >>> regret(game, equilibria(estimate)).max("player")
     """
-    problems = list(_problems(game, None))
-    given = _labelled(actions, names(game), game.sizes["decision"])
-    regrets, labels = [], [replicate_of(one) for one, _ in problems]
-    for label, (_, problem) in zip(labels, problems, strict=True):
-        x = given
-        if "replicate" in given.dims:
-            x = given.isel(replicate=0) if given.sizes["replicate"] == 1 else given.sel(replicate=label)
-        regrets.append(
-            [regrets_at(problem, row) for row in x.transpose("sample", "player", "decision").values]
-        )
-    coords = {"replicate": labels, "sample": given["sample"].values, "player": names(game)}
-    result = xr.DataArray(
-        np.array(regrets), coords, tuple(coords), "regret", {"long_name": "gain from moving alone"}
-    )
-    return result if "replicate" in given.dims or len(labels) > 1 else result.squeeze("replicate", drop=True)
+    return over_actions(game, actions, regrets, "regret", "gain from the best move alone")
 
 
-def regrets_at(problem: Problem, actions: np.ndarray) -> np.ndarray:
-    """At one joint action in the user's units; NaN throughout if it is incomplete."""
-    if np.isnan(actions).any():
-        return np.full(len(actions), np.nan)
-    return problem.regrets(problem.unit(actions))
+def regrets(game: xr.Dataset, actions: np.ndarray) -> np.ndarray:
+    """Of one replicate, at joint actions (sample, player, decision); NaN throughout at an incomplete one."""
+    problem, result = Problem.from_dataset(game), np.full(actions.shape[:2], np.nan)
+    for sample in np.flatnonzero(~np.isnan(actions).any(axis=(1, 2))):
+        result[sample] = problem.regrets(problem.unit(actions[sample]))
+    return result
 
 
 def _problems(estimate: xr.Dataset, hold: Mapping[Any, Any] | None) -> Iterator[tuple[xr.Dataset, Problem]]:

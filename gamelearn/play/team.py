@@ -35,7 +35,9 @@ class Team:
             arena = self._arena(start)
             walk, size = Walk(arena, start), arena.scale[:, None] / np.sqrt(arena.basis.size - 1)
             for heat in COOLING * rng.uniform(0.3, 1.5):
-                walk.sweep(shocks=heat * size * rng.standard_normal(walk.terms.shape), precision=100 * ROUGH)
+                walk.sweep(
+                    shocks=heat * size * rng.standard_normal(arena.links.own.shape), precision=100 * ROUGH
+                )
             return self.climb(walk.t)
 
         found = parallel_map(

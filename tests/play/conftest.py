@@ -34,7 +34,9 @@ def quadratic_form():
 
         def gradients(x):  # central differences are exact for quadratics
             slopes = 2 * (game.payoffs(x + step) - game.payoffs(x - step))
-            return np.array([slopes[np.arange(len(step)), np.arange(len(step)) // shape[1]], slopes.sum(axis=1)])
+            return np.array(
+                [slopes[np.arange(len(step)), np.arange(len(step)) // shape[1]], slopes.sum(axis=1)]
+            )
 
         base = gradients(0)
         matrices = np.stack([4 * (gradients(x) - base) for x in step], axis=-1)

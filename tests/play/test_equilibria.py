@@ -18,9 +18,9 @@ def test_linear_quadratic_games_match_the_closed_form(players, decisions, budget
     game = gamelearn.generate_game(
         players=players, in_degree=3, utility="linear_quadratic", decisions=decisions, budget=budget
     )
-    (slope, matrix), _ = quadratic_form(gamelearn.generate_game(
-        players=players, in_degree=3, utility="linear_quadratic", decisions=decisions
-    ))
+    (slope, matrix), _ = quadratic_form(
+        gamelearn.generate_game(players=players, in_degree=3, utility="linear_quadratic", decisions=decisions)
+    )
     found = gamelearn.equilibria(game)
     assert found["stable"].values.tolist() == [[True]]
     assert np.abs(found["action"].values.ravel() - budget * np.linalg.solve(matrix, -slope)).max() < 1e-8
@@ -28,7 +28,9 @@ def test_linear_quadratic_games_match_the_closed_form(players, decisions, budget
 
 @pytest.mark.parametrize("pull", [0.999, -0.999, 1.5, -3])
 def test_slow_and_repelling_equilibria_are_exact(two_players, pull):
-    game = two_players(lambda x, y: -((x - 0.2 - pull * (y - 0.1)) ** 2), lambda y, x: -((y - 0.1 - (x - 0.2)) ** 2))
+    game = two_players(
+        lambda x, y: -((x - 0.2 - pull * (y - 0.1)) ** 2), lambda y, x: -((y - 0.1 - (x - 0.2)) ** 2)
+    )
     found = gamelearn.equilibria(game)
     error = np.abs(actions(found) - [0.2, 0.1]).max(axis=1)
     assert error.min() < 1e-8
@@ -83,7 +85,9 @@ def test_it_finds_the_equilibria_that_brute_force_finds(seed):
 )
 def test_regrets_match_brute_force(utility, basis, decisions, budget, bounds):
     drawn = gamelearn.generate_game(players=3, in_degree=2, utility=utility, basis=basis, decisions=decisions)
-    game = replace(Game.from_dataset(drawn), budget=budget, knots=np.tile(np.array(bounds, float), (3, decisions, 1)))
+    game = replace(
+        Game.from_dataset(drawn), budget=budget, knots=np.tile(np.array(bounds, float), (3, decisions, 1))
+    )
     axis = np.linspace(*bounds, {1: 4001, 2: 161, 3: 33}[decisions])
     grid = np.stack(np.meshgrid(*[axis] * decisions), axis=-1).reshape(-1, decisions)
     if budget:
@@ -123,7 +127,9 @@ def test_bad_holds_are_refused(two_players, hold, message):
 
 def test_a_hold_past_the_budget_is_refused():
     with pytest.raises(gamelearn.InputError, match="past the budget"):
-        gamelearn.equilibria(gamelearn.generate_game(players=2, in_degree=1, decisions=2), hold={"p0": [0.8, 0.8]})
+        gamelearn.equilibria(
+            gamelearn.generate_game(players=2, in_degree=1, decisions=2), hold={"p0": [0.8, 0.8]}
+        )
 
 
 def test_an_indifferent_player_stays_mid_range(two_players):
@@ -177,7 +183,10 @@ def test_replicates_and_threads_change_nothing():
 def test_many_separate_games_settle_together():
     pairs = [gamelearn.generate_game(players=2, in_degree=1, seed=seed) for seed in range(150)]
     pairs = [Game.from_dataset(one) for one in pairs if gamelearn.equilibria(one, starts=4)["stable"].any()]
-    joined = {name: np.concatenate([getattr(one, name) for one in pairs]) for name in ("knots", "own", "coefficient")}
+    joined = {
+        name: np.concatenate([getattr(one, name) for one in pairs])
+        for name in ("knots", "own", "coefficient")
+    }
     position = np.arange(2 * len(pairs))
     game = replace(pairs[0], players=position.astype(str), source=position[:, None] ^ 1, **joined)
     assert gamelearn.equilibria(game.to_dataset(), starts=3)["is_equilibrium"].all()

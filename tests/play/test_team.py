@@ -44,4 +44,6 @@ def test_a_long_chain_comes_close_to_dynamic_programming():
 def test_the_team_moves_an_indifferent_player_but_not_a_held_one(two_players):
     game = two_players(lambda x, y: 1, lambda x, y: y - (x - y / 2) ** 2)
     assert gamelearn.team_optimum(game)["action"].values.ravel() == pytest.approx([1, 0.5])
-    assert gamelearn.team_optimum(game, hold={"a": -0.5})["action"].values.ravel() == pytest.approx([-0.5, -0.25])
+    assert gamelearn.team_optimum(game, hold={"a": -0.5})["action"].values.ravel() == pytest.approx(
+        [-0.5, -0.25]
+    )
