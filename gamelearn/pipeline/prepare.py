@@ -1,6 +1,7 @@
 """What happens when Snakemake reads the workflow: settings are validated, and receipts are made to match the store."""
 
 import json
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -8,6 +9,7 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from gamelearn.errors import DamageError, InputError
 from gamelearn.pipeline.jobs import make_jobs
@@ -98,11 +100,22 @@ def _reconcile(workspace: Workspace, tasks: Mapping[str, Task], jobs: list[Job])
         if not done:
             pending.add(str(job.receipt))
             job.receipt.unlink(missing_ok=True)
-        elif not job.receipt.exists():
-            atomic.write_text(job.receipt, "")
+        else:
+            _backdate(job.receipt)
+        if job.rule == "publish":
+            # Snakemake does not rebuild a missing receipt while a file that follows from it exists.
+            notice = receipt("outdated", job.work["experiment"])
+            _backdate(notice) if done else atomic.write_text(notice, uuid4().hex)
     intact.save()
     if not pending:  # Snakemake calls no handler when it has nothing to do
         print_summaries(job.work["experiment"] for job in jobs if job.rule == "publish")
+
+
+def _backdate(path: Path) -> None:
+    """Make it exist, and too old to set anything off. (`ancient` would hide the jobs after a crashed one.)"""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch()
+    os.utime(path, (1e9, 1e9))
 
 
 def _published(workspace: Workspace, job: Job, intact: "_Inspector") -> bool:
