@@ -86,7 +86,7 @@ def _anarchy(problem: Problem, found: list[search.Point], best: search.Point) ->
         reason = "no pure equilibrium was found"
     elif worst <= 1e-9 * np.nansum(np.abs(best.payoff)):
         reason = "the total payoff at the worst equilibrium is not positive"
-    ratio = np.nan if reason else results.total(problem, best.payoff) / worst
+    ratio = np.nan if reason else max(results.total(problem, best.payoff) / worst, 1.0)  # bar rounding
     return {"price_of_anarchy": ratio, "anarchy_reason": reason}
 
 

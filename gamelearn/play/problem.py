@@ -90,6 +90,12 @@ class Problem:
                 )
         return replace(self, held=self.unit(actions))
 
+    def refitted(self, other: "Problem") -> Self:
+        """The same limits and holds, in another fit's game."""
+        limits = np.stack([other.unit(self.actions(self.limits[..., side])) for side in (0, 1)], axis=-1)
+        held = other.unit(self.actions(self.held))
+        return replace(self, game=other.game, limits=limits, known=self.known & other.known, held=held)
+
     @cached_property
     def roles(self) -> np.ndarray:
         conditions = {
@@ -109,13 +115,15 @@ class Problem:
         """A decision stays mid-range unless it `matters` and its player's payoff is known."""
         region = np.zeros((*self.held.shape, 4))
         region[..., :2] = self.limits
+        middle = self.limits.mean(axis=-1)
         if self.game.ball:
             low, high = np.moveaxis(self.game.knots[..., [0, -1]] / self.game.budget, -1, 0)
             region[..., 2], region[..., 3] = low, high - low
-        middle = project(region, self.limits.mean(axis=-1))
+            idle = ~matters & matters.any(axis=1, keepdims=True)  # leaves the budget to those that matter
+            middle = np.where(idle, to_unit(np.zeros_like(middle), self.game.knots), middle)
         is_held = ~np.isnan(self.held)
         fixed = is_held | ~matters | ~self.known[:, None]
-        region[fixed, :2] = np.where(is_held, self.held, middle)[fixed, None]
+        region[fixed, :2] = np.where(is_held, self.held, project(region, middle))[fixed, None]
         stays = (region[..., 0] == region[..., 1]).all(axis=1)
         region[stays, :, 2:] = 0
         return Arena(self.game.basis, region, links._replace(scale=np.where(stays, 0.0, links.scale)))

@@ -68,7 +68,7 @@ def verdict(problem: Problem, points: Sequence[Point]) -> str:
     else:
         found = f"Found one pure equilibrium, which is {'stable' if stable else 'not stable'}."
     if not all(one.isolated for one in points):
-        found += " Some form a continuum, for which its point of least total payoff is listed."
+        found += " Some form a continuum, which is listed once, by the worst of its points found."
     for role, meaning in _ASIDE.items():
         if count := np.sum(problem.roles == role):
             found += f" {count:,} {'player is' if count == 1 else 'players are'} {meaning}."

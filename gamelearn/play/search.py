@@ -54,8 +54,8 @@ def find(
         start = given[k] if k < len(given) else arena.random(rng)
         end, settled = play_out(arena, start, rng)
         # From the start itself, Newton's method may also reach an equilibrium that repels play.
-        origins = [start] * (k <= len(near) or k * start.size <= 4 * DENSE) + [end] * (not settled)
-        return end, [end] * settled + [t for origin in origins if (t := newton(arena, origin)) is not None]
+        direct = newton(arena, start) if k <= len(near) or k * start.size <= 4 * DENSE else None
+        return end, [end if settled else _polished(arena, end)] + ([] if direct is None else [direct])
 
     ends, candidates = zip(*parallel_map(explore, range(len(near) + starts), "equilibria"), strict=True)
     found = _equilibria(arena, [t for some in candidates for t in some])
@@ -64,7 +64,7 @@ def find(
         if arena.work < TINY:  # the least regret may lie far from where play goes
             ranked += [arena.random(stream(seed, "least regret", k)) for k in range(starts // 2)]
         ends = tuple(parallel_map(lambda t: descend(problem, t), ranked, "least regret"))
-        found = _equilibria(arena, [polished for t in ends if (polished := newton(arena, t)) is not None])
+        found = _equilibria(arena, [_polished(arena, t) for t in ends])
     if not found:
         return [min((point(problem, t) for t in ends), key=lambda one: one.worst)]
     if arena.region[..., 0].size <= DENSE:  # two basins meet at an unstable equilibrium
@@ -89,11 +89,11 @@ def play_out(arena: Arena, start: np.ndarray, rng: np.random.Generator) -> tuple
     A restless minority starts afresh for as long as it shrinks, so that the parts of a game need not all be
     lucky at once.
     """
-    walk = _respond(arena, start, rng)
+    walk = respond_in_turn(arena, start, rng)
     restless = walk.gap > ROUGH
     patience = PATIENCE
     while patience and 0 < restless.sum() < arena.moves.sum() / 2:
-        retry = _respond(arena, np.where(restless[:, None], arena.random(rng), walk.t), rng)
+        retry = respond_in_turn(arena, np.where(restless[:, None], arena.random(rng), walk.t), rng)
         patience -= 1
         if np.sum(retry.gap > ROUGH) < 0.9 * restless.sum():
             walk, restless, patience = retry, retry.gap > ROUGH, PATIENCE
@@ -103,7 +103,7 @@ def play_out(arena: Arena, start: np.ndarray, rng: np.random.Generator) -> tuple
     return (exact.t, True) if exact.settle(30) else (walk.t, False)
 
 
-def _respond(arena: Arena, start: np.ndarray, rng: np.random.Generator) -> Walk:
+def respond_in_turn(arena: Arena, start: np.ndarray, rng: np.random.Generator) -> Walk:
     """In full, then with random pauses to break cycles, then damped to calm spirals."""
     walk = Walk(arena, start)
     for count in range(70):
@@ -139,6 +139,11 @@ def descend(problem: Problem, t: np.ndarray, steps: int = 120) -> np.ndarray:
         momentum, energy = 0.6 * momentum + 0.4 * slope, 0.8 * energy + 0.2 * slope**2
         t = arena.project(t - length * momentum / (np.sqrt(energy) + 1e-300))
     return best_t
+
+
+def _polished(arena: Arena, t: np.ndarray) -> np.ndarray:
+    exact = newton(arena, t)
+    return t if exact is None else exact
 
 
 def _is_equilibrium(arena: Arena, t: np.ndarray) -> bool:

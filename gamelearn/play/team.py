@@ -29,7 +29,7 @@ class Team:
 
         def explore(k: int) -> np.ndarray:
             if k < len(near):
-                return self.climb(self._plain.project(near[k]))
+                return self.climb(near[k])
             rng = stream(seed, "team", k - len(near))
             start = self._plain.random(rng)
             arena = self._arena(start)
@@ -60,6 +60,7 @@ class Team:
 
     def climb(self, t: np.ndarray, precision: float = ROUGH) -> np.ndarray:
         """Let each player in turn do what is best for all."""
+        t = self._plain.project(t)
         rounds, sweeps = (25, 3) if self.problem.log_payoff else (1, 40)
         for _ in range(rounds):
             walk = Walk(self._arena(t), t)

@@ -190,3 +190,21 @@ def test_many_separate_games_settle_together():
     position = np.arange(2 * len(pairs))
     game = replace(pairs[0], players=position.astype(str), source=position[:, None] ^ 1, **joined)
     assert gamelearn.equilibria(game.to_dataset(), starts=3)["is_equilibrium"].all()
+
+
+def test_a_decision_that_does_not_matter_spends_no_budget():
+    game = Game.from_dataset(gamelearn.generate_game(players=2, in_degree=0, decisions=2, basis="legendre"))
+    game.own[:, 1], game.knots[..., 0] = 1, 0  # more of the first decision is better, and both lie in [0, 1]
+    assert gamelearn.equilibria(game.to_dataset())["action"].values.ravel() == pytest.approx([1, 0, 1, 0])
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e-12, 0), (1e12, 0), (1, 1e6)])
+def test_the_units_of_payoffs_change_nothing(two_players, scale, offset):
+    found = gamelearn.equilibria(two_players(lambda x, y: offset + scale * (x * y + 0.3 * x)))
+    assert actions(found) == pytest.approx(np.array([[1, 1], [-1, -1], [-0.3, -0.3]]))
+
+
+def test_a_flat_top_is_one_equilibrium(two_players):
+    found = gamelearn.equilibria(two_players(lambda x, y: -((x - y / 2 - 0.1) ** 4)))
+    assert found["is_equilibrium"].item()
+    assert actions(found) == pytest.approx(0.2, abs=0.02)
