@@ -15,7 +15,7 @@ WORTH_A_JOB = 1.5  # seconds of work
 MOST_THREADS = 8
 
 
-def make_jobs(plan: Plan, experiments: dict[str, list[Point]], cores: int) -> list[Job]:
+def make_jobs(plan: Plan, experiments: dict[str, list[Point]], cores: int, cluster: bool) -> list[Job]:
     """Every job, earlier ones first. A dataset that experiments share is made by the first of them."""
     jobs: list[Job] = []
     maker: dict[str, Job] = {}
@@ -27,7 +27,7 @@ def make_jobs(plan: Plan, experiments: dict[str, list[Point]], cores: int) -> li
         fits = plan.fits(points)
         fresh = [task for task in plan.tasks.values() if task.name not in maker]
         for rule in RULES:
-            batches = _batches([task for task in fresh if task.stage == rule], rule, cores)
+            batches = _batches([task for task in fresh if task.stage == rule], rule, 1 if cluster else cores)
             for batch in batches:
                 threads = min(
                     min(task.threads for task in batch), max(cores // len(batches), 1), MOST_THREADS
@@ -62,6 +62,7 @@ def _job(rule: str, experiment: str, after: list[str], needs: tuple[float, float
 
 
 def _batches(tasks: list[Task], rule: str, cores: int) -> list[list[Task]]:
+    """Jobs of about a block's length, or shorter ones if cores would otherwise idle."""
     seconds = sum(task.seconds for task in tasks)
     count = max(ceil(seconds / BLOCK_SECONDS), min(cores, int(seconds / WORTH_A_JOB)))
     count = len(tasks) if rule in ("block", "query") else min(count, len(tasks))

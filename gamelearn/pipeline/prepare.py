@@ -31,7 +31,7 @@ def prepare(workflow: Any, config: Mapping[str, Any]) -> dict[str, Job]:
     try:
         experiments = resolve(_settings(workflow, config))
         plan = Plan(workspace)
-        jobs = make_jobs(plan, experiments, workflow.resource_settings.cores or 1)
+        jobs = make_jobs(plan, experiments, *_cores(workflow))
         for job in jobs:
             job.save()
         # A dry run only looks, so it need not wait for a real one, whose receipts it must leave alone.
@@ -59,6 +59,12 @@ def _settings(workflow: Any, config: Mapping[str, Any]) -> Mapping[str, Any]:
     # Snakemake would merge a user's file into the default one, and read `007` as 7.
     files = workflow.overwrite_configfiles or workflow.configfiles or ["config.yaml"]
     return read_config(files, workflow.config_settings.config or {})
+
+
+def _cores(workflow: Any) -> tuple[int, bool]:
+    """The cores to plan for, and whether jobs go to a cluster: there, `--jobs` exceeds this machine's cores."""
+    cores, slots = workflow.resource_settings.cores or 1, workflow.resource_settings.nodes
+    return min(cores, slots or cores), (slots or 0) > cores
 
 
 @cache

@@ -51,7 +51,8 @@ class Size:
 
     def blocks(self, asked: int | None) -> int:
         """An even number where there are several, which keeps two or more cores equally busy."""
-        wanted = 2 * round(self.fit_seconds / BLOCK_SECONDS / 2)
+        length = max(BLOCK_SECONDS, 4e-6 * self.players * self.samples)  # each block tabulates all actions
+        wanted = 2 * round(self.fit_seconds / length / 2)
         return max(1, min(asked or wanted, self.tiles))
 
     def needs(self, stage: str, share: float = 1.0) -> tuple[float, float, int]:
