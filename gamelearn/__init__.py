@@ -24,6 +24,17 @@ _HOMES = {
     "certify": "analysis.certificate",
     "theory_penalty": "analysis.certificate",
     "learning_curve": "analysis.learning_curve",
+    "to_networkx": "graph.export",
+    "write_graphml": "graph.export",
+    "plot_graph": "report.plots.graph",
+    "plot_matrix": "report.plots.graph",
+    "plot_degrees": "report.plots.graph",
+    "plot_utilities": "report.plots.utilities",
+    "plot_fit": "report.plots.fit",
+    "plot_learning_curve": "report.plots.fit",
+    "plot_certificate": "report.plots.fit",
+    "plot_equilibria": "report.plots.play",
+    "plot_sweep": "report.plots.sweep",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,170 @@
+"""What a result says, in plain words. The report opens with it, and the terminal shows the same."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from gamelearn.report.subject import SETTLED, Subject
+from gamelearn.report.words import count, label, number, payoff_name, percent, setting
+
+SCENARIOS = 3  # that are put in words
+
+
+def headline(subject: Subject) -> str:
+    edges, players = len(subject.edges), subject.estimate.sizes["player"]
+    return (
+        f"Found {count(edges, 'edge') if edges else 'no edges'} among {count(players, 'player')}, "
+        f"from {count(subject.samples.sizes['sample'], 'sample')}."
+    )
+
+
+def scope(subject: Subject) -> str:
+    """Which fit the details are of, where there are several."""
+    point, replicates = subject.result.point, len(subject.result.fits)
+    parts = [f"the first of {replicates:,} replicates"] if replicates > 1 else []
+    parts += [f"the sweep's point {setting(point)}"] if point else []
+    return f"Details are of {' at '.join(parts)}." if parts else ""
+
+
+def answer(subject: Subject) -> dict[str, str]:
+    """Sentences by topic."""
+    topics = {
+        "Sweep": _sweep(subject.result.metrics, list(subject.result.point)),
+        "Graph": _graph(subject),
+        "Accuracy": _accuracy(subject),
+        "Fit": _fit(subject),
+    }
+    if (play := subject.play) is not None:
+        topics |= {"Equilibrium": _equilibrium(play), "Team optimum": _team(play), "What if": _what_if(play)}
+    if subject.certificate is not None:
+        topics["Guarantees"] = _guarantees(subject.certificate)
+    return {topic: text for topic, text in topics.items() if text}
+
+
+def _graph(subject: Subject) -> str:
+    edges, players = subject.edges, subject.estimate.sizes["player"]
+    payoff = payoff_name(subject.estimate)
+    if edges.empty:
+        return ""
+    degrees, top = edges["target"].value_counts(), edges.iloc[0]
+    whose = "Every player's payoff depends" if len(degrees) == players else (
+        f"The payoff of {count(len(degrees), 'player')} depends"
+    )  # fmt: skip
+    low, high = degrees.min(), degrees.max()
+    others = count(low, "other") if low == high else f"{low:,} to {high:,} others"
+    return (
+        f"{whose} on {others}. The strongest edge is {label(top['source'])} → {label(top['target'])}, "
+        f"which moves the {payoff} by {number(top['strength'])} (one sd)."
+    )
+
+
+def _accuracy(subject: Subject) -> str:
+    rows = subject.scores
+    if "true_edges" not in rows:
+        return ""
+    mean = rows.mean()
+    # Where a known graph gives shares, its weak edges are neither required nor false.
+    weak = mean["edges"] - mean["found_edges"] - mean["false_edges"]
+    kind = "true" if "game" in subject.result else "strong" if weak > 1e-6 else "known"
+    text = f"On average over {len(rows):,} replicates, found" if len(rows) > 1 else "Found"
+    text += f" {number(mean['found_edges'])} of {count(mean['true_edges'], f'{kind} edge')}"
+    text += f", {count(weak, 'weak but real one')}," if kind == "strong" else ""
+    text += f" and {count(mean['false_edges'], 'false one') if mean['false_edges'] else 'no false ones'}"
+    text += f" (precision {percent(mean['precision'])}, recall {percent(mean['recall'])})."
+    if mean["exact_graph"] == 1:
+        return text + (" The graph is exact." if kind != "strong" else "")
+    return f"{text} {percent(mean['exact_players'])} of players have exactly the right neighbours."
+
+
+def _fit(subject: Subject) -> str:
+    parts = []
+    if "r2" in subject.estimate and np.isfinite(r2 := subject.estimate["r2"].values).any():
+        parts.append(f"The median player's out-of-sample R² is {number(np.nanmedian(r2))}.")
+    if "utility_error" in subject.scores and np.isfinite(error := subject.scores["utility_error"].mean()):
+        parts.append(f"Learned payoffs differ from the true ones by {percent(error)} of their sd.")
+    if subject.curve is not None and subject.curve["verdict"].item() == SETTLED:
+        parts.append(subject.curve["explanation"].item())
+    return " ".join(parts)
+
+
+def _sweep(metrics: pd.DataFrame, keys: list[str]) -> str:
+    if not keys:
+        return ""
+    scored = "exact_players" in metrics
+    means = (
+        metrics["exact_players" if scored else "edges"].groupby([metrics[k].map(str) for k in keys]).mean()
+    )
+    what, show = ("share of players with exactly the right neighbours", percent) if scored else (
+        "number of edges", number
+    )  # fmt: skip
+    start = f"Over {count(len(means), 'point')}, the {what}"
+    if means.min() == means.max():
+        return f"{start} stays at {show(means.min())}."
+    low, high = (
+        setting(dict(zip(keys, np.atleast_1d(at), strict=True))) for at in (means.idxmin(), means.idxmax())
+    )
+    return f"{start} runs from {show(means.min())} ({low}) to {show(means.max())} ({high})."
+
+
+def _equilibrium(play: xr.Dataset) -> str:
+    first = play.isel(replicate=0, equilibrium=0)
+    if not np.isfinite(first["total"].item()) or not first["is_equilibrium"].item():
+        return ""  # the verdict is among the doubts
+    where = "At the first" if play.sizes["equilibrium"] > 1 else "There"
+    text = f"{first['verdict'].item()} {where} the total payoff is {_measured(first, 'total')}."
+    if "true_regret" in first and np.isfinite(regret := first["true_regret"].values).any():
+        text += (
+            f" In the true game, the most that a player gains by leaving it is {number(np.nanmax(regret))}."
+        )
+    return text
+
+
+def _team(play: xr.Dataset) -> str:
+    first = play.isel(replicate=0, equilibrium=0)
+    gain, total = first["team_gain"].item(), first["total"].item()
+    if not np.isfinite(gain):
+        return ""
+    if gain <= 1e-6 * np.nansum(np.abs(first["payoff"].values)):
+        return f"Acting together gains nothing over {_baseline(first)}."
+    text = (
+        f"Acting together raises the total payoff over {_baseline(first)} by {_measured(first, 'team_gain')}"
+    )
+    # A percentage of a total means something only where payoffs do not cancel.
+    text += f", or {gain / total:.1%}." if np.nanmin(first["payoff"].values) >= 0 and total > 0 else "."
+    anarchy = first["price_of_anarchy"].item()
+    return text + (f" The price of anarchy is {number(anarchy)}." if np.isfinite(anarchy) else "")
+
+
+def _what_if(play: xr.Dataset) -> str:
+    first, parts = play.isel(replicate=0, equilibrium=0), []
+    scenarios = play["scenario"].values.tolist() if "scenario" in play.dims else []
+    for position, name in enumerate(scenarios[:SCENARIOS]):
+        one = first.isel(scenario=position)
+        if np.isfinite(one["what_if_gain"].item()):
+            parts.append(f"“{label(name)}” changes the total payoff by {_measured(one, 'what_if_gain')}.")
+    more = len(scenarios) - SCENARIOS
+    return " ".join(parts + ([f"There are {len(scenarios):,} scenarios in all."] if more > 0 else []))
+
+
+def _guarantees(certificate: xr.Dataset) -> str:
+    witness, certified, signs = (
+        percent(certificate[name].values.mean()) for name in ("witness", "certified", "sign_recovery")
+    )
+    return (
+        f"The lasso provably has no false coefficient for {witness} of players, and provably every sign "
+        f"right for {certified}. In fact every sign is right for {signs}."
+    )
+
+
+def _baseline(first: xr.Dataset) -> str:
+    return "that equilibrium" if first["is_equilibrium"].item() else "the point of least regret"
+
+
+def _measured(point: xr.Dataset, name: str) -> str:
+    """A total or a gain, with its interval and its check."""
+    asides, checked = [], name.replace("total", "true_total").replace("gain", "true_gain")
+    if f"{name}_interval" in point and np.isfinite(ends := point[f"{name}_interval"].values).all():
+        asides.append(f"90% interval {number(ends[0])} to {number(ends[1])}")
+    if checked in point and np.isfinite(point[checked].item()):
+        asides.append(f"{number(point[checked].item())} in the {point['checked_in'].item()}")
+    return number(point[name].item()) + (f" ({'; '.join(asides)})" if asides else "")

@@ -1,0 +1,1 @@
+"""Plots, as lists of panels: the report lays them out to fit the screen, and `plot_*` in one figure."""

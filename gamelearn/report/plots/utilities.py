@@ -1,0 +1,156 @@
+"""What an edge does: the part of a payoff that one neighbour moves, as a heat map."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure, FigureBase
+
+from gamelearn.errors import InputError
+from gamelearn.graph.players import one_replicate
+from gamelearn.model.basis import Basis
+from gamelearn.model.schema import names, replicate_of
+from gamelearn.report.plots import canvas
+from gamelearn.report.plots.canvas import Panel
+from gamelearn.report.plots.network import Network, positions_of
+from gamelearn.report.words import label
+
+GRID = 41
+LEVELS = 15  # odd, so that one band is centred on zero
+
+
+def plot_utilities(
+    estimate: xr.Dataset,
+    *,
+    edges: int | Sequence[tuple[str, str]] = 6,
+    truth: xr.Dataset | None = None,
+    replicate: int | None = None,
+) -> Figure:
+    """Heat maps of the strongest `edges`, or of those listed as (source, target), beside a true game's.
+
+    With several decisions, a map shows the pair that matters most, with the others at mid-range.
+
+    >>> plot_utilities(estimate, edges=[("T00", "T08")])
+    """
+    one = one_replicate(estimate, replicate)
+    true = None if truth is None else one_replicate(truth, replicate_of(one))
+    return canvas.compose(utilities(one, true, edges) or [canvas.blank("Utilities", "There are no edges.")])
+
+
+def utilities(
+    estimate: xr.Dataset, truth: xr.Dataset | None, edges: int | Sequence[tuple[str, str]]
+) -> list[Panel]:
+    network = Network.of(estimate)
+    if isinstance(edges, int | np.integer):
+        pairs = network.edges[["source", "target"]].head(max(int(edges), 0)).to_numpy().tolist()
+    else:
+        position = {name: i for i, name in enumerate(network.players)}
+        if strangers := [name for pair in edges for name in pair if str(name) not in position]:
+            raise InputError(f"edges: there is no player {strangers[0]!r}.")
+        pairs = [[position[str(name)] for name in pair] for pair in edges]
+    if not pairs:
+        return []
+    learned = Surfaces(estimate)
+    true = None if truth is None else (Surfaces(truth), positions_of(network.players, names(truth)))
+    panels = []
+    for source, target in pairs:
+        slices = product(learned.lines(target), learned.lines(source))
+        own, other, values = max(
+            ((own, other, learned.moved(target, source, own, other)) for own, other in slices),
+            key=lambda found: found[2].std(),
+        )
+        maps = {"learned": values}
+        if true is not None:
+            maps["true"] = true[0].moved(true[1][target], true[1][source], own, other)
+        title = f"{label(network.players[source], 14)} → {label(network.players[target], 14)}"
+        size = (canvas.THIRD, 1.95) if truth is None else (canvas.HALF, 2.05)
+        panels.append(Panel(title, partial(_draw, own, other, maps), *size))
+    return panels
+
+
+@dataclass(frozen=True)
+class Line:
+    """Actions (grid, decision) of one player, along which only one decision changes."""
+
+    actions: np.ndarray
+    decision: int
+    name: str
+
+
+class Surfaces:
+    """The edges of one replicate. A `Game` would load the compiler, which takes longer than all the plots."""
+
+    def __init__(self, game: xr.Dataset) -> None:
+        self.game, self.players = game, names(game)
+        self.basis = Basis(game.attrs["basis"], int(game.attrs["order"]), game.sizes["decision"])
+        self.knots, self.source, self.coefficient = (
+            game[name].values[0] for name in ("knots", "source", "coefficient")
+        )
+        self.seen = game["action_range"].values[0] if "action_range" in game else self.knots[..., [0, -1]]
+
+    def lines(self, player: int) -> list[Line]:
+        decisions, lines = self.game["decision"].values, []
+        logs = np.broadcast_to(self.game.attrs.get("log_action", 0), len(decisions))
+        low, high = np.nan_to_num(self.seen[player]).T
+        for d, decision in enumerate(decisions):
+            actions = np.tile((low + high) / 2, (GRID, 1))
+            actions[:, d] = np.linspace(low[d], high[d] if high[d] > low[d] else low[d] + 1, GRID)
+            what = (
+                decision
+                if isinstance(decision, str)
+                else "action"
+                if len(logs) == 1
+                else f"decision {decision}"
+            )
+            name = f"{'log ' if logs[d] else ''}{label(what, 12)} of {label(self.players[player], 12)}"
+            lines.append(Line(actions, d, name))
+        return lines
+
+    def moved(self, target: int, source: int, own: Line, other: Line) -> np.ndarray:
+        """(other, own): the target's payoff from this edge, less its mean over the source's action."""
+        coefficient = self.coefficient[target, self.source[target] == source].sum(axis=0)
+        values = (
+            self._terms(source, other)[:, 1:]
+            @ coefficient.reshape(self.basis.size, -1).T
+            @ self._terms(target, own).T
+        )
+        return np.nan_to_num(values - values.mean(axis=0))
+
+    def _terms(self, player: int, line: Line) -> np.ndarray:
+        steps = np.linspace(0, 1, self.knots.shape[-1])
+        t = [np.interp(x, knots, steps) for x, knots in zip(line.actions.T, self.knots[player], strict=True)]
+        return self.basis(np.stack(t, axis=-1))
+
+
+def _draw(own: Line, other: Line, maps: dict[str, np.ndarray], figure: FigureBase) -> None:
+    reach = max(np.abs(values).max() for values in maps.values()) * 1.001 or 1.0
+    x, y, side = own.actions[:, own.decision], other.actions[:, other.decision], 1.2
+    for column, (name, values) in enumerate(maps.items()):
+        left = 0.54 + column * (side + 0.1)
+        axes = canvas.place(figure, left, 0.42, side, side)
+        bands = axes.contourf(
+            x, y, values, np.linspace(-reach, reach, LEVELS + 1), cmap="RdBu_r", vmin=-reach, vmax=reach
+        )
+        bands.set(edgecolor="face", linewidth=0.2)  # or seams show between the bands
+        axes.spines[:].set_visible(True)
+        for axis, grid in ((axes.xaxis, x), (axes.yaxis, y)):
+            canvas.ticks(axis, 4)
+            margin = 0.04 * np.ptp(grid) if len(maps) > 1 and axis is axes.xaxis else 0
+            inner = [
+                tick for tick in axis.get_majorticklocs() if grid[0] + margin <= tick <= grid[-1] - margin
+            ]
+            axis.set_ticks(
+                inner
+                if len(inner) > 1
+                else [float(f"{tick:.2g}") for tick in np.quantile(grid, [0.25, 0.75])]
+            )
+        axes.set(xlim=x[[0, -1]], ylim=y[[0, -1]])
+        canvas.name_axes(axes, own.name, "" if column else other.name, 0.39)
+        if column:
+            axes.set_yticks([])
+        if len(maps) > 1:
+            axes.text(0.5, 1.04, name, transform=axes.transAxes, ha="center", color=canvas.GREY)
+    canvas.color_bar(figure, bands, left + side + 0.07, 0.42, side)

@@ -1,0 +1,54 @@
+"""The fit that a report is about: the first replicate, at the last point of a sweep."""
+
+from functools import cached_property
+
+import pandas as pd
+import xarray as xr
+
+from gamelearn.graph.edges import edges
+from gamelearn.store.result import Result
+
+SETTLED = "settled"  # a learning curve's verdict; its own module would load the estimators
+
+
+class Subject:
+    """One replicate's datasets, each opened once. A stage that the result lacks is None."""
+
+    def __init__(self, result: Result, replicate: int = 0) -> None:
+        self.result, self.replicate = result, replicate
+        self.estimate = result.replicate("estimate", replicate)
+
+    @cached_property
+    def samples(self) -> xr.Dataset:
+        return self.result.replicate("samples", self.replicate)
+
+    @cached_property
+    def game(self) -> xr.Dataset | None:
+        return self._optional("game")
+
+    @cached_property
+    def play(self) -> xr.Dataset | None:
+        return self._optional("equilibria")
+
+    @cached_property
+    def curve(self) -> xr.Dataset | None:
+        return self._optional("learning_curve")
+
+    @cached_property
+    def certificate(self) -> xr.Dataset | None:
+        return self._optional("certificate")
+
+    @cached_property
+    def edges(self) -> pd.DataFrame:
+        """Strongest first."""
+        table = edges(self.estimate).drop(columns="replicate")
+        return table.sort_values("strength", ascending=False, kind="stable", ignore_index=True)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """A row for each replicate at this point."""
+        here = [fit["point"] == self.result.point for fit in self.result.manifest["fits"]]
+        return self.result.metrics[here].drop(columns=["replicate", *self.result.point])
+
+    def _optional(self, stage: str) -> xr.Dataset | None:
+        return self.result.replicate(stage, self.replicate) if stage in self.result else None

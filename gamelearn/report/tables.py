@@ -1,0 +1,174 @@
+"""The report's tables, as rows of text that fit its size."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from gamelearn.estimate.variables import CANNOT_TELL, FAILED
+from gamelearn.graph.players import players
+from gamelearn.model.schema import names
+from gamelearn.report.points import Point, points
+from gamelearn.report.subject import Subject
+from gamelearn.report.words import MISSING, label, number
+
+ROWS = 20_000
+BYTES = 800_000  # of one table's rows
+POINTS = 20
+HEADINGS = {
+    "r2": "R²",
+    "strategic_strength": "strategic",
+    "samples_used": "samples",
+    "edges_in": "in",
+    "edges_out": "out",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: list[str]
+    numeric: list[bool]
+    rows: list[list[str]]
+    total: int  # rows before the cut
+    meanings: dict[str, str]  # by heading
+
+
+def edge_table(subject: Subject) -> Table:
+    return _table(subject.edges, _meanings(subject.estimate, subject.edges.columns.drop("source")))
+
+
+def player_table(subject: Subject) -> Table:
+    """Those whose fit is worst come first."""
+    table = players(subject.estimate)
+    meanings = {"edges_in": "players who affect this one", "edges_out": "players whom it affects"}
+    for name, end in zip(meanings, ("target", "source"), strict=True):
+        table[name] = subject.edges[end].value_counts().reindex(table["player"], fill_value=0).to_numpy()
+    first = [name for name in ("player", "status", "edges_in", "edges_out", "r2") if name in table]
+    table = table[[*first, *table.columns.drop([*first, "reason"]), "reason"]]
+    rank = np.select(
+        [table["status"] == FAILED, table["status"] == CANNOT_TELL, table["reason"] != ""], [0, 1, 2], 3
+    )
+    table = table.iloc[np.lexsort((table.get("r2", rank), rank))]
+    return _table(table, meanings | _meanings(subject.estimate, table.columns.drop("player")))
+
+
+def point_table(play: xr.Dataset) -> Table:
+    every, rows = points(play), []
+    further = [point for point in every if not point.prefix][POINTS:]
+    for point in every:
+        if point.prefix or not further or point.position < further[0].position:
+            rows.append(_point_row(point))
+    meanings = {
+        "gain": "total payoff less that of the first row",
+        "regret": "the most that any one player gains by moving alone",
+        "stable": play["stable"].long_name,
+        "checked total": f"in the {play['checked_in'].item()}; likewise the other checked columns",
+    }
+    return _table(pd.DataFrame(rows), meanings, total=len(every))
+
+
+def action_table(play: xr.Dataset) -> Table:
+    """The first equilibrium and the team optimum, and the actions of the first scenarios."""
+    first, *others = points(play)
+    decisions = play["decision"].values
+    columns: dict[str, Any] = {"player": names(play)}
+    for point in [first, *[point for point in others if point.prefix][:4]]:
+        for d, decision in enumerate(decisions):
+            what = (
+                decision
+                if isinstance(decision, str)
+                else "action"
+                if len(decisions) == 1
+                else f"decision {d}"
+            )
+            columns[f"{point.name}: {what}"] = point.get("action")[:, d]
+        if point.prefix != "what_if_":
+            columns[f"{point.name}: payoff"] = point.get("payoff")
+    if len(set(role := play["role"].values[0])) > 1:
+        columns["role"] = role
+    return _table(pd.DataFrame(columns), {})
+
+
+def score_table(subject: Subject) -> Table:
+    """Of a sweep, the means at each point; else a row for each replicate."""
+    metrics, keys = subject.result.metrics, list(subject.result.point)
+    if keys:
+        swept = {key: metrics[key].map(str) for key in keys if metrics[key].dtype.kind not in "iuf"}
+        grouped = metrics.assign(**swept).drop(columns="replicate").groupby(keys, sort=False, dropna=False)
+        metrics = grouped.mean().reset_index()
+    shown = [
+        "replicate",
+        *keys,
+        "edges",
+        "precision",
+        "recall",
+        "exact_players",
+        "exact_graph",
+        "utility_error",
+    ]
+    return _table(metrics[[name for name in shown if name in metrics]], {})
+
+
+def _point_row(point: Point) -> dict[str, Any]:
+    def largest(variable: str) -> float:
+        return float(np.fmax.reduce(point.get(variable), axis=None))
+
+    ends, stable = point.get("gain_interval"), point.get("stable")
+    return {
+        "point": point.name,
+        "stable": MISSING if stable.dtype != bool else "yes" if stable else "no",
+        "total": point.get("total").item(),
+        "gain": point.get("gain").item(),
+        "90% interval": " to ".join(map(number, ends)) if np.isfinite(ends).all() and ends.any() else "",
+        "regret": largest("regret"),
+        "checked total": point.get("true_total").item(),
+        "checked gain": point.get("true_gain").item(),
+        "checked regret": largest("true_regret"),
+    }
+
+
+def _meanings(dataset: xr.Dataset, columns: Iterable[str]) -> dict[str, str]:
+    return {name: dataset[name].long_name for name in columns if name in dataset}
+
+
+def _table(frame: pd.DataFrame, meanings: dict[str, str], total: int | None = None) -> Table:
+    """Without the columns that are empty, and cut to ROWS and BYTES."""
+    columns = {name: _cells(frame[name].head(ROWS)) for name in frame}
+    columns = {name: cells for name, cells in columns.items() if set(cells) - {"", MISSING}}
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    # The page's JSON takes 6 bytes for a character of markup, and up to 12 for one beyond ASCII.
+    texts = ["".join(row) for row in rows]
+    sizes = [
+        len(ascii(text)) * (1 if text.isascii() else 2) + 5 * sum(map(text.count, "<>&'\"")) for text in texts
+    ]
+    fitting = int(np.searchsorted(np.cumsum(sizes) + (3 * len(columns)) * np.arange(len(rows)), BYTES))
+    headings = {
+        name: label(HEADINGS.get(name, name if "." in name or ":" in name else name.replace("_", " ")), 60)
+        for name in columns
+    }
+    return Table(
+        list(headings.values()),
+        [frame[name].dtype.kind in "iuf" for name in columns],
+        rows[:fitting],
+        len(frame) if total is None else total,
+        {headings[name]: meanings[name] for name in columns if name in meanings},
+    )
+
+
+def _cells(column: pd.Series) -> list[str]:
+    values = column.tolist()
+    if column.dtype.kind == "b":
+        return ["yes" if value else "" for value in values]
+    if column.dtype.kind in "iuf":
+        finite = column[np.isfinite(column)]
+        if (finite % 1 == 0).all():
+            return [number(value) for value in values]
+        # Values that lie close together, far from zero, need more digits to differ.
+        closeness = finite.abs().max() / (finite.max() - finite.min() or np.inf)
+        digits = 3 + int(np.log10(closeness)) if 1 < closeness < 1e5 else 3
+        return [number(value, digits, aligned=True) for value in values]
+    spelled = {value: label(value, 200) for value in set(values)}
+    return [spelled[value] for value in values]
