@@ -12,7 +12,7 @@ lint: .venv/installed
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
-	.venv/bin/lint-imports
+	.venv/bin/lint-imports --no-logo
 
 # The Slurm plugin slows every Snakemake call where no cluster answers, so it has an environment of its own.
 test-slurm: .venv/installed

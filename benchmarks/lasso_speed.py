@@ -12,22 +12,13 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.timing import best_time, scan_seconds
+
 PENALTY, SAMPLED = 0.3, 12
-
-
-def best_time(work, repeats=3):
-    """The least of a few timings, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = perf_counter()
-        result = work()
-        times.append(perf_counter() - start)
-    return min(times), result
 
 
 def time_peers(path):
@@ -68,7 +59,7 @@ def time_peers(path):
         x, y = np.asfortranarray(design - basis @ (basis.T @ design)), payoff - basis @ (basis.T @ payoff)
         for name, solve in solvers.items():
             with threadpool_limits(1):
-                seconds, beta = best_time(lambda: solve(x, y), 2)  # noqa: B023
+                seconds, beta = best_time(solve, x, y, repeats=2)
             found[name].append((seconds, np.abs(payoff - y + x @ beta - data["fitted"][:, player]).max()))
     print(
         json.dumps(
@@ -89,16 +80,16 @@ def main():
         game = gamelearn.generate_game(players=options.players, utility=utility, seed=11)
         samples = gamelearn.query_oracle(game, samples=options.samples)
         with threadpool_limits(1):
-            ours, estimate = best_time(
-                lambda: gamelearn.learn(samples, method="lasso", penalty=PENALTY, order=4)
-            )  # noqa: B023
+            ours, estimate = best_time(gamelearn.learn, samples, method="lasso", penalty=PENALTY, order=4)
         with tempfile.TemporaryDirectory() as folder:
             path, fitted = Path(folder) / "problem.npz", gamelearn.predict(estimate, samples)[0]
             np.savez(path, actions=samples.action[0, ..., 0], payoffs=samples.payoff[0], fitted=fitted)
             printed = subprocess.check_output(
                 [options.peers, "-m", "benchmarks.lasso_speed", path], text=True
             )
-        print(f"{utility}: learn takes {ours:.2f} s")
+        print(
+            f"{utility}: learn takes {ours:.2f} s, or {ours / scan_seconds(options.players, options.samples):.1f} scans"
+        )
         for name, (seconds, distance) in json.loads(printed.splitlines()[-1]).items():
             print(
                 f"  {name:13} {seconds * options.players / ours:5.0f} times as long; fitted values within {distance:.0e}"

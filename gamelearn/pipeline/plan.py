@@ -50,7 +50,7 @@ class Plan:
             made["certificate"] = self._add("certificate", sigma, size, game | learned)
         source = experiment.table or experiment.simulator
         truth = source.truth if source else None
-        scored = {name: made[name] for name in ("game", "estimate", "certificate") if name in made}
+        scored = {role: name for role, name in made.items() if role != "samples"}
         made["graph"] = self._add("graph", {"truth": truth}, size, scored, [truth] if truth else [])
         if shown and experiment.equilibria:
             settings = {"play": _plain(experiment.equilibria), "seed": experiment.seed}

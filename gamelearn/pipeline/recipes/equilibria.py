@@ -1,8 +1,9 @@
 """Equilibria, the team optimum and what-if scenarios."""
 
-from typing import Any
 from functools import partial
 from pathlib import Path
+from typing import Any
+
 import xarray as xr
 
 from gamelearn.analysis.decisions import decide

@@ -1,8 +1,7 @@
 """Paid answers of a simulator. They go to their own folder, so there is no dataset."""
 
-from typing import Any
 from pathlib import Path
-import xarray as xr
+from typing import Any
 
 from gamelearn.samples.simulator import ask
 from gamelearn.settings.simulator import SimulatorSettings

@@ -1,7 +1,8 @@
 """Samples from a simulator's answers."""
 
-from typing import Any
 from pathlib import Path
+from typing import Any
+
 import xarray as xr
 
 from gamelearn.samples.simulator import collect

@@ -1,0 +1,71 @@
+"""Large games.
+
+python -m benchmarks.scale pipeline   10,000 players from game to report, on two cores and on one
+python -m benchmarks.scale samples    ten times the samples
+python -m benchmarks.scale block      one block of 100,000 players (needs 16 GB)
+"""
+
+import sys
+import tempfile
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+import gamelearn
+from benchmarks.timing import best_time, command, job_seconds, scan_seconds, workspace
+from gamelearn.estimate.learn import fit_block, pool
+from gamelearn.settings.estimator import EstimatorSettings
+
+
+def pipeline(players=10_000, samples=800):
+    scan, seconds = scan_seconds(players, samples, threads=2), {}
+    for cores in (2, 1):
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = workspace(scratch, large={"game": {"players": players}, "oracle": {"samples": samples}})
+            seconds[cores], megabytes = best_time(command, folder, "snakemake", f"-c{cores}", repeats=1)
+            exact = pd.read_csv(folder / "results/large/metrics.csv").exact_players[0]
+            print(
+                f"{cores} core(s): {seconds[cores]:.0f} s, largest job {megabytes:.0f} MB, {exact:.2%} of players exact"
+            )
+            print(f"  {job_seconds(folder)}")
+            print(f"  report {(folder / 'results/large/report.html').stat().st_size / 1e6:.1f} MB", end="")
+            print(
+                f", verify {best_time(command, folder, 'gamelearn', 'verify', repeats=1)[0]:.1f} s",
+                flush=True,
+            )
+    print(f"{seconds[2] / scan:.1f} two-thread scans of {scan:.1f} s (target 12)")
+    print(f"two cores are {seconds[1] / seconds[2]:.2f} times as fast as one (target 1.7)")
+
+
+def samples():
+    for players, count in ((50, 20_000), (500, 600)):
+        game = gamelearn.generate_game(players=players, seed=5)
+        few, many = (gamelearn.query_oracle(game, samples=size) for size in (count, 10 * count))
+        for method in ("lasso", "auto"):
+            short, long = (
+                best_time(gamelearn.learn, data, method=method, repeats=2)[0] for data in (few, many)
+            )
+            print(
+                f"{method}, {players} players, {count} to {10 * count} samples: {long / short:.1f} times ({long:.1f} s)"
+            )
+
+
+def block(players=100_000, count=800, blocks=500):
+    game = gamelearn.generate_game(players=players)
+    data, settings = gamelearn.query_oracle(game, samples=count), EstimatorSettings()
+    truth = gamelearn.edges(game)
+    del game
+    with threadpool_limits(1):
+        pooling, pooled = best_time(pool, data, settings, repeats=1)
+        seconds, estimate = best_time(fit_block, data, settings, pooled, 0, blocks, repeats=1)
+    size, scan = estimate.sizes["player"], scan_seconds(players // 10, count) * 100
+    sources = truth.groupby("target").source.agg(set)
+    found = ({data.player.values[j] for j in row if j >= 0} for row in estimate.source.values[0])
+    exact = sum(mine == sources[name] for name, mine in zip(estimate.player.values, found, strict=True))
+    whole = seconds * players / size
+    print(f"pool {pooling:.0f} s; a block of {size} players {seconds:.0f} s, {exact} of them exact")
+    print(f"all blocks: {whole / 3600:.1f} core-hours, or {whole / scan:.1f} scans")
+
+
+if __name__ == "__main__":
+    {"pipeline": pipeline, "samples": samples, "block": block}[sys.argv[1]](*map(int, sys.argv[2:]))
