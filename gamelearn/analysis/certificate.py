@@ -7,9 +7,9 @@ import numpy as np
 import xarray as xr
 
 from gamelearn.analysis.assumptions import Player, Truth
+from gamelearn.analysis.detectable import told
 from gamelearn.errors import InputError
 from gamelearn.estimate.learn import learn
-from gamelearn.estimate.variables import FITTED, NO_NEIGHBORS
 from gamelearn.graph.scores import same_replicate
 from gamelearn.model.basis import DEFAULT_ORDER, Basis
 from gamelearn.model.game import Game
@@ -109,11 +109,11 @@ def _certify(game: xr.Dataset, samples: xr.Dataset, estimate: xr.Dataset, sigma:
     learned = Game.from_dataset(estimate)
     if not np.array_equal(learned.players, names(samples)):
         raise InputError("The estimate and the samples have different players.")
-    penalties, status = estimate["penalty"].values[0], estimate["status"].values[0]
+    penalties, answered = estimate["penalty"].values[0], told(estimate)
 
     def check(player: Player) -> dict[str, float]:
         i, empty = player.position, not len(player.beta)
-        penalty, fitted = float(penalties[i]), status[i] in (FITTED, NO_NEIGHBORS)
+        penalty, fitted = float(penalties[i]), answered[i]
         restricted, margin = player.witness(penalty) if fitted else (np.nan, np.nan)
         bound, weakest = player.error_bound(penalty), np.abs(player.beta).min(initial=np.inf)
         true, found = _side_by_side(player, learned)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from gamelearn.analysis.detectable import detectable, told
 from gamelearn.errors import InputError
 from gamelearn.estimate.learn import learn
-from gamelearn.estimate.variables import FITTED, NO_NEIGHBORS
 from gamelearn.graph.scores import same_replicate
 from gamelearn.model.schema import Variable, build, join, names, replicate_of, replicates
 from gamelearn.model.streams import stream
@@ -26,7 +26,9 @@ VARIABLES = {
     "same_neighbors": Variable(
         ("fraction", "player"), "the subset gives the neighbours that all samples give"
     ),
-    "detectable": Variable(("fraction", "player"), "strength above which an edge is unlikely to be missed"),
+    "detectable": Variable(
+        ("fraction", "player"), "strength of an edge that is found with a chance of about 80%"
+    ),
     "verdict": Variable((), "settled, still changing, or cannot tell"),
     "explanation": Variable((), "the verdict in a sentence"),
 }
@@ -49,24 +51,25 @@ def _curve(samples: xr.Dataset, estimate: xr.Dataset, settings: dict[str, Any]) 
     if "status" not in estimate or not np.array_equal(names(estimate), names(samples)):
         raise InputError("Expected the estimate that `learn` returned for these samples.")
     subsets = _subsets(samples)
-    fits = [
-        learn(samples.isel(sample=rows), **_settings(estimate, settings, len(rows) / len(subsets[-1])))
-        for rows in subsets[:-1]
-    ] + [estimate]
-    graphs, players = [_pairs(fit) for fit in fits], estimate.sizes["player"]
-    told = np.array([np.isin(fit["status"].values[0], (FITTED, NO_NEIGHBORS)) for fit in fits])
-    same, agreement = told & told[-1], []
+    graphs, answered, weakest = [], [], []
+    for fraction, rows in zip(FRACTIONS, subsets, strict=True):
+        part, share = samples.isel(sample=rows), len(rows) / len(subsets[-1])
+        fit = estimate if fraction == 1 else learn(part, **_settings(estimate, settings, share))
+        graphs.append(_pairs(fit))
+        answered.append(told(fit))
+        weakest.append(detectable(part, fit))
+    same, agreement = np.array(answered) & answered[-1], []
     for row, graph in zip(same, graphs, strict=True):
         differing, either = np.setxor1d(graph, graphs[-1]), len(np.union1d(graph, graphs[-1]))
-        row[differing // players] = False
+        row[differing // len(row)] = False
         agreement.append(1 - len(differing) / either if either else np.nan)
-    verdict, explanation = _verdict(agreement[-2], len(graphs[-1]), told[-1])
+    verdict, explanation = _verdict(agreement[-2], len(graphs[-1]), answered[-1])
     values = {
         "samples": [len(rows) for rows in subsets],
         "edges": [len(graph) for graph in graphs],
         "agreement": agreement,
         "same_neighbors": same,
-        "detectable": np.where(told, [_detectable(fit) for fit in fits], np.nan),
+        "detectable": weakest,
         "verdict": verdict,
         "explanation": explanation,
     }
@@ -86,7 +89,7 @@ def _subsets(samples: xr.Dataset) -> list[np.ndarray]:
 def _settings(estimate: xr.Dataset, given: dict[str, Any], share: float) -> dict[str, Any]:
     known = ("method", "basis", "order") if estimate.attrs["method"] == "lasso" else ("method",)
     settings = {key: estimate.attrs[key] for key in known} | given
-    if isinstance(settings.get("penalty"), str):  # equation 26 falls as 1/√N
+    if isinstance(settings.get("penalty"), str):  # equation 26 falls about as 1/√N
         settings["penalty"] = estimate["penalty"].values[0] / np.sqrt(share)
     return settings
 
@@ -97,15 +100,12 @@ def _pairs(estimate: xr.Dataset) -> np.ndarray:
     return target * len(source) + source[target, slot]
 
 
-def _detectable(estimate: xr.Dataset) -> np.ndarray:
-    if "detectable" in estimate:
-        return estimate["detectable"].values[0]
-    # The lasso keeps a term that exceeds λ/2, and an edge's largest term is at least 1/√r of its strength.
-    return estimate["penalty"].values[0] / 2 * np.sqrt(estimate.sizes["k"])
-
-
-def _verdict(agreement: float, edges: int, told: np.ndarray) -> tuple[str, str]:
-    untold = f" {np.sum(~told):,} of {len(told):,} players could not be fitted." if not told.all() else ""
+def _verdict(agreement: float, edges: int, answered: np.ndarray) -> tuple[str, str]:
+    untold = (
+        f" {np.sum(~answered):,} of {len(answered):,} players could not be fitted."
+        if not answered.all()
+        else ""
+    )
     if not edges:
         return CANNOT_TELL, f"No edge was found: there is none, or there are too few samples.{untold}"
     shared = f"fits to 75% and to all of the samples share {np.floor(100 * agreement):.0f}% of their edges"

@@ -80,12 +80,7 @@ def _rule(decisions: int, ball: bool) -> tuple[np.ndarray, np.ndarray]:
 def _split(game: Game, mean: np.ndarray) -> tuple:
     """The own coefficients, edges and joint pairs of the same utilities with neighbours' terms centred."""
     players, size = mean.shape
-    target, slot = np.nonzero(game.source >= 0)
-    source = game.source[target, slot]
-    matrix = np.zeros((len(target), size, size))
-    matrix[..., 1:] = game.coefficient[target, slot]
-    own = np.nan_to_num(game.own)
-    np.add.at(own, target, np.einsum("eac,ec->ea", matrix, mean[source]))
+    own = np.nan_to_num(game.own) + np.einsum("psac,psc->pa", game.coefficient, mean[game.source, 1:])
 
     owner, slot = np.nonzero(game.joint_source[..., 0] >= 0)
     pair, kept = game.joint_source[owner, slot], 1 + game.joint_coefficient.shape[-1]
@@ -93,19 +88,22 @@ def _split(game: Game, mean: np.ndarray) -> tuple:
     joint[:, 1:kept, 1:kept] = game.joint_coefficient[owner, slot]
     joint = np.where((pair[:, 0] > pair[:, 1])[:, None, None], joint.swapaxes(1, 2), joint)
     low, high = np.sort(pair, axis=1).T
-    alone = np.zeros((2, *joint.shape))  # what each of the two moves while the other stays at its mean
-    alone[:, :, 0] = np.einsum("eac,ec->ea", joint, mean[high]), np.einsum("eac,ea->ec", joint, mean[low])
-    np.add.at(own[:, 0], owner, np.einsum("ea,ea->e", alone[0, :, 0], mean[low]))
+    # What each of the two moves while the other's terms stay at their means.
+    alone = np.einsum("eac,ec->ea", joint, mean[high]), np.einsum("eac,ea->ec", joint, mean[low])
+    np.add.at(own[:, 0], owner, np.einsum("ea,ea->e", alone[0], mean[low]))
 
-    def parts(places: tuple[np.ndarray, ...], matrices: np.ndarray) -> _Parts:
+    def empty(*places: np.ndarray) -> tuple[_Parts, np.ndarray]:
         key, position = np.unique(np.ravel_multi_index(places, (players,) * 3), return_inverse=True)
-        summed = np.zeros((len(key), size, size))
-        np.add.at(summed, position, matrices)
-        return _Parts(key, summed)
+        return _Parts(key, np.zeros((len(key), size, size))), position
 
-    targets, sources = np.concatenate([target, owner, owner]), np.concatenate([source, low, high])
-    edges = parts((targets, targets, sources), np.concatenate([matrix, *alone]))
-    return own, edges, parts((owner, low, high), joint)
+    pairs, position = empty(owner, low, high)
+    np.add.at(pairs.matrix, position, joint)
+    target, slot = np.nonzero(game.source >= 0)
+    targets = np.concatenate([target, owner, owner])
+    edges, position = empty(targets, targets, np.concatenate([game.source[target, slot], low, high]))
+    edges.matrix[position[: len(target)], :, 1:] = game.coefficient[target, slot]
+    np.add.at(edges.matrix[:, 0], position[len(target) :], np.concatenate(alone))
+    return own, edges, pairs
 
 
 def _inner(a: _Parts, b: _Parts, left: np.ndarray, right: np.ndarray, kind: np.ndarray) -> float:
