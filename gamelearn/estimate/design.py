@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
+from gamelearn.estimate.observed.repeats import copies, first_rows
 from gamelearn.model.basis import Basis
 from gamelearn.model.game import to_unit
 from gamelearn.model.schema import names
+from gamelearn.settings.limits import TILE
 
-TILE = 64  # players fitted together. Blocks hold whole tiles, so no result depends on the block size.
 FEW_POINTS = 16  # fewer joint actions, each repeated, are play at isolated equilibria: they identify nothing
 
 
@@ -20,6 +21,10 @@ class Design:
         self.players = names(samples)
         self.actions: np.ndarray = self.samples["action"].transpose("sample", "player", "decision").values
         self.bounds: np.ndarray = self.samples["bounds"].values  # (player, decision, 2): the plainest knots
+        if (unused := np.isnan(np.fmax.reduce(self.actions, axis=0))).any():
+            self.actions = np.where(
+                unused, self.bounds[..., 0], self.actions
+            )  # who never acts may have payoffs
         self.budget: float | None = samples.attrs.get("budget")
         self.present = ~np.isnan(self.actions).any(axis=2).T  # (player, sample): the action is known
         self.varies = (np.fmax.reduce(self.actions, axis=0) > np.fmin.reduce(self.actions, axis=0)).any(
@@ -33,9 +38,16 @@ class Design:
             yield np.arange(tile * TILE, min((tile + 1) * TILE, len(self.players)))
 
     def payoffs(self, positions: np.ndarray) -> np.ndarray:
-        """(player, sample), NaN where the payoff or the own action is missing. No one else's are read."""
+        """(player, sample), NaN where the payoff or the own action is missing, and in copied rows.
+
+        No one else's payoffs are read.
+        """
         values = self.samples["payoff"].isel(player=positions).transpose("player", "sample").values
-        return np.where(self.present[positions], values, np.nan)
+        values = np.where(self.present[positions], values, np.nan)
+        if self.distinct < len(self.first):
+            for payoff in values:
+                payoff[copies(self.first, payoff)] = np.nan
+        return values
 
     def controls(self, position: int) -> np.ndarray:
         """A player's unpenalised columns (control, sample), centred; a missing value counts as the mean."""
@@ -77,7 +89,12 @@ class Design:
     @cached_property
     def distinct(self) -> int:
         """The number of different joint actions."""
-        return len({hash(row.tobytes()) for row in self.actions})
+        return len(np.unique(self.first))
+
+    @cached_property
+    def first(self) -> np.ndarray:
+        """For each sample, the first one with the same joint action."""
+        return first_rows(self.actions)
 
     @cached_property
     def _shared_controls(self) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gamelearn.files.escapes import unprotect
 from gamelearn.files.formats import read_sheet
 from gamelearn.files.numbers import numbers
 from gamelearn.files.sheet import Sheet, key
@@ -13,7 +14,8 @@ from gamelearn.files.sheet import Sheet, key
 def read_edges(path: Any) -> pd.DataFrame:
     """The columns `source` and `target`, as text, and `share` if the file has it."""
     sheet = read_sheet(path, lambda name: key(name) in ("source", "target", "share"))
-    return _frame(sheet, ["source", "target"], [] if sheet.find("share") is None else ["share"])
+    edges = _frame(sheet, ["source", "target"], [] if sheet.find("share") is None else ["share"])
+    return edges.assign(**{name: edges[name].map(unprotect) for name in ("source", "target")})
 
 
 def read_positions(path: Any) -> pd.DataFrame:

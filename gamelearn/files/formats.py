@@ -84,30 +84,27 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _from_workbook(path: Path, wanted: Wanted, chosen: str | None) -> Sheet:
-    from python_calamine import CalamineWorkbook
+    with pd.ExcelFile(path.resolve(), engine="calamine") as book:
+        names = list(map(str, book.sheet_names))
+        if chosen is not None and chosen not in names:
+            raise InputError(f"{path}: there is no sheet {chosen!r}. {suggest(chosen, names)}")
 
-    with CalamineWorkbook.from_path(path) as book:
-        if chosen is not None and chosen not in book.sheet_names:
-            raise InputError(f"{path}: there is no sheet {chosen!r}. {suggest(chosen, book.sheet_names)}")
+        def cells(name: str, rows: int | None = None) -> pd.DataFrame:
+            return pd.read_excel(book, name, header=None, dtype=object, na_filter=False, nrows=rows).map(
+                as_text
+            )
 
-        def cells(name: str, rows: int | None = None) -> list[list[str]]:
-            values = book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=rows)
-            return [[as_text(value) for value in row] for row in values]
-
-        found = {
-            name: find_header(cells(name, TOP), wanted) for name in ([chosen] if chosen else book.sheet_names)
-        }
+        tops = {name: cells(name, TOP).to_numpy().tolist() for name in ([chosen] if chosen else names)}
+        found = {name: find_header(top, wanted) for name, top in tops.items()}
         name = max(found, key=lambda name: found[name][0])
         (matches, width), at = found[name]
         if not width:
             raise InputError(f"{path}: the sheet {name!r} is empty.")
         if matches and len(rivals := [name for name in found if found[name][0][0] == matches]) > 1:
             raise InputError(f"{path}: the sheets {', '.join(rivals)} each hold such a table. Set `sheet`.")
-        header, *rows = cells(name)[at:]
-    columns = [
-        pa.chunked_array([[row[column] for row in rows]], pa.string()) for column in range(len(header))
-    ]
-    return Sheet(f"{path}, sheet {name!r}", list(map(tidy, header)), columns, at + 2 + np.arange(len(rows)))
+        whole = cells(name)
+    body = whole[at + 1 :].set_axis(whole.iloc[at].tolist(), axis=1)
+    return _from_frame(body, f"{path}, sheet {name!r}", at + 2)
 
 
 def _from_dataset(dataset: xr.Dataset, name: str, wanted: Wanted) -> Sheet:

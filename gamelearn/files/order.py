@@ -38,7 +38,11 @@ def by_time(labels: list[str], date_format: str | None = None) -> np.ndarray:
             f"dates such as {min(labels)!r} could start with the day or with the month. "
             "Set `date_format`, as in `%d/%m/%Y`."
         )
-    return orders[0] if orders else by_name(labels)
+    if orders:
+        return orders[0]
+    return by_name(
+        [re.sub(r"^([A-Za-z]+ ?\d\d?)\W+(\d{4})$", r"\2 \1", label) for label in labels]
+    )  # Q3 2020
 
 
 def _date_formats(label: str) -> list[str]:
@@ -51,4 +55,4 @@ def _date_formats(label: str) -> list[str]:
         forms = {guess_datetime_format(long_year, dayfirst=first) for first in starts} - {None}
     forms = {form if long_year == label else form.replace("%Y", "%y") for form in forms}
     months = {form.replace("%B", "%b") for form in forms} | {form.replace("%b", "%B") for form in forms}
-    return [*sorted(months), "%b", "%B", "%b-%y"]
+    return [*sorted(months), "%b", "%B", "%b-%y", "%b-%Y", "%b %Y", "%B %Y", "%m/%Y"]

@@ -94,8 +94,9 @@ def _readings(bounds: Any, players: int, decisions: int) -> list[np.ndarray]:
     with suppress(TypeError, ValueError):
         found.append(box(bounds))
     with suppress(TypeError, ValueError):
-        pairs = box(np.moveaxis(np.asarray(bounds, float), -1, 0))
-        found.insert(0 if np.ndim(bounds) == 2 else 1, pairs)
+        found.append(box(np.moveaxis(np.asarray(bounds, float), -1, 0)))
+        if np.ndim(bounds) == 2:
+            found.sort(key=lambda box: np.sum(np.diff(box)))  # the tighter one first
     if not found:
         raise InputError(f"bounds: expected (low, high), for all or for each of the {players} players.")
     found = [box for box in found if np.isfinite(box).all() and (box[..., 0] <= box[..., 1]).all()]

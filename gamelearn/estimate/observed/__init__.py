@@ -1,0 +1,1 @@
+"""Guards for samples that are not independent: repeats, series and clusters."""

@@ -1,0 +1,64 @@
+"""Which of a draft's edges hold."""
+
+import numpy as np
+from scipy.special import chdtri
+
+from gamelearn.estimate.observed.draft import Draft
+from gamelearn.estimate.observed.evidence import by_frequency
+from gamelearn.estimate.observed.regression import fit
+
+SURVEYED = 32  # sources that tell how much the samples can show
+
+
+def prune(draft: Draft, known: set[int]) -> None:
+    """Drop the sources that fail, the weakest first: it may only have been hiding another."""
+    while doubt := {source: _doubt(draft, source) for source in draft.chosen if source not in known}:
+        failed = sorted((source for source in doubt if doubt[source] > 1), key=lambda source: -doubt[source])
+        if not failed:
+            break
+        draft.drop(failed[: max(1, len(failed) // 2)])
+
+
+def is_blind(draft: Draft, allowed: np.ndarray) -> bool:
+    """Whether a typical source changes on too few separate occasions for even a strong edge to pass."""
+    sources = np.flatnonzero(allowed)
+    changes = draft.fit.news(
+        draft.structure.table[0][np.ix_(sources[:: -(-len(sources) // SURVEYED)], draft.rows)].astype(float)
+    )
+    pieces = draft.pieces(changes**2)
+    occasions = pieces.sum(axis=1) ** 2 / np.maximum(np.sum(pieces**2, axis=1), 1e-300)
+    return bool(np.median(occasions) < chdtri(1, draft.structure.level))
+
+
+def _doubt(draft: Draft, source: int) -> float:
+    """At most 1 if, in some shape, the edge passes every test."""
+    shapes = draft.structure.shapes
+    model, edge, level = (
+        draft.model(without=source),
+        draft.columns(source),
+        draft.structure.level * shapes.weight,
+    )
+
+    # The evidence comes from many samples or clusters, not from a few that coincide.
+    rest = fit(model, draft.payoff, draft.fit.errors, rounds=0)
+    columns = rest.news(edge)
+    pieces = draft.pieces(columns * rest.innovation)
+    if draft.within:  # each cluster has a slope of its own, and a strong edge makes them all alike
+        spread = draft.pieces(columns**2)
+        pieces /= spread + spread.mean(axis=1, keepdims=True) / 5 + 1e-300
+    doubt = shapes.agreement(pieces) / level
+    if doubt.min() > 1 or not draft.structure.ordered:
+        return float(doubt.min())
+
+    # No other memory of the errors explains the payoff as well.
+    rival = fit(model, draft.payoff, rest.errors.fitted_to(draft.payoff - rest.coefficients @ model))
+    freedom = len(rest.innovation) - rest.span.rank - draft.lags
+    better = shapes.improvement(columns, rest.innovation, rival.innovation @ rival.innovation, freedom)
+
+    # The evidence comes from many frequencies, not from one shared trend or season. This test is the least
+    # powerful, so it only backs up the last one, except among clusters, which that one cannot judge.
+    order = draft.groups.order if draft.groups else slice(None)
+    broad = shapes.agreement(by_frequency(rival.news(edge)[:, order], rival.innovation[order]))
+    return float(
+        np.max([doubt, better / level, broad / (level if draft.groups else np.sqrt(level))], axis=0).min()
+    )

@@ -1,0 +1,36 @@
+import pytest
+
+from gamelearn import InputError
+from gamelearn.files.edge_list import read_edges, read_positions
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        (tmp_path / "graph.csv").write_text(text)
+        return tmp_path / "graph.csv"
+
+    return save
+
+
+def test_names_stay_text_and_shares_are_numbers(saved):
+    edges = read_edges(saved("Known edges\nSource;Target;Share\n007;NA;0,5\n\n7;007;1e-5\n007;NA;0,5\n"))
+    assert edges.to_dict("list") == {"source": ["007", "7"], "target": ["NA", "007"], "share": [0.5, 1e-5]}
+
+
+def test_positions(saved):
+    positions = read_positions(saved("x,player,y\n1,01,-2.5\n"))
+    assert positions.to_dict("records") == [{"player": "01", "x": 1, "y": -2.5}]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("from,to\na,b\n", "no column 'source'"),
+        ("source,target\na,b\nc,\n", "row 3: the target is empty"),
+        ("source,target,share\na,b,1\na,b,2\n", "row 3.*'a', 'b'"),
+    ],
+)
+def test_mistakes(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read_edges(saved(text))
