@@ -8,49 +8,70 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
+import xarray as xr
+from tqdm import tqdm
+
 from gamelearn.errors import DamageError, InputError
 from gamelearn.pipeline.code import CodeDigests, path_digest
 from gamelearn.pipeline.task import Job, Task, load_job, receipt
-from gamelearn.store import atomic, datasets, integrity, upkeep, versions
+from gamelearn.store import atomic, datasets, integrity, upkeep
 from gamelearn.store.workspace import Workspace
 
 LIBRARIES = ("gamelearn", "numpy", "scipy", "numba", "pandas", "xarray", "zarr")
+REMEMBERED, REMEMBERED_BYTES = 64, 2**22
 
 
 def run(job: Job, workspace: Workspace) -> None:
     if job.rule == "publish":
         from gamelearn.pipeline.publish import publish
 
-        publish(workspace, job.work["experiment"], job.work["settings"], job.work["fits"])
-        current = versions.refs(workspace, job.work["experiment"])[versions.CURRENT]
-        atomic.write_text(receipt("shown", job.work["experiment"]), f"{integrity.digest(job.work)} {current}")
+        experiment = job.work["experiment"]
+        version = publish(workspace, experiment, job.work["settings"], job.work["fits"])
+        atomic.write_text(receipt("shown", experiment), f"{integrity.digest(job.work)} {version}")
     else:
-        code = CodeDigests(workspace)
-        for task in (Task(**described) for described in job.work):
-            if not workspace.dataset(task.name).exists():
-                _make(task, workspace, code)
+        maker = _Maker(workspace)
+        for described in tqdm(
+            job.work, job.rule, leave=False, delay=5, mininterval=5, disable=len(job.work) == 1
+        ):
+            if not workspace.dataset(described["name"]).exists():
+                maker.make(Task(**described))
     atomic.write_text(job.receipt, "")
 
 
-def _make(task: Task, workspace: Workspace, code: CodeDigests) -> None:
-    module = f"gamelearn.pipeline.recipes.{task.recipe}"
-    recipe = import_module(module)
-    inputs: dict[str, Any] = {
-        role: datasets.read(workspace.dataset(name)) for role, name in task.inputs.items()
-    }
-    if task.stage == "estimate":
-        inputs["blocks"] = [datasets.read(workspace.dataset(name)) for name in task.parts]
-    if "answers" in task.settings:
-        inputs["answers"] = workspace.answers / task.settings["answers"]
-    _require_unchanged(task, code.of(module))
-    dataset = recipe.make(task.settings, **inputs)
-    _require_unchanged(task, code.of(module))
-    if dataset is not None:
-        provenance = {
-            name: getattr(task, name) for name in ("name", "recipe", "code", "settings", "files", "inputs")
-        }
-        provenance |= {"libraries": _libraries(), "irreplaceable": task.recipe in ("table", "simulator")}
-        datasets.put(workspace, task.name, dataset, provenance)
+class _Maker:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.code = workspace, CodeDigests(workspace)
+        self.recent: dict[str, xr.Dataset] = {}
+
+    def make(self, task: Task) -> None:
+        module = f"gamelearn.pipeline.recipes.{task.recipe}"
+        recipe = import_module(module)
+        inputs: dict[str, Any] = {role: self._open(name) for role, name in task.inputs.items()}
+        if task.stage == "estimate":
+            inputs["blocks"] = [self._open(name) for name in task.parts]
+        if "answers" in task.settings:
+            inputs["answers"] = self.workspace.answers / task.settings["answers"]
+        _require_unchanged(task, self.code.of(module))
+        dataset = recipe.make(task.settings, **inputs)
+        _require_unchanged(task, self.code.of(module))
+        if dataset is not None:
+            origin = {
+                name: getattr(task, name)
+                for name in ("name", "recipe", "code", "settings", "files", "inputs")
+            }
+            origin |= {"libraries": _libraries(), "irreplaceable": task.recipe in ("table", "simulator")}
+            datasets.put(self.workspace, task.name, dataset, origin)
+            self._remember(task.name, dataset)
+
+    def _open(self, name: str) -> xr.Dataset:
+        found = self.recent.pop(name) if name in self.recent else datasets.read(self.workspace.dataset(name))
+        return self._remember(name, found)
+
+    def _remember(self, name: str, dataset: xr.Dataset) -> xr.Dataset:
+        """Opening a small store costs about as much as fitting it."""
+        if dataset.nbytes < REMEMBERED_BYTES:
+            self.recent = dict([*self.recent.items(), (name, dataset)][-REMEMBERED:])
+        return dataset
 
 
 def _require_unchanged(task: Task, code: str) -> None:

@@ -1,8 +1,8 @@
 """From tasks to jobs. Starting a job costs about a second, so small tasks share one."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from math import ceil
+from pathlib import Path
 from typing import Any
 
 from gamelearn.pipeline.plan import Plan
@@ -12,61 +12,101 @@ from gamelearn.settings.config import Point, resolved_settings
 from gamelearn.store.integrity import digest
 
 WORTH_A_JOB = 1.5  # seconds of work
+MANY_FITS = (
+    8  # from here on, small fits run from game to graph in one job, which saves reading each stage back
+)
 MOST_THREADS = 8
+TEMPLATES = str(Path(__file__).parents[1] / "report" / "templates")
+IMPORTS = ("table", "query", "simulator")
 
 
-def make_jobs(plan: Plan, experiments: dict[str, list[Point]], cores: int, cluster: bool) -> list[Job]:
+class Jobs(list[Job]):
     """Every job, earlier ones first. A dataset that experiments share is made by the first of them."""
-    jobs: list[Job] = []
-    maker: dict[str, Job] = {}
 
-    def receipts(names: Iterable[str]) -> list[str]:
-        return sorted({str(maker[name].receipt) for name in names})
+    def __init__(self, plan: Plan, experiments: dict[str, list[Point]], cores: int, cluster: bool) -> None:
+        self.plan, self.cores, self.cluster = plan, cores, cluster
+        self.maker: dict[str, Job] = {}
+        for experiment, points in experiments.items():
+            self.experiment = experiment
+            fits = plan.fits(points)
+            chains = [self._chain(fit["datasets"]["graph"]) for fit in fits]
+            if len(chains) >= MANY_FITS:
+                self._add_stages(
+                    task for chain in chains for task in chain.values() if not _small(chain, task)
+                )
+                self._add("small_fits", [list(chain.values()) for chain in chains])
+            self._add_stages(plan.tasks.values())
+            self._add_publish(points, fits)
 
-    for experiment, points in experiments.items():
-        fits = plan.fits(points)
-        fresh = [task for task in plan.tasks.values() if task.name not in maker]
+    def _chain(self, name: str) -> dict[str, Task]:
+        """The tasks without a job that lead to this dataset, in order."""
+        if name in self.maker:
+            return {}
+        task = self.plan.tasks[name]
+        return {key: earlier for need in task.needs for key, earlier in self._chain(need).items()} | {
+            name: task
+        }
+
+    def _add_stages(self, tasks: Iterable[Task]) -> None:
+        waiting = {task.name: task for task in tasks}
         for rule in RULES:
-            batches = _batches([task for task in fresh if task.stage == rule], rule, 1 if cluster else cores)
-            for batch in batches:
-                threads = min(
-                    min(task.threads for task in batch), max(cores // len(batches), 1), MOST_THREADS
-                )
-                job = _job(
-                    rule,
-                    experiment,
-                    receipts(name for task in batch for name in (*task.inputs.values(), *task.parts)),
-                    (sum(task.seconds for task in batch), max(task.megabytes for task in batch), threads),
-                    [asdict(task) for task in batch],
-                )
-                maker |= {task.name: job for task in batch}
-                jobs.append(job)
+            self._add(rule, [[task] for task in waiting.values() if task.stage == rule])
+
+    def _add(self, rule: str, groups: list[list[Task]]) -> None:
+        """Pack the groups into jobs of about a block's length, or shorter ones if cores would otherwise idle."""
+        groups = [
+            left for group in groups if (left := [task for task in group if task.name not in self.maker])
+        ]
+        seconds = sum(task.seconds for group in groups for task in group)
+        count = max(
+            ceil(seconds / BLOCK_SECONDS), 0 if self.cluster else min(self.cores, int(seconds / WORTH_A_JOB))
+        )
+        count = len(groups) if rule in ("block", "query") else min(count, len(groups))
+        batches: list[dict[str, Task]] = [{} for _ in range(count)]
+        loads = [0.0] * count
+        home: dict[str, int] = {}
+        for group in sorted(groups, key=lambda group: -sum(task.seconds for task in group)):
+            # Fits that share a game stay together, unless their job is full.
+            chosen = home.get(group[0].name, 0)
+            if group[0].name not in home or loads[chosen] >= seconds / count:
+                chosen = home[group[0].name] = loads.index(min(loads))
+            batches[chosen] |= {task.name: task for task in group}
+            loads[chosen] += sum(task.seconds for task in group)
+        added = [(batch, self._job_for(rule, batch, count)) for batch in batches if batch]
+        for batch, job in added:
+            self.maker |= dict.fromkeys(batch, job)
+
+    def _job_for(self, rule: str, batch: dict[str, Task], siblings: int) -> Job:
+        tasks = batch.values()
+        threads = min(min(task.threads for task in tasks), max(self.cores // siblings, 1), MOST_THREADS)
+        cost = sum(task.seconds for task in tasks), max(task.megabytes for task in tasks), threads
+        needs = (name for task in tasks for name in task.needs if name not in batch)
+        return self._job(rule, needs, cost, [vars(task) for task in tasks])
+
+    def _add_publish(self, points: list[Point], fits: list[dict]) -> None:
         shown = points[-1].settings
         work = {
-            "experiment": experiment,
+            "experiment": self.experiment,
             "settings": resolved_settings(points),
             "fits": fits,
-            "code": plan.code.of("gamelearn.pipeline.publish"),
-            "positions": plan.file(shown.positions) if shown.positions else None,
+            "code": [self.plan.code.of("gamelearn.pipeline.publish"), self.plan.file(TEMPLATES)],
+            "positions": self.plan.file(shown.positions) if shown.positions else None,
         }
         seconds, megabytes, threads = Size.of(shown).needs("publish")
-        after = receipts(name for fit in fits for name in fit["datasets"].values())
-        jobs.append(
-            _job("publish", experiment, after, (seconds, megabytes * shown.replicates, threads), work)
+        needs = (name for fit in fits for name in fit["datasets"].values())
+        self._job("publish", needs, (seconds, megabytes * shown.replicates, threads), work)
+
+    def _job(self, rule: str, needs: Iterable[str], cost: tuple[float, float, int], work: Any) -> Job:
+        after = sorted(
+            str(job.receipt) for job in {self.maker[name].name: self.maker[name] for name in needs}.values()
         )
-    return jobs
+        self.append(Job(rule, f"{self.experiment}-{digest([work, after, cost], 10)}", after, *cost, work))
+        return self[-1]
 
 
-def _job(rule: str, experiment: str, after: list[str], needs: tuple[float, float, int], work: Any) -> Job:
-    return Job(rule, f"{experiment}-{digest([work, after, needs], 10)}", after, *needs, work)
-
-
-def _batches(tasks: list[Task], rule: str, cores: int) -> list[list[Task]]:
-    """Jobs of about a block's length, or shorter ones if cores would otherwise idle."""
-    seconds = sum(task.seconds for task in tasks)
-    count = max(ceil(seconds / BLOCK_SECONDS), min(cores, int(seconds / WORTH_A_JOB)))
-    count = len(tasks) if rule in ("block", "query") else min(count, len(tasks))
-    batches: list[list[Task]] = [[] for _ in range(count)]
-    for position, task in enumerate(sorted(tasks, key=lambda task: -task.seconds)):
-        batches[position % count].append(task)
-    return batches
+def _small(chain: dict[str, Task], task: Task) -> bool:
+    """Whether a task can share a job with the rest of its fit. A user's data always come in a job of their own."""
+    rest = [other for other in chain.values() if other.recipe not in IMPORTS]
+    return task.recipe not in IMPORTS and all(
+        other.seconds < WORTH_A_JOB and other.stage != "block" for other in rest
+    )

@@ -38,7 +38,7 @@ class Plan:
         ]
 
     def _fit(self, experiment: Experiment, replicate: int, shown: bool) -> dict[str, str]:
-        for path in experiment.table.paths() if experiment.table else _edge_list(experiment):
+        for path in experiment.paths():
             self.file(path)  # a missing file is reported before it is sized
         size, streams = Size.of(experiment), {"seed": experiment.seed, "replicate": replicate}
         made = self._source(experiment, streams, size)
@@ -67,7 +67,7 @@ class Plan:
 
     def _source(self, experiment: Experiment, streams: dict[str, int], size: Size) -> dict[str, str]:
         if experiment.table:
-            paths = experiment.table.paths()
+            paths = experiment.paths()
             return {
                 "samples": self._add("samples", _plain(experiment.table, "truth"), size, {}, paths, "table")
             }
@@ -82,7 +82,7 @@ class Plan:
                 self._add("query", settings | rows, size, {}, paths, share=1 / len(ranges)) for rows in ranges
             ]
             return {"samples": self._add("samples", settings, size, {}, paths, "simulator", parts)}
-        game = self._add("game", _plain(experiment.game) | streams, size, {}, _edge_list(experiment))
+        game = self._add("game", _plain(experiment.game) | streams, size, {}, experiment.paths())
         settings = _plain(experiment.oracle) | {"seed": experiment.seed}
         return {
             "game": game,
@@ -130,10 +130,6 @@ class Plan:
 
 def _asking(simulator: SimulatorSettings) -> dict[str, Any]:
     return {"simulator": _plain(simulator, "truth"), "answers": simulator_version(simulator)}
-
-
-def _edge_list(experiment: Experiment) -> list[str]:
-    return [experiment.game.edges] if experiment.game and experiment.game.edges else []
 
 
 def _plain(settings: Settings | None, *left_out: str) -> dict[str, Any]:

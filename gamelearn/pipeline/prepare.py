@@ -12,7 +12,7 @@ from typing import Any
 from uuid import uuid4
 
 from gamelearn.errors import DamageError, InputError
-from gamelearn.pipeline.jobs import make_jobs
+from gamelearn.pipeline.jobs import Jobs
 from gamelearn.pipeline.plan import Plan
 from gamelearn.pipeline.task import TRANSIENT, Job, Task, receipt
 from gamelearn.settings.config import read_config, resolve
@@ -31,7 +31,7 @@ def prepare(workflow: Any, config: Mapping[str, Any]) -> dict[str, Job]:
     try:
         experiments = resolve(_settings(workflow, config))
         plan = Plan(workspace)
-        jobs = make_jobs(plan, experiments, *_cores(workflow))
+        jobs = Jobs(plan, experiments, *_cores(workflow))
         for job in jobs:
             job.save()
         # A dry run only looks, so it need not wait for a real one, whose receipts it must leave alone.
@@ -94,9 +94,7 @@ def _reconcile(workspace: Workspace, tasks: Mapping[str, Task], jobs: list[Job])
     }
     for task in reversed(list(tasks.values())):
         if task.name in missing:
-            missing.update(
-                name for name in (*task.inputs.values(), *task.parts) if not workspace.dataset(name).exists()
-            )
+            missing.update(name for name in task.needs if not workspace.dataset(name).exists())
     pending: set[str] = set()
     for job in jobs:
         if job.rule != "publish":

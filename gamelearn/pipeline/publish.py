@@ -19,8 +19,8 @@ SOMETIMES = {
 }  # ours, if not in every version
 
 
-def publish(workspace: Workspace, experiment: str, settings: dict, fits: list[dict]) -> None:
-    """Record the result as a version and show it."""
+def publish(workspace: Workspace, experiment: str, settings: dict, fits: list[dict]) -> str:
+    """Record the result as a version and show it. Returns the version."""
     metrics = metrics_table(workspace, fits)
     means = metrics.drop(columns=["replicate", *fits[0]["point"]]).mean().round(6)
     manifest = versions.record(
@@ -29,6 +29,7 @@ def publish(workspace: Workspace, experiment: str, settings: dict, fits: list[di
     result = Result(workspace, manifest)
     result.metrics = metrics
     show(result)
+    return manifest["version"]
 
 
 def show(result: Result) -> str:

@@ -31,7 +31,7 @@ class Size:
         elif simulator := experiment.simulator:
             players, samples, decisions = len(simulator.players), simulator.samples, simulator.decisions
         else:  # a table's shape is unknown until it is read, so take it to be nearly square
-            rows = sum(map(_rows, experiment.table.paths() if experiment.table else []))
+            rows = sum(map(_rows, experiment.paths()))
             players = isqrt(rows) + 1
             samples = rows // players + 1
         lasso = experiment.estimator.method == "lasso"

@@ -1,7 +1,7 @@
 """A task makes one dataset. A job, which is what Snakemake schedules, runs some tasks of one rule."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ RULES = {
     "estimate": "estimate all players, or join their blocks",
     "certificate": "check the paper's guarantees",
     "graph": "assemble the graph and score it",
+    "small_fits": "run many small fits, each up to its graph",
     "equilibria": "solve for equilibria and the team optimum",
     "learning_curve": "refit on subsets of the samples",
 }
@@ -42,6 +43,10 @@ class Task:
     def stage(self) -> str:
         return self.name.partition("/")[0]
 
+    @property
+    def needs(self) -> list[str]:
+        return [*self.inputs.values(), *self.parts]
+
 
 @dataclass(frozen=True)
 class Job:
@@ -61,7 +66,8 @@ class Job:
         return receipt(self.rule, self.name)
 
     def save(self) -> None:
-        atomic.write_text(_path(self.rule, self.name), json.dumps(asdict(self)))
+        if not _path(self.rule, self.name).exists():  # its name is a hash of it
+            atomic.write_text(_path(self.rule, self.name), json.dumps(vars(self)))
 
 
 @cache

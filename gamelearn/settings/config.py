@@ -89,6 +89,9 @@ def _points(values: Any, where: str) -> list[Point]:
             raise InputError(
                 f"{where}.sweep.{key}: this setting cannot be swept. Set it once, outside `sweep`."
             )
+    if "equilibria" not in values and not any(str(key).startswith("equilibria") for key in sweep):
+        few = str(values.get("replicates", 1)) in ("1", "2", "3")
+        values = values | {"equilibria": few}  # or they would cost more than all of a sweep's small fits
     count, points = prod(map(len, sweep.values())), {}
     for choice in product(*sweep.values()):
         changes = (

@@ -22,7 +22,8 @@ class Experiment(Settings):
     simulator: SimulatorSettings | None = Field(None, description="Source: your own function.")
     estimator: EstimatorSettings = Field(default_factory=EstimatorSettings, description="How to learn.")
     equilibria: PlaySettings | None = Field(
-        default_factory=PlaySettings, description="Equilibria, team optimum and what-if; `false` skips them."
+        default_factory=PlaySettings,
+        description="Equilibria, team optimum and what-if; `false` skips them, as does by default a sweep with more than 3 replicates.",
     )
     certificate: bool = Field(
         False, description="Check the paper's assumptions and bounds on a generated game."
@@ -84,6 +85,11 @@ class Experiment(Settings):
         if self.game and self.oracle:
             self._within_limits(self.game, self.oracle)
         return self
+
+    def paths(self) -> list[str]:
+        """The user's files that decide the source of data."""
+        source = self.game or self.table or self.simulator
+        return source.paths() if source else []
 
     def _within_limits(self, game: GameSettings, oracle: OracleSettings) -> None:
         for key, order in (("game.order", game.order), ("estimator.order", self.estimator.order)):

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+import zarr
 from zarr.core.buffer.cpu import Buffer
 from zarr.storage import MemoryStore
 
@@ -22,10 +23,14 @@ STORE_ATTRS = ("format_version", "content_hash", "provenance")
 
 def read(store: Path) -> xr.Dataset:
     """Open lazily. Each file is checked as it is read, so nothing missing or altered is computed on."""
-    integrity.header(store)
-    files: Any = _CheckedFiles(store)
-    dataset = xr.open_zarr(MemoryStore(files, read_only=True), chunks=None, consolidated=True, zarr_format=3)
+    dataset = xr.open_zarr(_checked(store), chunks=None, consolidated=True, zarr_format=3)
     return dataset.drop_encoding()
+
+
+def read_values(store: Path, *names: str) -> list[np.ndarray]:
+    """A few variables, at a tenth of the cost of opening the dataset."""
+    files = _checked(store)
+    return [np.asarray(zarr.open_array(files, path=name, mode="r", zarr_format=3)) for name in names]
 
 
 def put(workspace: Workspace, name: str, dataset: xr.Dataset, provenance: Mapping[str, Any]) -> None:
@@ -101,10 +106,15 @@ def _chunks(name: str, variable: xr.Variable) -> tuple[int, ...]:
     return tuple(sizes.values())
 
 
+def _checked(store: Path) -> MemoryStore:
+    integrity.header(store)
+    files: Any = _CheckedFiles(store)
+    return MemoryStore(files, read_only=True)
+
+
 class _CheckedFiles(Mapping[str, Buffer]):
     def __init__(self, store: Path) -> None:
         self.store, self.sums = store, integrity.read_sums(store)
-        self["zarr.json"]
 
     def __getitem__(self, name: str) -> Buffer:
         if name not in self.sums and "/c" in name:  # every chunk is written, so it should be listed

@@ -1,6 +1,6 @@
 """One version of an experiment, opened."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,7 @@ class Result:
         self.fits = versions.fits_at(manifest["fits"], point)
         self.point: dict = self.fits[0]["point"]
         self.stages: list[str] = list(self.fits[0]["datasets"])
+        self._read = cache(datasets.read)
 
     def __contains__(self, stage: str) -> bool:
         return stage in self.stages
@@ -35,7 +36,7 @@ class Result:
 
     def replicate(self, stage: str, number: int = 0) -> xr.Dataset:
         """One replicate, read lazily."""
-        return datasets.read(self.workspace.dataset(self.fits[number]["datasets"][stage]))
+        return self._read(self.workspace.dataset(self.fits[number]["datasets"][stage]))
 
     @cached_property
     def edges(self) -> pd.DataFrame:
@@ -67,8 +68,10 @@ class Result:
 def metrics_table(workspace: Workspace, fits: list[dict]) -> pd.DataFrame:
     rows = []
     for fit in fits:
-        scores = datasets.read(workspace.dataset(fit["datasets"]["graph"]))["score"]
-        rows.append({"replicate": fit["replicate"], **fit["point"], **scores[0].to_series()})
+        names, scores = datasets.read_values(workspace.dataset(fit["datasets"]["graph"]), "metric", "score")
+        rows.append(
+            {"replicate": fit["replicate"], **fit["point"], **dict(zip(names, scores[0], strict=True))}
+        )
     table = pd.DataFrame(rows)
     counts = [name for name in table if name.endswith("edges") or name == "exact_graph"]
     return table.astype({name: int for name in counts if name not in fits[0]["point"]})
