@@ -7,10 +7,8 @@ from scipy.special import ndtri
 from gamelearn.estimate import working_set
 from gamelearn.estimate.design import Design
 from gamelearn.estimate.scan import scan
-from gamelearn.estimate.variables import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS, VARIABLES
+from gamelearn.estimate.variables import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS, tile_dataset
 from gamelearn.model.basis import Basis
-from gamelearn.model.game import Game
-from gamelearn.model.schema import build
 
 SCAN_VALUES = 2**24  # most numbers that one matrix product takes or returns
 SCAN_ERROR = 1e-5  # of a float32 inner product, relative to the norms of its factors
@@ -35,7 +33,7 @@ class Lasso:
             ]
             self._optimise([player for player in group if not player.reason])
             fits += [player.result() for player in group]
-        return self._dataset(tile, fits)
+        return tile_dataset(self.design, tile, self.basis, self.design.bounds[tile], fits)
 
     def _optimise(self, players: list["_Player"]) -> None:
         # The first two own terms find most neighbours, so the first full scan is usually also the last.
@@ -51,21 +49,6 @@ class Lasso:
                 player for player, peak in zip(players, peaks, strict=True) if not player.refine(peak, whole)
             ]
             own_terms = self.basis.size
-
-    def _dataset(self, tile: np.ndarray, fits: list[dict]) -> xr.Dataset:
-        size, slots = self.basis.size, max(1, *(len(fit["source"]) for fit in fits))
-        source, coefficient = np.full((len(tile), slots), -1), np.zeros((len(tile), slots, size, size - 1))
-        for i, fit in enumerate(fits):
-            source[i, : len(fit["source"])], coefficient[i, : len(fit["source"])] = (
-                fit["source"],
-                fit["coefficient"],
-            )
-        own, design = np.array([fit["own"] for fit in fits]), self.design
-        game = Game(
-            design.players[tile], self.basis, design.bounds[tile], own, source, coefficient, design.budget
-        )
-        values = {name: [fit[name] for fit in fits] for name in fits[0] if name in VARIABLES}
-        return game.to_dataset().assign(build(VARIABLES, values).data_vars.variables)
 
 
 class _Player:

@@ -6,11 +6,15 @@ import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.estimate.auto.estimator import Auto
+from gamelearn.estimate.auto.features import Features
+from gamelearn.estimate.auto.habits import Habits
+from gamelearn.estimate.auto.pooling import learn_habits
 from gamelearn.estimate.design import Design
 from gamelearn.estimate.lasso import Lasso
 from gamelearn.model.basis import DEFAULT_ORDER, Basis
 from gamelearn.model.parallel import parallel_map
-from gamelearn.model.schema import join, replicates
+from gamelearn.model.schema import join, replicate_of, replicates
 from gamelearn.settings.estimator import EstimatorSettings
 
 
@@ -22,7 +26,7 @@ def learn(samples: xr.Dataset, **settings: Any) -> xr.Dataset:
     if not isinstance(samples, xr.Dataset) or not {"action", "payoff", "bounds"} <= set(samples):
         raise InputError("Expected samples, as `read_table` or `from_arrays` returns them.")
     penalty = np.asarray(settings.pop("penalty"), float).ravel() if np.ndim(settings.get("penalty")) else None
-    chosen = EstimatorSettings.parse(settings)
+    chosen = EstimatorSettings.parse(settings if penalty is None else settings | {"penalty": 1.0})
     return join(
         [fit_block(one, chosen, pool(one, chosen), penalty=penalty) for one in replicates(samples)],
         "replicate",
@@ -31,7 +35,9 @@ def learn(samples: xr.Dataset, **settings: Any) -> xr.Dataset:
 
 def pool(samples: xr.Dataset, settings: EstimatorSettings) -> xr.Dataset:
     """What is learned across the players of one replicate, before any is fitted. The lasso needs nothing."""
-    return xr.Dataset()
+    if settings.method == "lasso":
+        return xr.Dataset()
+    return learn_habits(samples, settings).to_dataset(replicate_of(samples))
 
 
 def fit_block(
@@ -50,10 +56,16 @@ def fit_block(
     tiles = list(design.tiles(block, blocks))
     if not tiles:
         return xr.Dataset()
-    estimator = _lasso(design, settings, penalty)
+    estimator = _lasso(design, settings, penalty) if settings.method == "lasso" else _auto(design, settings, pooled)
     estimate = join(parallel_map(estimator.fit, tiles, "learning"), "player")
     labels = {name: samples.variables[name] for name in ("replicate", "decision")}
-    return estimate.assign_coords(labels).assign_attrs(method=settings.method)
+    units = {name: value for name, value in samples.attrs.items() if name in ("log_action", "log_payoff")}
+    return estimate.assign_coords(labels).assign_attrs(units, method=settings.method)
+
+
+def _auto(design: Design, settings: EstimatorSettings, pooled: xr.Dataset) -> Auto:
+    habits = Habits.from_dataset(pooled)
+    return Auto(Features(design, habits.family), settings, habits)
 
 
 def _lasso(design: Design, settings: EstimatorSettings, penalty: np.ndarray | None) -> Lasso:
@@ -69,5 +81,5 @@ def _lasso(design: Design, settings: EstimatorSettings, penalty: np.ndarray | No
         )
     decisions = design.actions.shape[2]
     return Lasso(
-        design, Basis(settings.basis, settings.order or DEFAULT_ORDER[decisions], decisions), penalty
+        design, Basis(settings.basis or "cosine", settings.order or DEFAULT_ORDER[decisions], decisions), penalty
     )

@@ -42,12 +42,15 @@ FAMILIES: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
     "legendre": _legendre,
 }
 
+# `mixed` is the polynomials up to degree 2, then the cosines: quadratic and wavy payoffs are both exact in it.
+MIXED = "mixed"
+
 
 @dataclass(frozen=True)
 class Basis:
     """Products of one function for each decision, up to a total degree. Term 0 is the constant.
 
-    Terms are sorted by total degree, so a lower order is a prefix of a higher one.
+    A family's terms are sorted by total degree, so a lower order is a prefix of a higher one.
     """
 
     family: str
@@ -55,24 +58,29 @@ class Basis:
     decisions: int = 1
 
     def __post_init__(self) -> None:
-        if self.size * (self.size - 1) > limits.PAIR_TERMS:
-            raise InputError(
-                f"order: {self.order} with {self.decisions} decisions gives {self.size * (self.size - 1):,} "
-                f"basis functions for each edge, past the limit of {limits.PAIR_TERMS:,}. Use a lower order."
-            )
+        if reason := limits.too_many_terms(self.order, self.decisions):
+            raise InputError(f"order: {reason}")
 
     @property
     def size(self) -> int:
+        if self.family == MIXED:
+            return sum(part.size for part in self._parts) - 1
         return comb(self.order + self.decisions, self.decisions)
 
     @cached_property
     def degrees(self) -> np.ndarray:
         """(term, decision)"""
+        if self.family == MIXED:
+            polynomials, cosines = self._parts
+            return np.concatenate([polynomials.degrees, cosines.degrees[1:]])
         every = product(range(self.order + 1), repeat=self.decisions)
         return np.array(sorted((d for d in every if sum(d) <= self.order), key=lambda d: (sum(d), d[::-1])))
 
     def __call__(self, t: np.ndarray) -> np.ndarray:
         """From (..., decision) in [0, 1] to (..., term)."""
+        if self.family == MIXED:
+            polynomials, cosines = self._parts
+            return np.concatenate([polynomials(t), cosines(t)[..., 1:]], axis=-1)
         factors = [FAMILIES[self.family](t[..., d], self.order) for d in range(self.decisions)]
         if self.decisions == 1:
             return factors[0]
@@ -80,6 +88,18 @@ class Basis:
         for d in range(1, self.decisions):
             values *= factors[d][..., self.degrees[:, d]]
         return values
+
+    @cached_property
+    def families(self) -> np.ndarray:
+        """The family of each term."""
+        if self.family == MIXED:
+            polynomials, cosines = self._parts
+            return np.concatenate([polynomials.families, cosines.families[1:]])
+        return np.full(self.size, self.family, object)
+
+    @cached_property
+    def _parts(self) -> tuple["Basis", "Basis"]:
+        return Basis("legendre", 2, self.decisions), Basis("cosine", self.order, self.decisions)
 
 
 @cache

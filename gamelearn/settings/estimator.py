@@ -1,21 +1,35 @@
 """Settings of `learn`."""
 
-from typing import Annotated, Literal, Self
+from os import PathLike
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from gamelearn.settings import limits
 from gamelearn.settings.base import Invalid, Settings
 from gamelearn.settings.game import Family
 
+Edges = str | tuple[tuple[str, str], ...]  # a table with the columns `source, target`, or such pairs
+_ONLY = {"lasso": ("penalty", "basis", "order"), "auto": ("pairwise", "allowed", "forbidden", "known")}
+
 
 class EstimatorSettings(Settings):
-    method: Literal["lasso"] = Field("lasso", description="The estimator.")
+    method: Literal["auto", "lasso"] = Field(
+        "auto", description="The estimator: `auto` needs no tuning, and `lasso` is the paper's."
+    )
+    pairwise: bool = Field(False, description="Leave out the terms in which two neighbours act together.")
+    allowed: Edges | None = Field(
+        None,
+        description="The only edges that may be found, beside the known ones: a table with the columns "
+        "`source, target`, or a list of such pairs.",
+    )
+    forbidden: Edges | None = Field(None, description="Edges that may not be found, in the same form.")
+    known: Edges | None = Field(None, description="Edges that are always fitted, in the same form.")
     penalty: Annotated[float, Field(gt=0)] | Literal["theory"] | None = Field(
         None,
         description="The lasso's λ: a number, `theory` (equation 26), or by default a rule from the data.",
     )
-    basis: Family = Field("cosine", description="The lasso's basis.")
+    basis: Family | None = Field(None, description="The lasso's basis: by default `cosine`.")
     order: int | None = Field(
         None,
         ge=1,
@@ -23,8 +37,26 @@ class EstimatorSettings(Settings):
         description="The lasso's highest degree: 4, 3, 2, 2 for 1 to 4 decisions.",
     )
 
+    def paths(self) -> list[str]:
+        return [edges for edges in (self.allowed, self.forbidden, self.known) if isinstance(edges, str)]
+
+    @field_validator("allowed", "forbidden", "known", mode="before")
+    @classmethod
+    def _as_edges(cls, value: Any) -> Any:
+        if value is None or isinstance(value, str | PathLike):
+            return value if value is None else str(value)
+        try:
+            pairs = list(zip(value["source"], value["target"], strict=True) if hasattr(value, "keys") else value)
+            if not any(isinstance(pair, str) for pair in pairs):
+                return tuple(sorted({(str(source), str(target)) for source, target in pairs}))
+        except (KeyError, TypeError, ValueError):
+            pass
+        raise ValueError("expected a table with the columns `source, target`, or a list of [source, target].")
+
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        if self.penalty is not None and self.method != "lasso":
-            raise Invalid("penalty", "only the lasso has a penalty. Add `method: lasso`, or remove it.")
+        for method, keys in _ONLY.items():
+            for key in keys:
+                if method != self.method and getattr(self, key) not in (None, False):
+                    raise Invalid(key, f"only `{method}` has this setting. Use `method: {method}`, or remove it.")
         return self

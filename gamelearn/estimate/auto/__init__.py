@@ -1,0 +1,1 @@
+"""The default estimator: a Bayesian choice of whole edges. docs/auto.md follows one player through it."""

@@ -1,0 +1,97 @@
+"""The functions of each action that the search works with: orthonormal, and sorted from smooth to rough."""
+
+from functools import cache
+
+import numpy as np
+
+from gamelearn.estimate.design import Design
+from gamelearn.model.basis import MIXED, Basis, quadrature
+from gamelearn.model.game import to_unit
+from gamelearn.model.parallel import parallel_map
+
+FAMILIES = ("cosine", "legendre")  # two orders in which to sort the same span
+STORED_ORDER = {1: 6, 2: 3, 3: 2, 4: 2}  # by decisions
+KNOTS = 17
+CROWDED = 0.35  # an action is warped if its middle 80% takes up less of its range than this
+
+
+class Features:
+    """`table` (function, player, sample) is `maps` (player, function, term) times the stored basis.
+
+    Function 0 is the constant. The others are 0 where an action is missing or never varies.
+    """
+
+    def __init__(self, design: Design, family: str) -> None:
+        samples, players, decisions = design.actions.shape
+        self.design, self.ball = design, design.budget is not None and decisions > 1
+        self.basis = Basis(MIXED, STORED_ORDER[decisions], decisions)
+        self._rotation, self.degrees, self._scatter = _orthonormal(self.basis, family, self.ball)
+        self.knots = np.empty((players, decisions, KNOTS))
+        self.maps = np.empty((players, *self._rotation.shape))
+        self.table = np.empty((len(self.degrees), players, samples), np.float32)
+        # Of the functions of degree 1, for correlations.
+        self.means, self.inverse_norms = np.empty((2, decisions, players), np.float32)
+        step = max(1, 2**14 // samples)
+        parallel_map(self._fill, [slice(start, start + step) for start in range(0, players, step)], "features")
+
+    def _fill(self, part: slice) -> None:
+        actions, present = self.design.actions[:, part], self.design.present[part]
+        self.knots[part] = _knots(actions, self.design.bounds[part], warp=not self.ball)
+        t = np.ascontiguousarray(to_unit(actions, self.knots[part]).swapaxes(0, 1))
+        values = self._rotation @ self.basis(np.nan_to_num(t)).swapaxes(1, 2)
+        if not present.all():
+            values *= present[:, None]
+        whitening = _whitening(values, np.maximum(present.sum(axis=1), 1), self._scatter)
+        whitening[~self.design.varies[part], 1:] = 0
+        self.maps[part] = whitening @ self._rotation
+        self.table[:, part] = (whitening @ values).swapaxes(0, 1)
+        self.table[0, part] = 1
+        first = self.table[1 : len(self.means) + 1, part]
+        self.means[:, part] = first.mean(axis=2)
+        self.inverse_norms[:, part] = 1 / (np.linalg.norm(first - self.means[:, part, None], axis=2) + 1e-6)
+
+
+@cache
+def _orthonormal(basis: Basis, family: str, ball: bool) -> tuple[np.ndarray, np.ndarray, float]:
+    """The family's functions, projected on `basis` and made orthonormal in turn under the uniform law.
+
+    Returns their coefficients, their degrees, and the summed variance of their products.
+    """
+    points, weight = quadrature(basis.decisions, ball)
+    wanted, root = Basis(family, basis.order + 2, basis.decisions), np.sqrt(weight)[:, None]
+    span, triangle = np.linalg.qr(basis(points) * root)
+    found, degrees = np.empty((0, basis.size)), []
+    for function, degree in zip((wanted(points) * root).T @ span, wanted.degrees.sum(axis=1), strict=True):
+        new = function - (found @ function) @ found
+        if np.linalg.norm(new) > 1e-3:
+            found = np.vstack([found, new / np.linalg.norm(new)])
+            degrees.append(degree)
+    rotation = np.linalg.solve(triangle, found.T).T
+    rotation[0] = np.eye(basis.size)[0]
+    energy = np.sum((basis(points) @ rotation.T) ** 2, axis=1)
+    return rotation, np.array(degrees), float(weight @ energy**2 - len(degrees))
+
+
+def _knots(actions: np.ndarray, bounds: np.ndarray, warp: bool) -> np.ndarray:
+    """Equal steps, but halfway to the quantiles for an action that crowds into a part of its range."""
+    steps = np.linspace(0, 1, KNOTS)
+    knots = np.linspace(bounds[..., 0], bounds[..., 1], KNOTS, axis=-1)
+    ordered, last = np.sort(actions, axis=0), np.maximum(np.sum(~np.isnan(actions), axis=0) - 1, 0)
+    low, high = (np.take_along_axis(ordered, (last * tenths // 10)[None], axis=0)[0] for tenths in (1, 9))
+    crowded = (high > low) & (high - low < CROWDED * (bounds[..., 1] - bounds[..., 0]))
+    for player, decision in np.argwhere(crowded & warp):
+        (first, final), known = bounds[player, decision], ordered[: last[player, decision] + 1, player, decision]
+        quantiles = np.clip(np.quantile(known, steps), first, final)
+        quantiles[[0, -1]] = first, final
+        halfway = (steps + (quantiles - first) / (final - first)) / 2
+        knots[player, decision, 1:-1] = np.interp(steps[1:-1], halfway, quantiles)
+    return knots
+
+
+def _whitening(values: np.ndarray, counts: np.ndarray, scatter: float) -> np.ndarray:
+    """Makes the functions orthonormal under each action's own law, as far as that differs from the uniform."""
+    identity = np.eye(values.shape[1])
+    excess = values @ values.swapaxes(1, 2) / counts[:, None, None] - identity
+    by_chance = scatter / counts / np.maximum(np.sum(excess**2, axis=(1, 2)), 1e-12)
+    trust = np.clip(1 - 3 * by_chance, 0, 0.99)  # never 1: few distinct values leave directions without data
+    return np.linalg.inv(np.linalg.cholesky(identity + trust[:, None, None] * excess))

@@ -1,0 +1,28 @@
+"""What makes ordinary noise look Gaussian to the search: weights for its variance, and a limit for outliers."""
+
+import numpy as np
+
+from gamelearn.estimate.auto.stepwise import NOISE_FLOOR
+
+UNEVEN = 14.0  # the χ² from which the variance is taken to depend on the own action
+LOG_RANGE = 4.0  # of the variance, to either side
+
+
+def limit(errors: np.ndarray) -> float:
+    """The size from which an error is an outlier: 3.3 sd for Gaussian errors, and at most a tenth of them."""
+    rank = (len(errors) - 1) * 9 // 10
+    return max(2 * float(np.partition(np.abs(errors), rank)[rank]), 3 * NOISE_FLOOR**0.5)
+
+
+def variance_profile(errors: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """The errors' relative variance, log-linear in orthonormal functions (function, sample) of the own action."""
+    log_variance = np.zeros(len(errors))
+    for turn in range(6):
+        scaled = errors * np.exp(-log_variance / 2)
+        squares = np.minimum(scaled**2, limit(scaled) ** 2) + NOISE_FLOOR
+        excess = squares / squares.mean() - 1
+        slope = own @ excess / len(errors)
+        if slope @ slope * len(errors) ** 2 <= (1.0 if turn else UNEVEN + len(own) - 4) * (excess @ excess):
+            break
+        log_variance = np.clip(log_variance + slope @ own, -LOG_RANGE, LOG_RANGE)
+    return np.exp(log_variance)

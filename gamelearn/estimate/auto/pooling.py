@@ -1,0 +1,112 @@
+"""Learns the game's habits from a bounded panel of its players."""
+
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from gamelearn.estimate.auto import proposals
+from gamelearn.estimate.auto.estimator import Auto
+from gamelearn.estimate.auto.features import FAMILIES, Features
+from gamelearn.estimate.auto.habits import Habits
+from gamelearn.estimate.auto.player import Player
+from gamelearn.estimate.auto.shapes import learn_slab
+from gamelearn.estimate.auto.slab import broad_slab
+from gamelearn.estimate.auto.terms import DETAIL, EDGE
+from gamelearn.estimate.design import Design
+from gamelearn.model.parallel import parallel_map
+from gamelearn.settings.estimator import EstimatorSettings
+
+TRIAL, PANEL = 12, 128  # players that choose the family; that show the edges' shapes, where samples are few
+GROUP = 16  # players searched together
+MOST_SAMPLES = 4000  # with more, the data outweigh any habit
+FEW_EDGES = 12  # show no habit
+
+
+def learn_habits(samples: xr.Dataset, settings: EstimatorSettings) -> Habits:
+    design = Design(samples.isel(sample=slice(None, None, -(-samples.sizes["sample"] // MOST_SAMPLES))))
+    ranked = _ranked(design)
+    features = {family: Features(design, family) for family in FAMILIES}
+    habits = Habits(FAMILIES[0], wide=design.actions.shape[2] == 1)
+    players = _search(Auto(features[habits.family], settings, habits), _spread(ranked, TRIAL))
+    others = Auto(features[FAMILIES[1]], settings, habits)
+    if sum(parallel_map(lambda player: _gain(player, others), players, "choosing a basis")) > 0:
+        habits = replace(habits, family=FAMILIES[1])
+    wide = habits.wide and (len(design.players) <= proposals.FEW_PLAYERS or any(map(_has_rough_edge, players)))
+    habits = replace(habits, wide=wide, in_degree=_in_degree(players))
+
+    for _ in range(2):
+        if sum(map(_is_unsure, players)) <= len(players) / 10:
+            break
+        auto = Auto(features[habits.family], settings, habits)
+        players = _search(auto, _spread(ranked, PANEL))
+        habits = replace(habits, in_degree=_in_degree(players))
+        seen = [edge for player in players for edge in _edges(player)]
+        if len(seen) < FEW_EDGES:
+            break
+        kind, degrees = auto.kinds[EDGE], auto.features.degrees
+        broad = broad_slab(degrees[kind.left], degrees[kind.right])
+        habits = replace(habits, slab=learn_slab(*map(np.array, zip(*seen, strict=True)), broad))
+    return habits
+
+
+def _ranked(design: Design) -> np.ndarray:
+    """The players with payoffs, in an order that no name, position, unit or offset changes."""
+    keys = []
+    for tile in design.tiles():
+        for position, payoff in zip(tile, design.payoffs(tile), strict=True):
+            known = ~np.isnan(payoff)
+            if known.sum() > 2 and np.ptp(payoff[known]) > 0:
+                values = np.abs(payoff[known] - np.median(payoff[known]))
+                # Payoffs of two values tie in any statistic of their sizes alone, so the samples' order counts.
+                keys.append((values @ np.sqrt(1 + np.arange(len(values))) / values.sum(), position))
+    return np.array([position for _, position in sorted(keys)], int)
+
+
+def _spread(ranked: np.ndarray, count: int) -> np.ndarray:
+    return ranked[(2 * np.arange(count) + 1) * len(ranked) // (2 * count)] if len(ranked) > count else ranked
+
+
+def _search(auto: Auto, positions: np.ndarray) -> list[Player]:
+    groups = [positions[start : start + GROUP] for start in range(0, len(positions), GROUP)]
+    return [player for found, *_ in parallel_map(auto.search, groups, "pooling") for player in found.values()]
+
+
+def _gain(player: Player, others: Auto) -> float:
+    """How much likelier the same terms make the same weighted payoffs in other functions."""
+    again = copy(player)
+    again.features, again.rules = others.features, replace(player.rules, kinds=others.kinds)
+    ours = player.select(player.fit.priors, [], np.inf)
+    theirs = again.select(again.vague(player.fit.priors), [], np.inf)
+    return float(np.clip(theirs.log_posterior - ours.log_posterior, -30, 30))
+
+
+def _has_rough_edge(player: Player) -> bool:
+    factors = player.fit.factors
+    return any(
+        term.kind >= DETAIL and factor > max(factors.get(term._replace(kind=EDGE), 0), 2 * player.rules.edge_cost)
+        for term, factor in factors.items()
+    )
+
+
+def _is_unsure(player: Player) -> bool:
+    """Whether a better prior could change its neighbours."""
+    support = player.rules.support(player.fit.factors).values()
+    return player.searchable and min(support, default=0 if player.fit.rows < 300 else np.inf) < 3 * player.rules.edge_cost
+
+
+def _in_degree(players: list[Player]) -> float:
+    """Generous: a search that is stuck finds too few."""
+    return max(float(np.quantile([len(player.fit.sources) for player in players] or [0], 0.75)), 3.0)
+
+
+def _edges(player: Player) -> list[tuple[np.ndarray, float]]:
+    """Each clear edge's coefficients, unshrunk, and the variance of the noise in them."""
+    fit, edges = player.fit, []
+    for term, span in fit.spans.items():
+        if term.kind == EDGE and fit.factors[term] > player.rules.edge_cost:
+            ridge = fit.priors[term].ridge
+            information = max(np.trace(np.linalg.inv(fit.covariance[span, span]) - ridge) / len(ridge), 1.0)
+            edges.append((fit.mean[span] + ridge @ fit.mean[span] / information, fit.noise / information))
+    return edges

@@ -1,0 +1,140 @@
+"""Scans of the residuals, which propose the terms that are worth an exact look."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gamelearn.estimate.auto.player import Player
+from gamelearn.estimate.auto.terms import DETAIL, EDGE, JOINT, Kind, Term, joint
+from gamelearn.estimate.scan import scan
+
+SCAN_VALUES = 2**23  # most numbers that one matrix product takes or returns
+ALWAYS = 2  # edges proposed however weak they look: correlated actions can hide much of an edge from a scan
+FEW_PLAYERS = 128  # up to here, every pair of players is scanned for a joint term
+ANCHORS = 4  # beyond, the partners of this many of the strongest neighbours are
+
+
+def edge_terms(players: list[Player], wide: bool) -> list[list[Term]]:
+    """For each player, terms of new sources: of low order or, if `wide`, of any."""
+    proposed = []
+    for player, scores in zip(players, edge_scores(players, wide), strict=True):
+        terms = []
+        for kind, score in enumerate(scores, EDGE):
+            score[[term.source for term in player.fit.priors if term.kind == kind]] = -np.inf
+            best = top(score, max(8, len(player.fit.priors)))
+            bar = player.rules.edge_cost / 3 + player.rules.kinds[kind].cost
+            terms += [
+                Term(kind, player.position, source)
+                for rank, source in enumerate(best)
+                if score[source] > bar or (kind == EDGE and rank < ALWAYS)
+            ]
+        proposed.append(terms)
+    return proposed
+
+
+def edge_scores(players: list[Player], wide: bool) -> Iterator[np.ndarray]:
+    """For each player, rough log Bayes factors (kind of edge term, source)."""
+    table, kinds = players[0].features.table, players[0].rules.kinds[EDGE : None if wide else DETAIL]
+    size = kinds[-1].right.max() + 1
+    step = max(1, SCAN_VALUES // (size * max(size * table.shape[1], table.shape[2])))
+    for start in range(0, len(players), step):
+        group = players[start : start + step]
+        weighted = np.stack([_rows(player, table[:size, player.position]) for player in group])
+        for player, products in zip(group, scan(weighted, table[1:size]), strict=True):
+            squares = np.square(products, out=products)
+            if table.shape[1] >= 30:  # what the model explains of all actions lowers every product alike
+                squares *= 1 / np.clip(squares[:, :, :: 1 + table.shape[1] // 1000].mean(), 0.2, 1)
+            scores = [_rough(squares[kind.left, kind.right - 1] if wide else squares, kind) for kind in kinds]
+            yield np.where(player.allowed, scores, -np.inf)
+
+
+def joint_terms(players: list[Player]) -> list[list[Term]]:
+    """For each player, joint terms of a new source: the same scan, with another player in its place."""
+    table = players[0].features.table
+    few, decisions = table.shape[1] <= FEW_PLAYERS, players[0].features.basis.decisions
+    size = max(2, decisions)
+    anchors = [np.flatnonzero(player.allowed) for player in players] if few else _anchors(players)
+    pairs = [(at, int(anchor)) for at, each in enumerate(anchors) for anchor in each]
+    found: list[dict[Term, float]] = [{} for _ in players]
+    step = max(1, SCAN_VALUES // 4 // (size * max(size * table.shape[1], table.shape[2])))
+    residuals = np.array([player.weight * player.residual for player in players], np.float32)
+    for start in range(0, len(pairs), step):
+        owner, anchor = np.array(pairs[start : start + step]).T
+        weighted = table[1 : size + 1, anchor] * residuals[owner]
+        weighted /= np.sqrt(np.einsum("aps,aps->ap", weighted, weighted))[..., None] + 1e-20
+        products = scan(weighted, table[1 : size + 1])
+        energy = np.einsum("apcj,apcj->pj", products, products)
+        energy[np.arange(len(anchor)), anchor] = 0
+        for row, source in np.argwhere(energy > size**2 + 12 + 2 * np.log(table.shape[1])).tolist():
+            if players[owner[row]].allowed[[anchor[row], source]].all():
+                found[owner[row]][joint(int(anchor[row]), source)] = float(energy[row, source])
+    return [_likeliest(player, each) for player, each in zip(players, found, strict=True)]
+
+
+def local_terms(player: Player, pairwise: bool) -> list[Term]:
+    """Higher orders of the present edges, and joint terms between their sources. These need no scan."""
+    sources, table, kinds = player.fit.sources, player.features.table, player.rules.kinds
+    if not sources:
+        return []
+    theirs, found = table[1:, sources], {}
+    squares = scan(_rows(player, table[:, player.position]), theirs) ** 2
+    for number, kind in enumerate(kinds[DETAIL:], DETAIL):
+        scores = _rough(squares[kind.left, kind.right - 1], kind) - kind.cost
+        found |= {Term(number, player.position, source): s for source, s in zip(sources, scores, strict=True)}
+    if not pairwise and len(sources) > 1:
+        theirs = theirs[: kinds[JOINT].right[-1]]
+        squares = scan(_rows(player, theirs), theirs).transpose(0, 2, 1, 3) ** 2
+        scores = _rough(squares.reshape(-1, len(sources) ** 2), kinds[JOINT]).reshape(len(sources), -1)
+        scores = (scores + scores.T) / 2 - kinds[JOINT].cost
+        found |= {joint(sources[a], sources[b]): scores[a, b] for a, b in np.argwhere(scores > -9) if a < b}
+    # A scan sees only the part of a column that the fit has left free.
+    bar = -1 - 6 * (1 - player.fit.free / player.fit.rows)
+    found = {term: score for term, score in found.items() if score > bar and term not in player.fit.priors}
+    return sorted(found, key=lambda term: -found[term])[: max(4, len(sources))]
+
+
+def top(scores: np.ndarray, count: int) -> list[int]:
+    """The positions of the highest finite scores, highest first."""
+    best = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
+    best = best[np.argsort(-scores[best])]
+    return best[np.isfinite(scores[best])].tolist()
+
+
+def _likeliest(player: Player, energies: dict[Term, float]) -> list[Term]:
+    present = set(player.fit.sources)
+    scores = {
+        term: energy / 2 - sum(player.rules.source_cost(s) for s in term.sources if s not in present)
+        for term, energy in energies.items()
+        if term not in player.fit.priors
+    }
+    return sorted((term for term in scores if scores[term] > 2), key=lambda term: -scores[term])[:4]
+
+
+def _anchors(players: list[Player]) -> list[list[int]]:
+    """The strongest neighbours, and a suspect: a pair with no other effect still moves the residuals' size."""
+    table = players[0].features.table
+    sizes = np.array([np.sqrt(player.weight) * np.abs(player.residual) for player in players])
+    sizes -= sizes.mean(axis=1, keepdims=True)
+    sizes /= np.linalg.norm(sizes, axis=1, keepdims=True) + 1e-20
+    functions = np.searchsorted(players[0].features.degrees, 2, side="right")
+    anchors = []
+    for player, energy in zip(players, np.sum(scan(sizes, table[1:functions]) ** 2, axis=1), strict=True):
+        support = player.rules.support(player.fit.factors)
+        energy[[player.position, *support]] = 0
+        suspects = [source for source in top(energy, 2) if energy[source] > functions + 2 * np.log(len(energy))]
+        anchors.append(sorted(support, key=lambda source: -support[source])[:ANCHORS] + suspects)
+    return anchors
+
+
+def _rows(player: Player, functions: np.ndarray) -> np.ndarray:
+    """The residual times each function, at unit length: its product with noise has unit variance."""
+    rows = functions * (player.weight * player.residual).astype(np.float32)
+    return rows / (np.sqrt(np.einsum("...s,...s->...", rows, rows))[..., None] + 1e-20)
+
+
+def _rough(squares: np.ndarray, kind: Kind) -> np.ndarray:
+    """Log Bayes factors from squared products (column..., source), as if the columns were orthogonal."""
+    squares = squares.reshape(len(kind.left), -1)
+    gain, offset = kind.slab.screen
+    single = squares.max(axis=0) * np.float32(0.47) - np.float32(np.log(len(squares)) + 3)
+    return np.maximum((gain @ squares + offset).max(axis=0), single)

@@ -1,0 +1,80 @@
+"""Chooses the terms of a group of players, who share each scan."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gamelearn.estimate.auto import messages, proposals
+from gamelearn.estimate.auto.player import Player
+from gamelearn.estimate.auto.terms import EDGE, Term
+
+ROUNDS = 12
+MOST_COLUMNS = 2500  # of one player's terms
+HARD = 0.2  # the unexplained share of variance from which edges may be hiding each other
+SAMPLES_PER_EDGE = 80  # with more, they cannot
+
+
+@dataclass(frozen=True)
+class Search:
+    in_degree: float  # expected
+    wide: bool  # whether to scan for edges that have only high orders
+    pairwise: bool
+
+    def run(self, players: list[Player]) -> None:
+        unexplained = {player: player.fit.noise for player in players}
+        for player in players:
+            player.reweigh()
+            if known := sorted(player.rules.known):
+                priors = player.fit.priors | player.vague(Term(EDGE, player.position, source) for source in known)
+                player.accept(player.select(priors, [], np.inf))
+                player.reweigh()
+        self._rounds(players, thorough=False)
+        hard = [
+            player
+            for player in players
+            if player.searchable and player.fit.noise > HARD * unexplained[player]
+            and player.fit.rows < SAMPLES_PER_EDGE * max(self.in_degree, len(player.fit.sources))
+        ]
+        self._rounds(self._restart(hard), thorough=True)
+
+    def _rounds(self, players: list[Player], thorough: bool) -> None:
+        """Scan and select until no player's terms change. Only edges are sought before it is `thorough`."""
+        for turn in range(ROUNDS):
+            offers: dict[Player, list[Term]] = {player: [] for player in players}
+            if scanned := [player for player in players if player.searchable]:
+                offers |= zip(scanned, proposals.edge_terms(scanned, self.wide), strict=True)
+            if thorough and scanned and not self.pairwise:
+                for player, terms in zip(scanned, proposals.joint_terms(scanned), strict=True):
+                    offers[player] += terms
+            changed = []
+            for player, terms in offers.items():
+                before = player.fit
+                if thorough:
+                    terms += proposals.local_terms(player, self.pairwise)
+                terms = terms if len(before.mean) < MOST_COLUMNS else []
+                player.accept(player.select(before.priors, terms, before.noise))
+                grown = not thorough or bool(player.fit.priors.keys() - before.priors.keys())
+                if turn < ROUNDS - 1 and (player.reweigh(final=not grown) or grown):
+                    changed.append(player)
+            players, thorough = changed, True
+
+    def _restart(self, players: list[Player]) -> list[Player]:
+        """Start again from message passing. Returns the players for whom that found something better."""
+        improved = []
+        scanned = proposals.edge_scores(players, wide=False) if players else []
+        for player, scores in zip(players, scanned, strict=True):
+            fit = player.fit
+            scores[0, fit.sources] = 1e9
+            in_degree = max(self.in_degree, len(fit.sources))
+            likely = messages.start(player, proposals.top(scores[0], messages.CANDIDATES), in_degree)
+            if likely.keys() <= fit.priors.keys():
+                continue
+            kept = {
+                term: prior for term, prior in fit.priors.items() if player.rules.known.issuperset(term.sources)
+            }
+            other = player.select(likely | kept, fit.priors, np.inf)
+            if other.priors.keys() != fit.priors.keys() and other.log_posterior > fit.log_posterior:
+                player.accept(other)
+                player.reweigh()
+                improved.append(player)
+        return improved

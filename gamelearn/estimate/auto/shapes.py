@@ -1,0 +1,77 @@
+"""Empirical Bayes: the slab that fits a game's edges, which tend to share a few shapes."""
+
+import numpy as np
+from scipy.special import logsumexp
+
+from gamelearn.estimate.auto.slab import Slab
+
+MOST_SHAPES = 7
+EDGES_PER_SHAPE = 12
+TURNS = 12
+RANK = 2  # a learned shape is this many directions, and a variance for each column
+BROAD = 0.1  # share of the broad slab that always stays, for the edges that are unlike the others
+
+
+def learn_slab(coefficients: np.ndarray, blur: np.ndarray, broad: Slab) -> Slab:
+    """By expectation-maximisation, from `coefficients` (edge, column) with noise of variance `blur` (edge)."""
+    size = coefficients.shape[1]
+    energy = np.maximum(np.sum(coefficients**2, axis=1) - size * blur, 10 * blur)
+    # Shapes are only so alike, and a precise edge must not outweigh all others.
+    unit, blur = coefficients / np.sqrt(energy)[:, None], np.maximum(blur / energy, 1e-3)
+    usual = np.maximum(np.mean(unit**2 - blur[:, None], axis=0), 0) + 0.1 * np.diag(broad.shapes[1])
+    usual /= usual.sum()
+    fixed = np.array([*(_likelihood(unit, blur, shape) for shape in [*broad.shapes, np.diag(usual)])])
+    fixed = np.vstack([fixed, _singles(unit, blur)])
+
+    learned = [0.7 * np.outer(seed, seed) + 0.3 * np.diag(usual) for seed in _seeds(unit)]
+    weights = np.ones(len(learned) + len(fixed))
+    for turn in range(TURNS + 1):
+        scores = np.vstack([*(_likelihood(unit, blur, shape) for shape in learned), fixed])
+        scores += np.log(weights[:, None] / weights.sum())
+        members = np.exp(scores - logsumexp(scores, axis=0))
+        weights = members.sum(axis=1) + 0.1
+        if turn == TURNS:
+            break
+        learned = [_refit(unit, blur, shape, share, usual) for shape, share in zip(learned, members, strict=False)]
+        if turn in (TURNS // 2, TURNS - 2):  # a shape must gain more than its free parameters would by chance
+            gains = np.sum(members * (scores - logsumexp(scores[len(learned) :], axis=0)), axis=1)
+            keep = (gains > 2.5 * size) | (np.arange(len(gains)) >= len(learned))
+            learned, weights = [shape for shape, kept in zip(learned, keep, strict=False) if kept], weights[keep]
+
+    floor = np.concatenate([np.zeros(len(learned)), broad.weights[:-1], [0], broad.weights[-1:]])
+    return Slab(np.array([*learned, *broad.shapes, np.diag(usual)]), (1 - BROAD) * weights / weights.sum() + BROAD * floor)
+
+
+def _seeds(unit: np.ndarray) -> list[np.ndarray]:
+    """Directions of edges that many others, not yet covered, point along."""
+    directions = unit / np.linalg.norm(unit, axis=1, keepdims=True)
+    alike, covered, seeds = (directions @ directions.T) ** 8, np.zeros(len(unit)), []
+    for _ in range(min(MOST_SHAPES, len(unit) // EDGES_PER_SHAPE)):
+        best = np.argmax(np.maximum(alike, covered).sum(axis=1))
+        covered = np.maximum(covered, alike[best])
+        seeds.append(directions[best])
+    return seeds
+
+
+def _likelihood(unit: np.ndarray, blur: np.ndarray, shape: np.ndarray) -> np.ndarray:
+    variances, axes = np.linalg.eigh(shape)
+    total = variances + blur[:, None]
+    return -np.sum((unit @ axes) ** 2 / total + np.log(total), axis=1) / 2
+
+
+def _singles(unit: np.ndarray, blur: np.ndarray) -> np.ndarray:
+    """The likelihood of about three single columns."""
+    density, noise = 3 / unit.shape[1], blur[:, None]
+    absent, present = (-(unit**2 / total + np.log(total)) / 2 for total in (noise, noise + 1 / 3))
+    return np.logaddexp(absent + np.log1p(-density), present + np.log(density)).sum(axis=1)
+
+
+def _refit(unit: np.ndarray, blur: np.ndarray, shape: np.ndarray, share: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    variances, axes = np.linalg.eigh(shape)
+    gain = variances / (variances + blur[:, None])
+    means = (unit @ axes * gain) @ axes.T
+    moments = (means.T * share) @ means + (axes * (share * blur @ gain)) @ axes.T + 0.3 * np.diag(usual)
+    variances, axes = np.linalg.eigh(moments)
+    main = (axes[:, -RANK:] * variances[-RANK:]) @ axes[:, -RANK:].T
+    shape = main + np.diag(np.diag(moments - main) + 0.1 * usual)
+    return shape / np.trace(shape)

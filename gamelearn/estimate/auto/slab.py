@@ -1,0 +1,58 @@
+"""The prior on a term's coefficients: a mixture of Gaussian shapes, and of a few single columns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import comb
+
+from gamelearn.estimate.auto.evidence import SINGLES
+
+SINGLE_DECAY = 0.7  # one more single column is this much less likely
+
+
+@dataclass(frozen=True, eq=False)
+class Slab:
+    shapes: np.ndarray  # (shape, column, column): covariances of trace 1
+    weights: np.ndarray  # of each shape and, last, of single columns
+
+    @cached_property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """What `evidence.weigh` takes."""
+        size, counts = self.shapes.shape[-1], np.arange(1, SINGLES + 1)
+        chance = SINGLE_DECAY**counts * (1 - SINGLE_DECAY) / SINGLE_DECAY / np.maximum(comb(size, counts), 1)
+        return (
+            np.ascontiguousarray(np.linalg.inv(self.shapes).transpose(1, 2, 0)),
+            np.log(self.weights[:-1]) - np.linalg.slogdet(self.shapes)[1] / 2,
+            np.where(counts <= size, np.log(self.weights[-1] * chance), -1e100),
+        )
+
+    @cached_property
+    def axes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each shape's variances (shape, axis) along its principal axes (shape × axis, column)."""
+        variances, axes = np.linalg.eigh(self.shapes)
+        return variances, axes.swapaxes(1, 2).reshape(-1, axes.shape[-1]).astype(np.float32)
+
+    @cached_property
+    def screen(self) -> tuple[np.ndarray, np.ndarray]:
+        """Gains (shape, column) and offsets that turn squared z-scores into rough log Bayes factors."""
+        signal = 25 * np.diagonal(self.shapes, axis1=1, axis2=2)  # about the weakest term that can be found
+        offset = np.log(self.weights[:-1] / self.weights.max()) - np.log1p(signal).sum(axis=1) / 2
+        return (signal / (1 + signal) / 2).astype(np.float32), offset.astype(np.float32)[:, None]
+
+
+def broad_slab(left: np.ndarray, right: np.ndarray) -> Slab:
+    """The slab before any data, for columns that multiply functions of these degrees."""
+    product, total = np.maximum(left, 1.0) * right, left + right * 1.0
+    profiles = [
+        (0.22, product**-4),
+        (0.16, product**-2),
+        (0.04, product**-0.5),
+        (0.10, total**-6),
+        (0.05, right**-4.0 * 0.01**np.minimum(left, 1) * np.maximum(left, 1.0) ** -2),  # hardly strategic
+        (0.05, 0.05**total),
+        (0.04, 0.2**total),
+        (0.04, 0.1 ** np.maximum(left, 1) * right**-3.0),  # the source's effect, scaled by the own action
+    ]
+    variances = np.array([np.maximum(profile / profile.sum(), 1e-9) for _, profile in profiles])
+    return Slab(variances[:, None] * np.eye(len(left)), np.array([weight for weight, _ in profiles] + [0.3]))
