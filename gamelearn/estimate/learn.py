@@ -25,7 +25,9 @@ def learn(samples: xr.Dataset, **settings: Any) -> xr.Dataset:
     """
     if not isinstance(samples, xr.Dataset) or not {"action", "payoff", "bounds"} <= set(samples):
         raise InputError("Expected samples, as `read_table` or `from_arrays` returns them.")
-    penalty = np.asarray(settings.pop("penalty"), float).ravel() if np.ndim(settings.get("penalty")) else None
+    penalty = (
+        np.asarray(settings.pop("penalty"), float).ravel() if np.ndim(settings.get("penalty", 0)) else None
+    )
     chosen = EstimatorSettings.parse(settings if penalty is None else settings | {"penalty": 1.0})
     return join(
         [fit_block(one, chosen, pool(one, chosen), penalty=penalty) for one in replicates(samples)],
@@ -56,7 +58,9 @@ def fit_block(
     tiles = list(design.tiles(block, blocks))
     if not tiles:
         return xr.Dataset()
-    estimator = _lasso(design, settings, penalty) if settings.method == "lasso" else _auto(design, settings, pooled)
+    estimator = (
+        _lasso(design, settings, penalty) if settings.method == "lasso" else _auto(design, settings, pooled)
+    )
     estimate = join(parallel_map(estimator.fit, tiles, "learning"), "player")
     labels = {name: samples.variables[name] for name in ("replicate", "decision")}
     units = {name: value for name, value in samples.attrs.items() if name in ("log_action", "log_payoff")}
@@ -81,5 +85,7 @@ def _lasso(design: Design, settings: EstimatorSettings, penalty: np.ndarray | No
         )
     decisions = design.actions.shape[2]
     return Lasso(
-        design, Basis(settings.basis or "cosine", settings.order or DEFAULT_ORDER[decisions], decisions), penalty
+        design,
+        Basis(settings.basis or "cosine", settings.order or DEFAULT_ORDER[decisions], decisions),
+        penalty,
     )

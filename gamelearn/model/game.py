@@ -107,7 +107,7 @@ class Game:
         basis = Basis(dataset.attrs["basis"], int(dataset.attrs["order"]), dataset.sizes["decision"])
         source = array("source", np.int32)
         coefficient = array("coefficient").reshape(*source.shape, basis.size, basis.size - 1)
-        joint = (
+        joint: tuple[np.ndarray, ...] = (
             (array("joint_source", np.int32), array("joint_coefficient")) if "joint_source" in dataset else ()
         )
         own, budget = array("own_coefficient"), dataset.attrs.get("budget")

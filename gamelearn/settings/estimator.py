@@ -17,7 +17,9 @@ class EstimatorSettings(Settings):
     method: Literal["auto", "lasso"] = Field(
         "auto", description="The estimator: `auto` needs no tuning, and `lasso` is the paper's."
     )
-    pairwise: bool = Field(False, description="Leave out the terms in which two neighbours act together.")
+    pairwise: bool | None = Field(
+        None, description="If true, leave out the terms in which two neighbours act together."
+    )
     allowed: Edges | None = Field(
         None,
         description="The only edges that may be found, beside the known ones: a table with the columns "
@@ -46,7 +48,9 @@ class EstimatorSettings(Settings):
         if value is None or isinstance(value, str | PathLike):
             return value if value is None else str(value)
         try:
-            pairs = list(zip(value["source"], value["target"], strict=True) if hasattr(value, "keys") else value)
+            pairs = list(
+                zip(value["source"], value["target"], strict=True) if hasattr(value, "keys") else value
+            )
             if not any(isinstance(pair, str) for pair in pairs):
                 return tuple(sorted({(str(source), str(target)) for source, target in pairs}))
         except (KeyError, TypeError, ValueError):
@@ -58,5 +62,7 @@ class EstimatorSettings(Settings):
         for method, keys in _ONLY.items():
             for key in keys:
                 if method != self.method and getattr(self, key) not in (None, False):
-                    raise Invalid(key, f"only `{method}` has this setting. Use `method: {method}`, or remove it.")
+                    raise Invalid(
+                        key, f"only `{method}` has this setting. Use `method: {method}`, or remove it."
+                    )
         return self

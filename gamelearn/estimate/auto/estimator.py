@@ -34,20 +34,28 @@ class Auto:
 
     def fit(self, tile: np.ndarray) -> xr.Dataset:
         step = max(1, GROUP_VALUES // len(self.design.actions))
-        results = [each for start in range(0, len(tile), step) for each in self._fit(tile[start : start + step])]
+        results = [
+            each for start in range(0, len(tile), step) for each in self._fit(tile[start : start + step])
+        ]
         features = self.features
         return tile_dataset(self.design, tile, features.basis, features.knots[tile], results)
 
     def question(self, positions: np.ndarray) -> tuple[np.ndarray, list[set[int]], list[np.ndarray]]:
         """For each player: its payoffs (NaN where unused), its known sources, and who may be a source."""
         known = [self.knowledge.known.get(position, set()) for position in positions]
-        return self.design.payoffs(positions), known, [self.knowledge.allowed(position) for position in positions]
+        return (
+            self.design.payoffs(positions),
+            known,
+            [self.knowledge.allowed(position) for position in positions],
+        )
 
     def search(self, positions: np.ndarray) -> tuple[dict[int, Player], dict[int, str]]:
         """By position: the players that can be fitted, with their terms chosen; and notes."""
         players, notes = {}, {}
         alike = twins.twins_of(self.features, positions.tolist())
-        for position, payoff, given, possible in zip(positions.tolist(), *self.question(positions), strict=True):
+        for position, payoff, given, possible in zip(
+            positions.tolist(), *self.question(positions), strict=True
+        ):
             known = payoff[~np.isnan(payoff)]
             notes[position] = self.design.obstacle(known, len(self.design.controls(position)) + 3)
             if notes[position]:
@@ -65,7 +73,7 @@ class Auto:
             cost = edge_cost(int(allowed.sum()) - len(given), len(known))
             rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 6))
             players[position] = Player(self.features, position, payoff, allowed, rules)
-        Search(self.habits.in_degree, self.habits.wide, self.settings.pairwise).run([*players.values()])
+        Search(self.habits.in_degree, self.habits.wide, bool(self.settings.pairwise)).run([*players.values()])
         return players, notes
 
     def _fit(self, positions: np.ndarray) -> list[dict[str, Any]]:
@@ -79,9 +87,7 @@ class Auto:
             for position in positions.tolist()
         ]
 
-    def _result(
-        self, player: Player, alike: dict[int, dict[int, float]], note: str
-    ) -> dict[str, Any]:
+    def _result(self, player: Player, alike: dict[int, dict[int, float]], note: str) -> dict[str, Any]:
         doubts = twins.resolve(player, alike)
         support = confirm(player, self.sum_variance)
         odds = np.log(min(self.habits.in_degree / max(player.allowed.sum(), 1), 1)) - WEAK_EDGES
@@ -104,7 +110,9 @@ class Auto:
             notes.append("it may have more neighbours than can be fitted")
         spread = player.scale * player.response[player.known].std()
         if not sources and player.searchable and quality["detectable"] > BLIND * spread:
-            notes.append("the samples are too few: even an edge with half of the payoff's variance could hide")
+            notes.append(
+                "the samples are too few: even an edge with half of the payoff's variance could hide"
+            )
         status = FITTED if sources else CANNOT_TELL if notes else NO_NEIGHBORS
         if not self.design.varies[player.position]:
             notes.append("its action never varies, so nothing is known of its best response")

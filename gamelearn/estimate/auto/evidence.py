@@ -206,6 +206,9 @@ def fill(
 ) -> None:
     """Write weighted columns for the samples from `first` on. `products` has two functions and their players."""
     for k in range(len(products)):
-        left, right = table[products[k, 0], products[k, 1], first:], table[products[k, 2], products[k, 3], first:]
+        left, right = (
+            table[products[k, 0], products[k, 1], first:],
+            table[products[k, 2], products[k, 3], first:],
+        )
         for s in range(len(root_weight)):
             columns[k, s] = root_weight[s] * left[s] * right[s]

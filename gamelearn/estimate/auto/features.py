@@ -32,7 +32,9 @@ class Features:
         # Of the functions of degree 1, for correlations.
         self.means, self.inverse_norms = np.empty((2, decisions, players), np.float32)
         step = max(1, 2**14 // samples)
-        parallel_map(self._fill, [slice(start, start + step) for start in range(0, players, step)], "features")
+        parallel_map(
+            self._fill, [slice(start, start + step) for start in range(0, players, step)], "features"
+        )
 
     def _fill(self, part: slice) -> None:
         actions, present = self.design.actions[:, part], self.design.present[part]
@@ -80,7 +82,10 @@ def _knots(actions: np.ndarray, bounds: np.ndarray, warp: bool) -> np.ndarray:
     low, high = (np.take_along_axis(ordered, (last * tenths // 10)[None], axis=0)[0] for tenths in (1, 9))
     crowded = (high > low) & (high - low < CROWDED * (bounds[..., 1] - bounds[..., 0]))
     for player, decision in np.argwhere(crowded & warp):
-        (first, final), known = bounds[player, decision], ordered[: last[player, decision] + 1, player, decision]
+        (first, final), known = (
+            bounds[player, decision],
+            ordered[: last[player, decision] + 1, player, decision],
+        )
         quantiles = np.clip(np.quantile(known, steps), first, final)
         quantiles[[0, -1]] = first, final
         halfway = (steps + (quantiles - first) / (final - first)) / 2

@@ -50,7 +50,9 @@ def start(player: Player, candidates: list[int], in_degree: float) -> dict[Term,
         chance += (included - chance) / min(turn + 1, 5)
         if change @ change < 2e-3 * (residual @ residual):
             break
-    likely = [at for at in top(chance, min(int(2 * in_degree) + 1, player.rules.most_sources)) if chance[at] > 0.15]
+    likely = [
+        at for at in top(chance, min(int(2 * in_degree) + 1, player.rules.most_sources)) if chance[at] > 0.15
+    ]
     smooth = 0.003 * np.diag(kind.slab.shapes[1])
     return {
         Term(EDGE, player.position, candidates[at]): Prior(np.diag(0.15 / (mean[:, at] ** 2 + smooth)))

@@ -36,7 +36,9 @@ class Fit:
 class Player:
     """Holds the payoff as `raw`, standardised, and as `response`, with its outliers pulled in."""
 
-    def __init__(self, features: Features, position: int, payoff: np.ndarray, allowed: np.ndarray, rules: Rules) -> None:
+    def __init__(
+        self, features: Features, position: int, payoff: np.ndarray, allowed: np.ndarray, rules: Rules
+    ) -> None:
         self.features, self.position, self.rules = features, position, rules
         self.allowed = allowed  # whether each player may be a source
         self.searchable = bool(allowed.sum() > len(rules.known))
@@ -64,7 +66,7 @@ class Player:
         """
         terms = list(dict.fromkeys([*priors, *offered]))
         spans, gram = self._spans(terms), np.zeros(())
-        for part, columns in self.columns(terms):
+        for _, columns in self.columns(terms):
             gram = gram + columns @ columns.T
         start, count = spans[terms[-1]].stop, int(self.known.sum())
         flat = np.eye(len(gram) - 1 - start) * (FLAT * count)
@@ -114,7 +116,10 @@ class Player:
         response = self.raw - (errors - np.clip(errors, -limit, limit))
         weight = known / (variance * profile)
         weight *= known.sum() / weight.sum()
-        moved = weight @ (response - self.response) ** 2 > 2 * self.fit.noise + 0.02 * self.fit.noise * known.sum()
+        moved = (
+            weight @ (response - self.response) ** 2
+            > 2 * self.fit.noise + 0.02 * self.fit.noise * known.sum()
+        )
         moved |= np.mean(np.log(weight[known] / self.weight[known]) ** 2) > 0.1
         if moved or not final:
             self.residual += response - self.response
@@ -128,7 +133,12 @@ class Player:
         products = np.zeros((spans[terms[-1]].stop + 1, 4), np.int64)
         for term, span in spans.items():
             block, kind = products[span], kinds[term.kind]
-            block[:, 0], block[:, 1], block[:, 2], block[:, 3] = kind.left, term.anchor, kind.right, term.source
+            block[:, 0], block[:, 1], block[:, 2], block[:, 3] = (
+                kind.left,
+                term.anchor,
+                kind.right,
+                term.source,
+            )
         controls = self.features.design.controls(self.position)
         for first in range(0, len(self.raw), CHUNK):
             part = slice(first, first + CHUNK)
@@ -151,7 +161,9 @@ class Player:
         cut = root * (self.raw - self.response)
         if cut @ cut < 0.3 * (self.weight @ errors**2):
             return errors
-        shift = self.fit.covariance @ sum(each[:-1] @ cut[part] for part, each in self.columns(self.fit.priors))
+        shift = self.fit.covariance @ sum(
+            each[:-1] @ cut[part] for part, each in self.columns(self.fit.priors)
+        )
         explained = np.concatenate([shift @ each[:-1] for _, each in self.columns(self.fit.priors)])
         other = self.residual + (cut - explained) / np.where(self.known, root, 1)
         other /= 1 - self.leverage

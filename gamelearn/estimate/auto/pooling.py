@@ -33,7 +33,9 @@ def learn_habits(samples: xr.Dataset, settings: EstimatorSettings) -> Habits:
     others = Auto(features[FAMILIES[1]], settings, habits)
     if sum(parallel_map(lambda player: _gain(player, others), players, "choosing a basis")) > 0:
         habits = replace(habits, family=FAMILIES[1])
-    wide = habits.wide and (len(design.players) <= proposals.FEW_PLAYERS or any(map(_has_rough_edge, players)))
+    wide = habits.wide and (
+        len(design.players) <= proposals.FEW_PLAYERS or any(map(_has_rough_edge, players))
+    )
     habits = replace(habits, wide=wide, in_degree=_in_degree(players))
 
     for _ in range(2):
@@ -47,7 +49,8 @@ def learn_habits(samples: xr.Dataset, settings: EstimatorSettings) -> Habits:
             break
         kind, degrees = auto.kinds[EDGE], auto.features.degrees
         broad = broad_slab(degrees[kind.left], degrees[kind.right])
-        habits = replace(habits, slab=learn_slab(*map(np.array, zip(*seen, strict=True)), broad))
+        coefficients, blur = map(np.array, zip(*seen, strict=True))
+        habits = replace(habits, slab=learn_slab(coefficients, blur, broad))
     return habits
 
 
@@ -85,7 +88,8 @@ def _gain(player: Player, others: Auto) -> float:
 def _has_rough_edge(player: Player) -> bool:
     factors = player.fit.factors
     return any(
-        term.kind >= DETAIL and factor > max(factors.get(term._replace(kind=EDGE), 0), 2 * player.rules.edge_cost)
+        term.kind >= DETAIL
+        and factor > max(factors.get(term._replace(kind=EDGE), 0), 2 * player.rules.edge_cost)
         for term, factor in factors.items()
     )
 
@@ -93,7 +97,10 @@ def _has_rough_edge(player: Player) -> bool:
 def _is_unsure(player: Player) -> bool:
     """Whether a better prior could change its neighbours."""
     support = player.rules.support(player.fit.factors).values()
-    return player.searchable and min(support, default=0 if player.fit.rows < 300 else np.inf) < 3 * player.rules.edge_cost
+    return (
+        player.searchable
+        and min(support, default=0 if player.fit.rows < 300 else np.inf) < 3 * player.rules.edge_cost
+    )
 
 
 def _in_degree(players: list[Player]) -> float:

@@ -53,8 +53,8 @@ def joint_terms(players: list[Player]) -> list[list[Term]]:
     table = players[0].features.table
     few, decisions = table.shape[1] <= FEW_PLAYERS, players[0].features.basis.decisions
     size = max(2, decisions)
-    anchors = [np.flatnonzero(player.allowed) for player in players] if few else _anchors(players)
-    pairs = [(at, int(anchor)) for at, each in enumerate(anchors) for anchor in each]
+    anchors = [np.flatnonzero(player.allowed).tolist() for player in players] if few else _anchors(players)
+    pairs = [(at, anchor) for at, each in enumerate(anchors) for anchor in each]
     found: list[dict[Term, float]] = [{} for _ in players]
     step = max(1, SCAN_VALUES // 4 // (size * max(size * table.shape[1], table.shape[2])))
     residuals = np.array([player.weight * player.residual for player in players], np.float32)
@@ -76,7 +76,8 @@ def local_terms(player: Player, pairwise: bool) -> list[Term]:
     sources, table, kinds = player.fit.sources, player.features.table, player.rules.kinds
     if not sources:
         return []
-    theirs, found = table[1:, sources], {}
+    theirs = table[1:, sources]
+    found: dict[Term, float] = {}
     squares = scan(_rows(player, table[:, player.position]), theirs) ** 2
     for number, kind in enumerate(kinds[DETAIL:], DETAIL):
         scores = _rough(squares[kind.left, kind.right - 1], kind) - kind.cost
@@ -121,7 +122,9 @@ def _anchors(players: list[Player]) -> list[list[int]]:
     for player, energy in zip(players, np.sum(scan(sizes, table[1:functions]) ** 2, axis=1), strict=True):
         support = player.rules.support(player.fit.factors)
         energy[[player.position, *support]] = 0
-        suspects = [source for source in top(energy, 2) if energy[source] > functions + 2 * np.log(len(energy))]
+        suspects = [
+            source for source in top(energy, 2) if energy[source] > functions + 2 * np.log(len(energy))
+        ]
         anchors.append(sorted(support, key=lambda source: -support[source])[:ANCHORS] + suspects)
     return anchors
 

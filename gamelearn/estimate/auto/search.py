@@ -25,14 +25,17 @@ class Search:
         for player in players:
             player.reweigh()
             if known := sorted(player.rules.known):
-                priors = player.fit.priors | player.vague(Term(EDGE, player.position, source) for source in known)
+                priors = player.fit.priors | player.vague(
+                    Term(EDGE, player.position, source) for source in known
+                )
                 player.accept(player.select(priors, [], np.inf))
                 player.reweigh()
         self._rounds(players, thorough=False)
         hard = [
             player
             for player in players
-            if player.searchable and player.fit.noise > HARD * unexplained[player]
+            if player.searchable
+            and player.fit.noise > HARD * unexplained[player]
             and player.fit.rows < SAMPLES_PER_EDGE * max(self.in_degree, len(player.fit.sources))
         ]
         self._rounds(self._restart(hard), thorough=True)
@@ -70,7 +73,9 @@ class Search:
             if likely.keys() <= fit.priors.keys():
                 continue
             kept = {
-                term: prior for term, prior in fit.priors.items() if player.rules.known.issuperset(term.sources)
+                term: prior
+                for term, prior in fit.priors.items()
+                if player.rules.known.issuperset(term.sources)
             }
             other = player.select(likely | kept, fit.priors, np.inf)
             if other.priors.keys() != fit.priors.keys() and other.log_posterior > fit.log_posterior:

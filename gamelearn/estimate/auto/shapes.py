@@ -32,14 +32,22 @@ def learn_slab(coefficients: np.ndarray, blur: np.ndarray, broad: Slab) -> Slab:
         weights = members.sum(axis=1) + 0.1
         if turn == TURNS:
             break
-        learned = [_refit(unit, blur, shape, share, usual) for shape, share in zip(learned, members, strict=False)]
+        learned = [
+            _refit(unit, blur, shape, share, usual) for shape, share in zip(learned, members, strict=False)
+        ]
         if turn in (TURNS // 2, TURNS - 2):  # a shape must gain more than its free parameters would by chance
             gains = np.sum(members * (scores - logsumexp(scores[len(learned) :], axis=0)), axis=1)
             keep = (gains > 2.5 * size) | (np.arange(len(gains)) >= len(learned))
-            learned, weights = [shape for shape, kept in zip(learned, keep, strict=False) if kept], weights[keep]
+            learned, weights = (
+                [shape for shape, kept in zip(learned, keep, strict=False) if kept],
+                weights[keep],
+            )
 
     floor = np.concatenate([np.zeros(len(learned)), broad.weights[:-1], [0], broad.weights[-1:]])
-    return Slab(np.array([*learned, *broad.shapes, np.diag(usual)]), (1 - BROAD) * weights / weights.sum() + BROAD * floor)
+    return Slab(
+        np.array([*learned, *broad.shapes, np.diag(usual)]),
+        (1 - BROAD) * weights / weights.sum() + BROAD * floor,
+    )
 
 
 def _seeds(unit: np.ndarray) -> list[np.ndarray]:
@@ -66,7 +74,9 @@ def _singles(unit: np.ndarray, blur: np.ndarray) -> np.ndarray:
     return np.logaddexp(absent + np.log1p(-density), present + np.log(density)).sum(axis=1)
 
 
-def _refit(unit: np.ndarray, blur: np.ndarray, shape: np.ndarray, share: np.ndarray, usual: np.ndarray) -> np.ndarray:
+def _refit(
+    unit: np.ndarray, blur: np.ndarray, shape: np.ndarray, share: np.ndarray, usual: np.ndarray
+) -> np.ndarray:
     variances, axes = np.linalg.eigh(shape)
     gain = variances / (variances + blur[:, None])
     means = (unit @ axes * gain) @ axes.T

@@ -49,7 +49,7 @@ def broad_slab(left: np.ndarray, right: np.ndarray) -> Slab:
         (0.16, product**-2),
         (0.04, product**-0.5),
         (0.10, total**-6),
-        (0.05, right**-4.0 * 0.01**np.minimum(left, 1) * np.maximum(left, 1.0) ** -2),  # hardly strategic
+        (0.05, right**-4.0 * 0.01 ** np.minimum(left, 1) * np.maximum(left, 1.0) ** -2),  # hardly strategic
         (0.05, 0.05**total),
         (0.04, 0.2**total),
         (0.04, 0.1 ** np.maximum(left, 1) * right**-3.0),  # the source's effect, scaled by the own action

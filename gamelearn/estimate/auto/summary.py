@@ -38,8 +38,13 @@ def functions(player: Player, sources: list[int]) -> dict[str, Any]:
             edges[sources.index(term.source)] += stored[:, 1:]
     own *= player.scale
     own[0] += player.centre
-    return {"own": own, "coefficient": edges * player.scale, "joint_source": pairs, "joint_coefficient": joints,
-        "control_coefficient": player.scale * fit.mean[constant + 1 :] / player.control_scale,}
+    return {
+        "own": own,
+        "coefficient": edges * player.scale,
+        "joint_source": pairs,
+        "joint_coefficient": joints,
+        "control_coefficient": player.scale * fit.mean[constant + 1 :] / player.control_scale,
+    }
 
 
 def strengths(player: Player, sources: list[int], sum_variance: SumVariance) -> dict[str, np.ndarray]:

@@ -20,7 +20,9 @@ class Term(NamedTuple):
 
     @property
     def sources(self) -> tuple[int, ...]:
-        return () if self.kind == OWN else (self.anchor, self.source) if self.kind == JOINT else (self.source,)
+        return (
+            () if self.kind == OWN else (self.anchor, self.source) if self.kind == JOINT else (self.source,)
+        )
 
     def moved(self, old: int, new: int) -> "Term":
         """The same term of another source."""

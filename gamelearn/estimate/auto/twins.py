@@ -28,7 +28,9 @@ def twins_of(features: Features, positions: list[int]) -> dict[int, dict[int, fl
         squares = np.einsum("apcj,apcj->pj", products, products)
         for position, row in zip(part, squares, strict=True):
             others = np.flatnonzero(row > ALIKE**2 * decisions).tolist()
-            found[position] = {other: float(np.sqrt(row[other] / decisions)) for other in others if other != position}
+            found[position] = {
+                other: float(np.sqrt(row[other] / decisions)) for other in others if other != position
+            }
     return found
 
 
@@ -40,7 +42,11 @@ def resolve(player: Player, twins: dict[int, dict[int, float]]) -> dict[int, dic
     doubts = {}
     for source in player.fit.sources:
         fit = player.fit
-        alike = {other: r for other, r in twins[source].items() if player.allowed[other] and other not in fit.sources}
+        alike = {
+            other: r
+            for other, r in twins[source].items()
+            if player.allowed[other] and other not in fit.sources
+        }
         if not alike or source in player.rules.known or source not in fit.sources:
             continue
         others = [list(alike)[at] for at in top(np.array(list(alike.values())), MOST_TWINS)]
@@ -48,7 +54,9 @@ def resolve(player: Player, twins: dict[int, dict[int, float]]) -> dict[int, dic
         fits = {other: each for other, each in fits.items() if other in each.sources}
         if not fits:
             continue
-        chances = dict(zip(fits, softmax([each.log_posterior for each in fits.values()]).tolist(), strict=True))
+        chances = dict(
+            zip(fits, softmax([each.log_posterior for each in fits.values()]).tolist(), strict=True)
+        )
         best = max(chances, key=lambda other: chances[other])
         player.accept(fits[best])
         plausible = {other: chance for other, chance in chances.items() if chance > PLAUSIBLE}
