@@ -25,6 +25,7 @@ VARIABLES = {
         ("player", "neighbor"), "sd of the part that also involves the own action"
     ),
 }
+_JOINT = {"joint_source": np.int32, "joint_coefficient": float}
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,11 +108,9 @@ class Game:
         basis = Basis(dataset.attrs["basis"], int(dataset.attrs["order"]), dataset.sizes["decision"])
         source = array("source", np.int32)
         coefficient = array("coefficient").reshape(*source.shape, basis.size, basis.size - 1)
-        joint: tuple[np.ndarray, ...] = (
-            (array("joint_source", np.int32), array("joint_coefficient")) if "joint_source" in dataset else ()
-        )
+        joint = {name: array(name, kind) for name, kind in _JOINT.items() if name in dataset}
         own, budget = array("own_coefficient"), dataset.attrs.get("budget")
-        return cls(names(dataset), basis, array("knots"), own, source, coefficient, budget, *joint)
+        return cls(names(dataset), basis, array("knots"), own, source, coefficient, budget, **joint)
 
 
 def to_unit(actions: np.ndarray, knots: np.ndarray) -> np.ndarray:
