@@ -142,9 +142,9 @@ def _column(values: pd.Series | pd.Index) -> pa.ChunkedArray:
 
 
 def _tidied(sheet: Sheet) -> Sheet:
-    """Without blank rows, and without the header's repeats where files were joined."""
-    suspects = np.arange(0)
-    for at, (name, column) in enumerate(zip(sheet.header, sheet.columns, strict=True)):
+    """Without blank rows, lone remarks in the first column, and the header's repeats where files were joined."""
+    suspects, first = np.arange(0), int(len(sheet.header) > 2)
+    for at, (name, column) in enumerate(zip(sheet.header[first:], sheet.columns[first:], strict=True)):
         cells = column.take(suspects) if at else column
         if is_text(cells):
             idle = pc.or_(pc.equal(pc.binary_length(cells), 0), pc.equal(cells, name))

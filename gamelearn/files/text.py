@@ -151,6 +151,6 @@ def _evened(path: Path, uneven: dict[int, str], delimiter: str, width: int) -> t
             )
         if text.count('"') % 2 and "\n" in text:
             raise InputError(f"{path}, row {number}: {UNCLOSED}")
-        short += any(cells) and len(cells) < width
+        short += any(cells[1:]) and len(cells) < width
         rows.append((cells + [""] * width)[:width])
     return rows, short

@@ -84,7 +84,10 @@ SAVED = {
     "wide": text(wide()),
     "wide, name first": text(wide("{1} {0}").iloc[::-1], sep=";", decimal=","),
     "wide, brackets, no samples": text(wide("{} ({})").drop(columns="sample")),
-    "wide with a total": text(wide()) + "Total" + ",5" * 8,
+    "wide with a total": text(wide()) + "Total" + ",5" * 8 + "\nSource: us,,,,,,,,\n",
+    "wide, payoffs in capitals": text(
+        wide().rename(columns=lambda name: name.upper() if "pay" in name else name)
+    ),
 }
 
 

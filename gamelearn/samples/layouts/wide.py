@@ -33,6 +33,10 @@ class Wide(Layout):
             parts = None if key(name) in others else split(name, values)
             if parts and self._columns[parts[0]].setdefault(parts[1], column) != column:
                 raise sheet.error(f"two columns hold the {parts[0]} of {parts[1]!r}. Delete one of them.")
+        acting, paid = self._columns[settings.action[0]], self._columns[settings.payoff]
+        unpaid = {name.casefold(): name for name in acting if name not in paid}
+        for name in [name for name in paid if name not in acting and name.casefold() in unpaid]:
+            paid[unpaid.pop(name.casefold())] = paid.pop(name)  # `action_Ann` goes with `PAYOFF_ANN`
         names = list(
             {player for name in (*settings.action, settings.payoff) for player in self._columns[name]}
         )
