@@ -36,21 +36,35 @@ def _legendre(t: np.ndarray, order: int) -> np.ndarray:
     return values
 
 
+def _mixed(t: np.ndarray, order: int) -> np.ndarray:
+    """1, t, t², cos πt, cos 2πt, ..., made orthonormal in turn: quadratic and wavy payoffs are both exact."""
+    return np.einsum("...a,ab->...b", _mixture(t, order), _unmixing(order))
+
+
+def _mixture(t: np.ndarray, order: int) -> np.ndarray:
+    return np.concatenate([_legendre(t, min(order, 2)), _cosine(t, max(order - 2, 0))[..., 1:]], axis=-1)
+
+
+@cache
+def _unmixing(order: int) -> np.ndarray:
+    t, weight = quadrature(1, False)
+    triangle = np.linalg.qr(_mixture(t[:, 0], order) * np.sqrt(weight)[:, None], mode="r")
+    return np.linalg.inv(triangle * np.sign(np.diag(triangle))[:, None] / abs(triangle[0, 0]))
+
+
 FAMILIES: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
     "cosine": _cosine,
     "fourier": _fourier,
     "legendre": _legendre,
+    "mixed": _mixed,
 }
-
-# `mixed` is the polynomials up to degree 2, then the cosines: quadratic and wavy payoffs are both exact in it.
-MIXED = "mixed"
 
 
 @dataclass(frozen=True)
 class Basis:
     """Products of one function for each decision, up to a total degree. Term 0 is the constant.
 
-    A family's terms are sorted by total degree, so a lower order is a prefix of a higher one.
+    Terms are sorted by total degree, so a lower order is a prefix of a higher one.
     """
 
     family: str
@@ -63,24 +77,16 @@ class Basis:
 
     @property
     def size(self) -> int:
-        if self.family == MIXED:
-            return sum(part.size for part in self._parts) - 1
         return comb(self.order + self.decisions, self.decisions)
 
     @cached_property
     def degrees(self) -> np.ndarray:
         """(term, decision)"""
-        if self.family == MIXED:
-            polynomials, cosines = self._parts
-            return np.concatenate([polynomials.degrees, cosines.degrees[1:]])
         every = product(range(self.order + 1), repeat=self.decisions)
         return np.array(sorted((d for d in every if sum(d) <= self.order), key=lambda d: (sum(d), d[::-1])))
 
     def __call__(self, t: np.ndarray) -> np.ndarray:
         """From (..., decision) in [0, 1] to (..., term)."""
-        if self.family == MIXED:
-            polynomials, cosines = self._parts
-            return np.concatenate([polynomials(t), cosines(t)[..., 1:]], axis=-1)
         factors = [FAMILIES[self.family](t[..., d], self.order) for d in range(self.decisions)]
         if self.decisions == 1:
             return factors[0]
@@ -88,18 +94,6 @@ class Basis:
         for d in range(1, self.decisions):
             values *= factors[d][..., self.degrees[:, d]]
         return values
-
-    @cached_property
-    def families(self) -> np.ndarray:
-        """The family of each term."""
-        if self.family == MIXED:
-            polynomials, cosines = self._parts
-            return np.concatenate([polynomials.families, cosines.families[1:]])
-        return np.full(self.size, self.family, object)
-
-    @cached_property
-    def _parts(self) -> tuple["Basis", "Basis"]:
-        return Basis("legendre", 2, self.decisions), Basis("cosine", self.order, self.decisions)
 
 
 @cache

@@ -82,7 +82,6 @@ class Game:
             "degree": xr.Variable(
                 ("term", "decision"), self.basis.degrees, {"long_name": "degree of the term"}
             ),
-            "family": xr.Variable("term", self.basis.families, {"long_name": "family of the term"}),
         }
         if self.joint_source.size:
             values |= {

@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 
 from gamelearn.estimate.design import Design
-from gamelearn.model.basis import MIXED, Basis, quadrature
+from gamelearn.model.basis import DEFAULT_ORDER, Basis, quadrature
 from gamelearn.model.game import to_unit
 from gamelearn.model.parallel import parallel_map
 
-FAMILIES = ("cosine", "legendre")  # two orders in which to sort the same span
-STORED_ORDER = {1: 6, 2: 3, 3: 2, 4: 2}  # by decisions
+FAMILIES = ("cosine", "legendre")  # that the search can work in
+STORED = {1: ("mixed", 8), 2: ("legendre", 5), 3: ("legendre", 4), 4: ("legendre", 3)}  # by decisions
 KNOTS = 17
 CROWDED = 0.35  # an action is warped if its middle 80% takes up less of its range than this
 
@@ -24,7 +24,7 @@ class Features:
     def __init__(self, design: Design, family: str) -> None:
         samples, players, decisions = design.actions.shape
         self.design, self.ball = design, design.budget is not None and decisions > 1
-        self.basis = Basis(MIXED, STORED_ORDER[decisions], decisions)
+        self.basis = Basis(*STORED[decisions], decisions)
         self._rotation, self.degrees, self._scatter = _orthonormal(self.basis, family, self.ball)
         self.knots = np.empty((players, decisions, KNOTS))
         self.maps = np.empty((players, *self._rotation.shape))
@@ -60,18 +60,15 @@ def _orthonormal(basis: Basis, family: str, ball: bool) -> tuple[np.ndarray, np.
     Returns their coefficients, their degrees, and the summed variance of their products.
     """
     points, weight = quadrature(basis.decisions, ball)
-    wanted, root = Basis(family, basis.order + 2, basis.decisions), np.sqrt(weight)[:, None]
+    order = basis.order if basis.decisions == 1 else DEFAULT_ORDER[basis.decisions] + 1
+    wanted, root = Basis(family, order, basis.decisions), np.sqrt(weight)[:, None]
     span, triangle = np.linalg.qr(basis(points) * root)
-    found, degrees = np.empty((0, basis.size)), []
-    for function, degree in zip((wanted(points) * root).T @ span, wanted.degrees.sum(axis=1), strict=True):
-        new = function - (found @ function) @ found
-        if np.linalg.norm(new) > 1e-3:
-            found = np.vstack([found, new / np.linalg.norm(new)])
-            degrees.append(degree)
-    rotation = np.linalg.solve(triangle, found.T).T
+    found, turned = np.linalg.qr(span.T @ (wanted(points) * root))
+    rotation = np.linalg.solve(triangle, found * np.sign(np.diag(turned))).T
+    degrees = wanted.degrees.sum(axis=1)
     rotation[0] = np.eye(basis.size)[0]
     energy = np.sum((basis(points) @ rotation.T) ** 2, axis=1)
-    return rotation, np.array(degrees), float(weight @ energy**2 - len(degrees))
+    return rotation, degrees, float(weight @ energy**2 - len(degrees))
 
 
 def _knots(actions: np.ndarray, bounds: np.ndarray, warp: bool) -> np.ndarray:
