@@ -22,7 +22,7 @@ def scope(subject: Subject) -> str:
     """Which fit the details are of, where there are several."""
     point, replicates = subject.result.point, len(subject.result.fits)
     parts = [f"the first of {replicates:,} replicates"] if replicates > 1 else []
-    parts += [f"the sweep's point {setting(point)}"] if point else []
+    parts += [f"the sweep's last point ({setting(point)})"] if point else []
     return f"Details are of {' at '.join(parts)}." if parts else ""
 
 
@@ -110,7 +110,7 @@ def _equilibrium(play: xr.Dataset) -> str:
     first = play.isel(replicate=0, equilibrium=0)
     if not np.isfinite(first["total"].item()) or not first["is_equilibrium"].item():
         return ""  # the verdict is among the doubts
-    where = "At the first" if play.sizes["equilibrium"] > 1 else "There"
+    where = "At the first," if play.sizes["equilibrium"] > 1 else "At the equilibrium,"
     text = f"{first['verdict'].item()} {where} the total payoff is {_measured(first, 'total')}."
     if "true_regret" in first and np.isfinite(regret := first["true_regret"].values).any():
         text += (
@@ -130,9 +130,17 @@ def _team(play: xr.Dataset) -> str:
         f"Acting together raises the total payoff over {_baseline(first)} by {_measured(first, 'team_gain')}"
     )
     # A percentage of a total means something only where payoffs do not cancel.
-    text += f", or {gain / total:.1%}." if np.nanmin(first["payoff"].values) >= 0 and total > 0 else "."
+    text += (
+        f", or {number(100 * gain / total)}%."
+        if np.nanmin(first["payoff"].values) >= 0 and total > 0
+        else "."
+    )
     anarchy = first["price_of_anarchy"].item()
-    return text + (f" The price of anarchy is {number(anarchy)}." if np.isfinite(anarchy) else "")
+    return text + (
+        f" The price of anarchy is {number(anarchy, 3 if anarchy > 1.01 else 5)}."
+        if np.isfinite(anarchy)
+        else ""
+    )
 
 
 def _what_if(play: xr.Dataset) -> str:

@@ -11,7 +11,7 @@ from gamelearn.errors import InputError
 from gamelearn.model.schema import names
 from gamelearn.report import tables
 from gamelearn.report.opening import opening
-from gamelearn.report.plots import canvas, fit, graph, network, play, sweep, utilities
+from gamelearn.report.plots import canvas, drawing, fit, graph, network, play, sweep, utilities
 from gamelearn.report.subject import Subject
 from gamelearn.report.words import label, payoff_name
 from gamelearn.store.result import Result
@@ -27,13 +27,15 @@ def render(result: Result) -> str:
     places, unplaced = _places(subject)
     drawn, many = graph.drawable(edges, places), len(edges.players) >= MATRIX_FROM
 
+    arrows = drawing.ARROWS if len(edges.edges) > drawing.ARROWS else 0  # the limit, where it bites
+
     def draw(panel: canvas.Panel) -> Markup:
         return Markup(canvas.svg(canvas.compose([panel]), str(next(salts))))  # matplotlib escapes its text
 
     figures = {
-        "drawing": [network.drawing(edges, places)] if drawn and len(edges.edges) else [],
+        "drawing": [drawing.drawing(edges, places)] if drawn and len(edges.edges) else [],
         "matrix": [graph.matrix(edges)]
-        if len(edges.edges) and (not drawn or (many and places is None))
+        if len(edges.edges) and (not drawn or arrows or (many and places is None))
         else [],
         "summaries": graph.summaries(edges, payoff_name(estimate)) if many and len(subject.edges) else [],
         "utilities": utilities.utilities(estimate, subject.game, 6 if subject.game is None else 4),
@@ -70,7 +72,7 @@ def render(result: Result) -> str:
         payoff=payoff_name(estimate),
         placed=places is not None,
         unplaced=unplaced,
-        arrows=network.ARROWS if len(edges.edges) > network.ARROWS else 0,
+        arrows=arrows,
         settings=settings[:SETTINGS]
         + ("\n… (the rest is in config.yaml)" if len(settings) > SETTINGS else ""),
     )

@@ -46,7 +46,7 @@ def some(names: Sequence[Any], shown: int = 3) -> str:
 
 def setting(point: dict[str, Any]) -> str:
     """A point of a sweep."""
-    return ", ".join(f"{key} = {label(value, 80)}" for key, value in point.items())
+    return ", ".join(f"{key}: {label(value, 80)}" for key, value in point.items())
 
 
 def payoff_name(estimate: Any) -> str:

@@ -13,7 +13,8 @@ from gamelearn.graph.players import one_replicate
 from gamelearn.model.schema import replicate_of
 from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import BLUE, ORANGE, Panel
-from gamelearn.report.plots.network import FALSE, KINDS, MISSED, Network, coordinates, drawing
+from gamelearn.report.plots.drawing import drawing
+from gamelearn.report.plots.network import FALSE, KINDS, MISSED, Network, coordinates
 from gamelearn.report.words import label, payoff_name
 
 DRAWN_PLAYERS, DRAWN_EDGES = 120, 350  # past either, a drawing without coordinates is a tangle

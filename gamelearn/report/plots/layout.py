@@ -5,8 +5,12 @@ import numpy as np
 STEPS = 150
 
 
-def layout(players: int, source: np.ndarray, target: np.ndarray, aspect: float) -> np.ndarray:
-    """Points (player, 2) whose distances follow those in the graph, spread over a box `aspect` by 1."""
+def layout(source: np.ndarray, target: np.ndarray, reach: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """Points (player, 2) whose distances follow those in the graph, spread over a box (width, height).
+
+    `reach` is how far each player's label extends sideways.
+    """
+    players = len(reach)
     hops = np.full((players, players), np.inf)
     hops[source, target] = hops[target, source] = 1
     np.fill_diagonal(hops, 0)
@@ -15,7 +19,13 @@ def layout(players: int, source: np.ndarray, target: np.ndarray, aspect: float) 
     hops[np.isinf(hops)] = max(hops[np.isfinite(hops)].max(), 1) * 0.6 + 1  # separate parts stay close by
     points = _majorised(hops)
     points = points @ np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[2].T
-    return _apart(points, np.array([aspect, 1.0]))
+    return _apart(points, reach, box)
+
+
+def gaps(points: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """(player, player): distances between level lines through the points, which extend `reach` to each side."""
+    x, y = points.T
+    return np.hypot(np.maximum(np.abs(x[:, None] - x) - reach[:, None] - reach, 0), y[:, None] - y)
 
 
 def _majorised(hops: np.ndarray) -> np.ndarray:
@@ -32,13 +42,13 @@ def _majorised(hops: np.ndarray) -> np.ndarray:
     return points
 
 
-def _apart(points: np.ndarray, box: np.ndarray) -> np.ndarray:
+def _apart(points: np.ndarray, reach: np.ndarray, box: np.ndarray) -> np.ndarray:
     """Fill the box, and push apart the players whose labels would touch."""
     extent = np.maximum(np.ptp(points, axis=0), np.ptp(points) / 3)
     points = ((points - (points.min(axis=0) + points.max(axis=0)) / 2) / extent + 0.5) * box
-    room = 0.7 * np.sqrt(box.prod() / len(points))
+    room = min(0.7 * np.sqrt(box.prod() / len(points)), 0.6)
     for _ in range(STEPS // 3):
-        push = np.maximum(room / _distances(points) - 1, 0) / 4
+        push = np.maximum(room - gaps(points, reach), 0) / _distances(points) / 4
         np.fill_diagonal(push, 0)
         points = np.clip(points + push.sum(axis=1, keepdims=True) * points - push @ points, 0, box)
     return points

@@ -11,8 +11,9 @@ from matplotlib.figure import Figure, FigureBase
 from gamelearn.model.schema import names
 from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import COLORS, FAINT, GREY, MARKERS, Panel
+from gamelearn.report.plots.drawing import fitted_into, sheet
 from gamelearn.report.plots.fit import require
-from gamelearn.report.plots.network import coordinates, fitted_into, sheet
+from gamelearn.report.plots.network import coordinates
 from gamelearn.report.points import Point, points
 from gamelearn.report.words import label
 

@@ -72,7 +72,7 @@ def panels(sweep: xr.Dataset, metrics: Sequence[str] | None = None, x: str | Non
     for metric, place in islice(product(metrics, places), PANELS):
         values = sweep[metric].isel(dict(zip(facets, place, strict=True)))
         meaning = TITLES.get(metric, metric.replace("_", " ").capitalize())
-        where = ", ".join(f"{name.rpartition('.')[2]} = {_text(values[name].item())}" for name in facets)
+        where = ", ".join(f"{name.rpartition('.')[2]} = {values[name].item()}" for name in facets)
         draw = partial(_curves, values, x, lines, metric.replace("_", " ") if facets else "")
         found.append(Panel(where or meaning, draw, height=2.6 + _legend_height(sweep, lines)))
     return found
@@ -96,19 +96,13 @@ def _numeric(values: xr.DataArray) -> bool:
     return values.dtype.kind in "iuf"
 
 
-def _text(value: object) -> str:
-    """A swept section, `{'method': 'lasso'}`, reads better without its punctuation."""
-    text = str(value)
-    return text[1:-1].replace("'", "") or "defaults" if text.startswith("{") else text
-
-
 def _legend(sweep: xr.Dataset | xr.DataArray, lines: str) -> tuple[list[int], list[str], int]:
     """Which values get a line, their labels, and the columns that those fit in."""
     if not lines or sweep.sizes[lines] == 1:
         return [0], [""], 1
     kept = np.unique(np.linspace(0, sweep.sizes[lines] - 1, LINES).round().astype(int)).tolist()
     named = "" if sweep[lines].dtype.kind in "OUT" else f"{lines.rpartition('.')[2]} = "
-    labels = [label(named + _text(value), 42) for value in sweep[lines].values[kept]]
+    labels = [label(f"{named}{value}", 42) for value in sweep[lines].values[kept]]
     return kept, labels, max(1, int(2.9 / (0.5 + 0.06 * max(map(len, labels)))))
 
 
@@ -157,7 +151,7 @@ def _x_axis(axes: Axes, setting: xr.DataArray) -> np.ndarray:
     values = setting.values
     if not _numeric(setting):
         marked = list(range(0, len(values), -(-len(values) // 6)))
-        axes.set_xticks(marked, [label(_text(value), 46 // len(marked)) for value in values[marked]])
+        axes.set_xticks(marked, [label(value, 51 // len(marked)) for value in values[marked]])
         axes.set_xlim(-0.5, len(values) - 0.5)
         return np.arange(len(values))
     even = np.linspace(0, 1, len(values))

@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure, FigureBase
+from matplotlib.ticker import MaxNLocator
 
 from gamelearn.errors import InputError
 from gamelearn.graph.players import one_replicate
@@ -65,7 +66,7 @@ def utilities(
         maps = {"learned": values}
         if true is not None:
             maps["true"] = true[0].moved(true[1][target], true[1][source], own, other)
-        title = f"{label(network.players[source], 14)} → {label(network.players[target], 14)}"
+        title = f"{label(network.players[source], 13)} → {label(network.players[target], 13)}"
         size = (canvas.THIRD, 1.95) if truth is None else (canvas.HALF, 2.05)
         panels.append(Panel(title, partial(_draw, own, other, maps), *size))
     return panels
@@ -136,17 +137,7 @@ def _draw(own: Line, other: Line, maps: dict[str, np.ndarray], figure: FigureBas
         )
         bands.set(edgecolor="face", linewidth=0.2)  # or seams show between the bands
         axes.spines[:].set_visible(True)
-        for axis, grid in ((axes.xaxis, x), (axes.yaxis, y)):
-            canvas.ticks(axis, 4)
-            margin = 0.04 * np.ptp(grid) if len(maps) > 1 and axis is axes.xaxis else 0
-            inner = [
-                tick for tick in axis.get_majorticklocs() if grid[0] + margin <= tick <= grid[-1] - margin
-            ]
-            axis.set_ticks(
-                inner
-                if len(inner) > 1
-                else [float(f"{tick:.2g}") for tick in np.quantile(grid, [0.25, 0.75])]
-            )
+        axes.set(xticks=_ticks(x, 0.04 if len(maps) > 1 else 0), yticks=_ticks(y, 0))
         axes.set(xlim=x[[0, -1]], ylim=y[[0, -1]])
         canvas.name_axes(axes, own.name, "" if column else other.name, 0.39)
         if column:
@@ -154,3 +145,13 @@ def _draw(own: Line, other: Line, maps: dict[str, np.ndarray], figure: FigureBas
         if len(maps) > 1:
             axes.text(0.5, 1.04, name, transform=axes.transAxes, ha="center", color=canvas.GREY)
     canvas.color_bar(figure, bands, left + side + 0.07, 0.42, side)
+
+
+def _ticks(grid: np.ndarray, margin: float) -> list[float]:
+    """A few round values, which keep a share of the range from its ends."""
+    low, high = grid[0] + margin * np.ptp(grid), grid[-1] - margin * np.ptp(grid)
+    for bins in (3, 4, 8):
+        every = MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(grid[0], grid[-1])
+        if len(inner := [float(tick) for tick in every if low <= tick <= high]) > 1:
+            break
+    return inner if sum(len(canvas.tick_label(tick)) + 1 for tick in inner) <= 16 else [inner[0], inner[-1]]

@@ -1,0 +1,109 @@
+import html
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gamelearn
+from gamelearn.report.opening import opening
+from gamelearn.report.page import render
+from gamelearn.store.result import Result
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+LASSO = {"estimator": {"method": "lasso"}, "equilibria": {"refits": 0, "starts": 2}}
+
+
+def words(page):
+    """What a reader sees."""
+    shown = re.sub(r"<(script|style).*?</\1>", "", page, flags=re.S)
+    text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", shown)).split())
+    assert not re.search(r"\b(nan|None|inf)\b", text)
+    return text
+
+
+def test_the_page_opens_with_the_summary_and_is_the_same_each_time(odd):
+    page, said = render(odd), opening(odd)
+    assert page == render(Result(odd.workspace, odd.manifest))
+    places = [
+        words(page).index(text) for text in (said.headline, *said.answer.values(), *said.doubts, "An edge j")
+    ]
+    assert places == sorted(places)
+    assert "at the given positions" in page and str(odd.workspace.root) not in page
+
+
+def test_an_old_version_does_without_its_positions(odd):
+    settings = odd.manifest["settings"] | {"positions": "gone.csv"}
+    page = render(Result(odd.workspace, odd.manifest | {"settings": settings}))
+    assert "The positions were not used. gone.csv" in words(page) and "Who affects whom" in page
+
+
+def test_two_players_without_edges(run):
+    text = words(
+        render(run(game={"players": 2, "in_degree": 0}, oracle={"samples": 60}, learning_curve=True))
+    )
+    assert "Found no edges among 2 players" in text and "does not show that there is none" in text
+    assert "Utilities" not in text
+
+
+def test_several_decisions_and_replicates_with_a_certificate(run):
+    game = {"players": 4, "in_degree": 1, "decisions": 4, "utility": "linear_quadratic"}
+    text = words(render(run(game=game, oracle={"samples": 500}, replicates=2, certificate=True, **LASSO)))
+    for expected in (
+        "first of 2 replicates",
+        "Each replicate.",
+        "Decision 3",
+        "learned",
+        "true",
+        "witness holds",
+    ):
+        assert expected in text
+
+
+def test_a_sweep_of_four_settings(run):
+    sweep = {
+        "oracle.samples": [30, 200],
+        "game.utility": ["sparse", "linear_quadratic"],
+        "estimator": [{"method": "lasso"}, {"method": "lasso", "order": 2}],
+        "oracle.noise": ["uniform"],
+    }
+    result = run(game={"players": 4, "in_degree": 1}, sweep=sweep, equilibria=False)
+    text = words(render(result))
+    assert "Over 8 points" in text and "oracle.samples = 200" in text
+    assert len(gamelearn.plot_sweep(result.sweep).axes) == 2
+
+
+def test_logarithms_and_a_player_without_payoffs(run):
+    random = np.random.default_rng(0)
+    price = random.uniform(1, 3, (120, 3))
+    profit = np.roll(price, 1, axis=1) / price * random.lognormal(0, 0.02, price.shape) * [1, 1, np.nan]
+    rows = pd.MultiIndex.from_product([range(120), ["a", "b", "tax"]], names=["sample", "player"])
+    files = {
+        "plays.csv": pd.DataFrame({"action": price.ravel(), "payoff": profit.ravel()}, rows).reset_index()
+    }
+    text = words(render(run(files, table={"path": "plays.csv", "log": ["action", "payoff"]}, **LASSO)))
+    for expected in (
+        "log action of tax",
+        "moves the log payoff",
+        "Cannot tell who affects player tax",
+        "Edges found",
+    ):
+        assert expected in text
+
+
+def test_ten_thousand_players_with_long_names_stay_under_five_megabytes(stored):
+    players = np.array([f"{'<风机>' * 15}{k}" for k in range(10_000)], object)
+    game = gamelearn.generate_game(players=10_000, in_degree=5, utility="linear_quadratic")
+    game = game.assign_coords(player=players)
+    described = {"status": "fitted", "reason": ""}
+    estimate = game.assign_attrs(method="lasso").assign(
+        {
+            name: (("replicate", "player"), np.full((1, 10_000), text, object), {"long_name": name})
+            for name, text in described.items()
+        }
+    )
+    samples = gamelearn.from_arrays(np.eye(2, 10_000), np.eye(2, 10_000), players=players)
+    page = render(stored({"samples": samples, "estimate": estimate, "game": game}))
+    assert len(page.encode()) < 2.5e6  # half the limit, for half the tables
+    assert "of 50,000 rows are here; all are in edges.csv" in words(page)

@@ -1,0 +1,101 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gamelearn
+from gamelearn.report.summary import summary
+from gamelearn.report.words import number, percent
+from gamelearn.settings.play import PlaySettings
+
+
+def told(result):
+    return " ".join(summary(result, Path("results/demo")).split())
+
+
+def changed(dataset, name, values):
+    """A copy with the first values of a variable replaced."""
+    dataset = dataset.copy(deep=True)
+    dataset[name].values.reshape(-1)[: len(values)] = values
+    return dataset
+
+
+def test_scores_count_strong_weak_and_false_edges(run, ring):
+    table = ring[["action", "payoff"]].squeeze(drop=True).assign_coords(player=list("abcdefghij"))
+    truth = {
+        "source": list("abcdefghia"),
+        "target": list("bcdefghijf"),
+        "share": [0.5] * 7 + [0.001] * 2 + [0.5],
+    }
+    files = {"plays.csv": table.to_dataframe().reset_index(), "truth.csv": pd.DataFrame(truth)}
+    text = told(
+        run(
+            files,
+            table={"path": "plays.csv", "truth": "truth.csv"},
+            equilibria=False,
+            learning_curve=False,
+            report=False,
+        )
+    )
+    assert text.startswith("demo: Found 10 edges among 10 players, from 200 samples.")
+    assert "Found 7 of 8 strong edges, 2 weak but real ones, and 1 false one" in text
+    assert "predictive rather than causal" in text
+    assert "results/demo/" in text and "report.html" not in text
+
+
+def test_failed_and_cannot_tell_are_told_apart_in_any_replicate(stored, ring, ring_estimate):
+    troubled = changed(ring_estimate, "status", ["fitted", "failed", "cannot tell", "cannot tell"])
+    troubled = changed(troubled, "reason", ["", "the solver broke", "no payoffs", "no payoffs"])
+    noted = ring.assign_attrs(notes=["3 rows were left out."])
+    text = told(
+        stored({"samples": noted, "estimate": ring_estimate}, {"samples": noted, "estimate": troubled})
+    )
+    assert "The fit failed for player =1+1: the solver broke. (Replicate 1.)" in text
+    assert "Cannot tell who affects 2 players ($x^$, 007): no payoffs. (Replicate 1.)" in text
+    assert text.count("3 rows were left out.") == 1 and "left out. (Replicate" not in text
+
+
+def test_no_equilibrium_is_a_caution_and_no_answer(stored):
+    """Matching pennies."""
+    x = np.random.default_rng(0).uniform(-1, 1, (200, 2))
+    samples = gamelearn.from_arrays(x, (x[:, :1] - x[:, 1:]) ** 2 * [1, -1])
+    estimate = gamelearn.learn(samples)
+    play = gamelearn.decide(estimate, samples, PlaySettings(refits=0))
+    text = told(stored({"samples": samples, "estimate": estimate, "equilibria": play}))
+    assert "Caution Found no pure equilibrium." in text and "Equilibrium Found" not in text
+
+
+def test_a_sound_result_has_no_cautions_and_an_unsettled_curve_is_one(stored, ring, ring_estimate):
+    sound = {"samples": ring, "estimate": ring_estimate}
+    assert "Caution" not in told(stored(sound)).replace("Caution The lasso", "")
+    few = gamelearn.query_oracle(gamelearn.generate_game(players=10, in_degree=3), samples=100)
+    curve = gamelearn.learning_curve(few, method="lasso")
+    assert "Caution The graph is still changing" in told(stored(sound | {"learning_curve": curve}))
+
+
+def test_a_name_cannot_drive_the_terminal(stored, ring, ring_estimate):
+    failed = changed(ring_estimate, "status", ["fitted"] * 7 + ["failed"])
+    text = told(stored({"samples": ring, "estimate": failed}))
+    assert r"bell\x07\x1b[31m" in text and text.isprintable()
+
+
+def test_the_summary_does_without_matplotlib():
+    code = "import sys, gamelearn.pipeline.publish; print('matplotlib' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(0.12345, "0.123"), (999.7, "1,000"), (43079.2, "43,079"), (-0.0, "0"), (2e-9, "2e-9"), (np.nan, "–")],
+)
+def test_numbers(value, text):
+    assert number(value) == text
+
+
+def test_nearly_all_is_never_all():
+    assert [percent(share) for share in (1, 0.9996, 0.999999, 0.5, 0.001, 0)] == [
+        "100%", "99.96%", "over 99.99%", "50%", "0.1%", "0%",
+    ]  # fmt: skip
