@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from gamelearn.estimate.variables import CANNOT_TELL, FAILED, FITTED
+from gamelearn.estimate.status import CANNOT_TELL, FAILED, FITTED
 from gamelearn.model.schema import names
 from gamelearn.report.subject import SETTLED, Subject
 from gamelearn.report.words import count, label, number, percent, some
@@ -74,7 +74,7 @@ def _edges(subject: Subject) -> Doubts:
     edges = subject.edges
     if edges.empty:
         yield "empty", "Finding no edge does not show that there is none: it may take more samples."
-    if "ambiguous" in edges and len(unclear := edges[edges["ambiguous"].astype(bool)]):
+    if "ambiguous" in edges and len(unclear := edges[edges["ambiguous"] > 0]):
         sources = some(unclear["source"].unique().tolist())
         yield "ambiguous", (
             f"The source of {count(len(unclear), 'edge')} is ambiguous: the actions of {sources} are too "

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gamelearn.estimate.variables import CANNOT_TELL, FAILED
+from gamelearn.estimate.status import CANNOT_TELL, FAILED
 from gamelearn.graph.players import players
 from gamelearn.model.schema import names
 from gamelearn.report.points import Point, points
@@ -18,7 +18,19 @@ from gamelearn.report.words import MISSING, label, number
 ROWS = 20_000
 BYTES = 800_000  # of one table's rows
 POINTS = 20
+EDGE_COLUMNS = (
+    "source",
+    "target",
+    "strength",
+    "strength_low",
+    "strength_high",
+    "strategic_strength",
+    "share",
+    "confidence",
+)
 HEADINGS = {
+    "strength_low": "low",
+    "strength_high": "high",
     "r2": "R²",
     "strategic_strength": "strategic",
     "samples_used": "samples",
@@ -37,7 +49,12 @@ class Table:
 
 
 def edge_table(subject: Subject) -> Table:
-    return _table(subject.edges, _meanings(subject.estimate, subject.edges.columns.drop("source")))
+    table = subject.edges.copy()
+    if "ambiguous" in table:
+        table["ambiguous"] = table["ambiguous"] > 0
+    meanings = _meanings(subject.estimate, table.columns.drop("source"))
+    first = [name for name in EDGE_COLUMNS if name in table]
+    return _table(table[[*first, *table.columns.drop(first)]], meanings)
 
 
 def player_table(subject: Subject) -> Table:

@@ -70,7 +70,7 @@ def test_a_sweep_of_four_settings(run):
     }
     result = run(game={"players": 4, "in_degree": 1}, sweep=sweep, equilibria=False)
     text = words(render(result))
-    assert "Over 8 points" in text and "oracle.samples = 200" in text
+    assert "Over 8 points" in text and "oracle.samples: 200" in text
     assert len(gamelearn.plot_sweep(result.sweep).axes) == 2
 
 

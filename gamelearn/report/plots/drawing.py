@@ -39,7 +39,7 @@ class Nodes:
         return direction * np.where(self.radius * across <= reach * up, self.radius / up, cap)[:, None]
 
     def overlap(self, points: np.ndarray) -> bool:
-        return np.count_nonzero(gaps(points, self.reach) < 2 * self.radius) > len(points)
+        return int(np.sum(gaps(points, self.reach) < 2 * self.radius)) > len(points)
 
 
 def drawing(network: Network, points: np.ndarray | None) -> Panel:
@@ -51,7 +51,7 @@ def drawing(network: Network, points: np.ndarray | None) -> Panel:
     ]
     reach = named[0].reach if named else np.zeros(players)
     side, tall = 0.35 + reach.max(), min(0.7 + 0.48 * np.sqrt(players), 5.4)
-    box = np.array([min(FULL - 2 * side, 1.9 * tall * (1 + 3 * reach.mean())), tall])
+    box = np.array([min(FULL - 2 * side, 2.2 * tall * (1 + 3 * reach.mean())), tall])
     if points is None:
         points = layout(network.edges["source"].to_numpy(), network.edges["target"].to_numpy(), reach, box)
     points = fitted_into(points, np.zeros(2), box)

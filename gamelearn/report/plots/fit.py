@@ -7,7 +7,7 @@ import xarray as xr
 from matplotlib.figure import Figure, FigureBase
 
 from gamelearn.errors import InputError
-from gamelearn.estimate.variables import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS
+from gamelearn.estimate.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS
 from gamelearn.graph.players import one_replicate
 from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import BLUE, GREY, ORANGE, RED, SKY, Panel

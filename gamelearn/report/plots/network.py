@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from gamelearn.errors import InputError
-from gamelearn.estimate.variables import CANNOT_TELL, FAILED
+from gamelearn.estimate.status import CANNOT_TELL, FAILED
 from gamelearn.model.schema import names
 from gamelearn.report.plots.canvas import BLUE, ORANGE, RED
 from gamelearn.report.words import some
