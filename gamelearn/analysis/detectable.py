@@ -5,7 +5,7 @@ import xarray as xr
 from scipy.special import ndtri
 
 from gamelearn.estimate.design import Design
-from gamelearn.estimate.variables import FITTED, NO_NEIGHBORS
+from gamelearn.estimate.status import FITTED, NO_NEIGHBORS
 from gamelearn.model.game import Game
 
 CHANCE = 0.8  # of finding an edge of the stated strength

@@ -7,7 +7,8 @@ from scipy.special import ndtri
 from gamelearn.estimate import working_set
 from gamelearn.estimate.design import Design
 from gamelearn.estimate.scan import scan
-from gamelearn.estimate.variables import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS, tile_dataset
+from gamelearn.estimate.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS
+from gamelearn.estimate.variables import tile_dataset
 from gamelearn.model.basis import Basis
 
 SCAN_VALUES = 2**24  # most numbers that one matrix product takes or returns
@@ -149,4 +150,12 @@ class _Player:
             "samples_used": self.rows,
             "penalty": 2 * self.threshold * self.scale,
             "duality_gap": max(gap, 0.0) * self.scale**2,
+            "r2": self._r2(energy),
         }
+
+    def _r2(self, energy: float) -> float:
+        """By generalised cross-validation. A lasso's degrees of freedom are its non-zero coefficients."""
+        free = self.rows - len(self.nuisance) - np.count_nonzero(self.beta)
+        if self.reason or free <= 0:
+            return np.nan
+        return float(1 - energy * self.scale**2 * self.rows / free**2 / self.observed[self.own[0] > 0].var())

@@ -11,8 +11,6 @@ from gamelearn.model.game import VARIABLES as GAME_VARIABLES
 from gamelearn.model.game import Game
 from gamelearn.model.schema import Variable, build
 
-FITTED, NO_NEIGHBORS, CANNOT_TELL, FAILED = "fitted", "no neighbors", "cannot tell", "failed"
-
 _EDGE = ("player", "neighbor")
 VARIABLES = {
     "status": Variable(("player",), "fitted, no neighbors, cannot tell, or failed"),

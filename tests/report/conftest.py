@@ -57,10 +57,10 @@ def run(tmp_path_factory):
             frame.to_csv(root / name, index=False)
         with contextlib.chdir(root):
             workspace, points = Workspace(root), resolve({"experiments": {"demo": settings}})["demo"]
-            plan = Plan(workspace)
+            plan, maker = Plan(workspace), job._Maker(workspace)
             fits = plan.fits(points)
             for task in plan.tasks.values():
-                job._make(task, workspace, plan.code)
+                maker.make(task)
         return Result(workspace, versions.record(workspace, "demo", resolved_settings(points), fits, {}))
 
     return result

@@ -70,7 +70,7 @@ def test_no_equilibrium_is_a_caution_and_no_answer(stored):
 
 def test_a_sound_result_has_no_cautions_and_an_unsettled_curve_is_one(stored, ring, ring_estimate):
     sound = {"samples": ring, "estimate": ring_estimate}
-    assert "Caution" not in told(stored(sound)).replace("Caution The lasso", "")
+    assert "Caution" not in told(stored(sound))
     few = gamelearn.query_oracle(gamelearn.generate_game(players=10, in_degree=3), samples=100)
     curve = gamelearn.learning_curve(few, method="lasso")
     assert "Caution The graph is still changing" in told(stored(sound | {"learning_curve": curve}))
@@ -99,3 +99,47 @@ def test_nearly_all_is_never_all():
     assert [percent(share) for share in (1, 0.9996, 0.999999, 0.5, 0.001, 0)] == [
         "100%", "99.96%", "over 99.99%", "50%", "0.1%", "0%",
     ]  # fmt: skip
+
+
+def test_the_lassos_r2_is_that_of_fresh_samples():
+    game = gamelearn.generate_game(players=12, in_degree=2)
+    samples = gamelearn.query_oracle(game, samples=4300)
+    estimate, fresh = (
+        gamelearn.learn(samples.isel(sample=slice(300)), method="lasso", penalty=0.05),
+        samples.isel(sample=slice(300, None)),
+    )
+    r2 = 1 - ((gamelearn.predict(estimate, fresh) - fresh["payoff"]) ** 2).mean("sample") / fresh[
+        "payoff"
+    ].var("sample")
+    assert float(estimate["r2"].mean()) == pytest.approx(float(r2.mean()), abs=0.02)
+
+
+def test_twins_and_poor_fits_are_cautions(stored):
+    random = np.random.default_rng(0)
+    x = random.uniform(-1, 1, (300, 3))[:, [0, 0, 1, 2]]
+    y = (
+        random.normal(0, 1, x.shape) * [1, 1, 0.05, 1]
+        + np.outer(x[:, 0], [0, 0, 1, 0])
+        + np.outer(x[:, 2], [0, 0, 0, 1])
+    )
+    samples = gamelearn.from_arrays(x, y, players=["twin", "other twin", "clear", "noisy"])
+    text = told(stored({"samples": samples, "estimate": gamelearn.learn(samples)}))
+    assert "The source of 2 edges is ambiguous" in text
+    assert "R² is below 0.5 for player noisy" in text
+
+
+def test_an_equilibrium_at_the_end_of_the_data_is_a_caution_unless_that_is_a_bound(run):
+    x = np.random.default_rng(0).uniform(1, 2, (60, 2))
+    rows = pd.MultiIndex.from_product([range(60), ["eager", "content"]], names=["sample", "player"])
+    y = np.stack([x[:, 0] * x[:, 1], -((x[:, 1] - 1.5) ** 2)], axis=1)
+    files = {"plays.csv": pd.DataFrame({"action": x.ravel(), "payoff": y.ravel()}, rows).reset_index()}
+    for bounds in (None, [1, 2]):
+        text = told(
+            run(
+                files,
+                table={"path": "plays.csv", "bounds": bounds},
+                equilibria={"refits": 0},
+                learning_curve=False,
+            )
+        )
+        assert ("The equilibrium puts player eager at the edge" in text) == (bounds is None)
