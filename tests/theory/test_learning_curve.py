@@ -17,7 +17,7 @@ from gamelearn import (
 from gamelearn.analysis.detectable import detectable
 from gamelearn.analysis.learning_curve import _subsets
 
-METHODS = ["lasso"]
+METHODS = ["lasso", "auto"]
 GAME = generate_game(players=20, in_degree=3)
 
 
