@@ -23,6 +23,9 @@ VARIABLES = {
     "agreement": Variable(
         ("fraction",), "edges found in both the subset and all samples, over those in either"
     ),
+    "influence_found": Variable(
+        ("fraction",), "share of the full fit's squared strengths on edges of the subset, for a mean player"
+    ),
     "same_neighbors": Variable(
         ("fraction", "player"), "the subset gives the neighbours that all samples give"
     ),
@@ -63,11 +66,13 @@ def _curve(samples: xr.Dataset, estimate: xr.Dataset, settings: dict[str, Any]) 
         differing, either = np.setxor1d(graph, graphs[-1]), len(np.union1d(graph, graphs[-1]))
         row[differing // len(row)] = False
         agreement.append(1 - len(differing) / either if either else np.nan)
-    verdict, explanation = _verdict(agreement[-2], len(graphs[-1]), answered[-1])
+    influence = [_influence_found(estimate, np.isin(graphs[-1], graph)) for graph in graphs]
+    verdict, explanation = _verdict(agreement[-2], influence[-2], len(graphs[-1]), answered[-1])
     values = {
         "samples": [len(rows) for rows in subsets],
         "edges": [len(graph) for graph in graphs],
         "agreement": agreement,
+        "influence_found": influence,
         "same_neighbors": same,
         "detectable": weakest,
         "verdict": verdict,
@@ -80,7 +85,8 @@ def _curve(samples: xr.Dataset, estimate: xr.Dataset, settings: dict[str, Any]) 
 def _subsets(samples: xr.Dataset) -> list[np.ndarray]:
     """Nested rows, in their own order. They are drawn at random, since tables are often sorted."""
     count = samples.sizes["sample"]
-    labels = samples["cluster"].values[0] if "cluster" in samples else np.arange(count)
+    clustered = "cluster" in samples and len(np.unique(samples["cluster"])) * FRACTIONS[0] >= 1
+    labels = samples["cluster"].values[0] if clustered else np.arange(count)
     clusters, member = np.unique(labels, return_inverse=True)  # a cluster is kept or left out whole
     rank = stream(0, "learning curve").permutation(len(clusters))[member]
     return [np.flatnonzero(rank < max(1, int(share * len(clusters)))) for share in FRACTIONS]
@@ -100,7 +106,15 @@ def _pairs(estimate: xr.Dataset) -> np.ndarray:
     return target * len(source) + source[target, slot]
 
 
-def _verdict(agreement: float, edges: int, answered: np.ndarray) -> tuple[str, str]:
+def _influence_found(estimate: xr.Dataset, found: np.ndarray) -> float:
+    """Where influence fades with distance, ever weaker edges keep appearing, while this settles."""
+    target, slot = np.nonzero(estimate["source"].values[0] >= 0)
+    weight = estimate["strength"].values[0, target, slot] ** 2
+    part, whole = np.bincount(target, weight * found), np.bincount(target, weight)
+    return float(np.mean(part[whole > 0] / whole[whole > 0])) if whole.any() else np.nan
+
+
+def _verdict(agreement: float, influence: float, edges: int, answered: np.ndarray) -> tuple[str, str]:
     untold = (
         f" {np.sum(~answered):,} of {len(answered):,} players could not be fitted."
         if not answered.all()
@@ -111,4 +125,5 @@ def _verdict(agreement: float, edges: int, answered: np.ndarray) -> tuple[str, s
     shared = f"fits to 75% and to all of the samples share {np.floor(100 * agreement):.0f}% of their edges"
     if agreement >= AGREEMENT:
         return SETTLED, f"The graph has settled: {shared}.{untold}"
-    return CHANGING, f"The graph is still changing: {shared}. More samples should help.{untold}"
+    rest = f"Those edges carry {np.floor(100 * influence):.0f}% of the influence found so far."
+    return CHANGING, f"The graph is still changing: {shared}. {rest}{untold}"

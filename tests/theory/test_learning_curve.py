@@ -6,6 +6,7 @@ import xarray as xr
 
 from gamelearn import (
     InputError,
+    edges,
     from_arrays,
     generate_game,
     learn,
@@ -35,6 +36,17 @@ def test_the_verdict_follows_the_real_recovery(method):
     assert (curve.detectable[-1] < curve.detectable[2]).mean() > 0.9
 
 
+def test_agreement_and_influence_are_those_of_the_refits():
+    samples = query_oracle(GAME, samples=160)
+    curve = learning_curve(samples, method="lasso").squeeze("replicate")
+    part, whole = (edges(learn(samples.isel(sample=rows), method="lasso")) for rows in _subsets(samples)[-2:])
+    both = whole.merge(part[["source", "target"]], how="outer", indicator=True)
+    shared, weight = both["_merge"] == "both", both.strength**2
+    assert curve.agreement[-2] == pytest.approx(shared.mean()) and 0.2 < shared.mean() < 0.9
+    found = (weight * shared).groupby(both.target).sum() / weight.groupby(both.target).sum()
+    assert curve.influence_found[-2] == pytest.approx(found.mean())
+
+
 def test_no_edge_is_not_called_settled():
     samples = from_arrays(*np.random.default_rng(0).random((2, 200, 6)))
     curve = learning_curve(samples, method="lasso")
@@ -62,6 +74,8 @@ def test_subsets_are_nested_spread_over_the_table_and_keep_clusters_whole():
     for small, large in pairwise(subsets):
         assert set(small) < set(large) and np.ptp(small) > 200
         assert set(np.bincount(small // 5)) == {0, 5}
+    one_cluster = samples.assign(cluster=(("replicate", "sample"), np.zeros((1, 400), int)))
+    assert [len(rows) for rows in _subsets(one_cluster)] == [50, 100, 200, 300, 400]
 
 
 def test_refits_use_the_estimates_own_settings():
