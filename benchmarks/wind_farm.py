@@ -22,7 +22,7 @@ from examples.wind_farm.simulator import HERE, WIND, farm, power
 
 PICTURE = Path(__file__).parents[1] / "docs/images/wind_farm.png"
 LAYOUT = pd.read_csv(HERE / "layout.csv", index_col="player")
-YAW, CALLS, BUDGETS, SEEDS = (-25, 25), 60, (20, 30, 40, 60, 100), 5
+YAW, CALLS, BUDGETS, SEEDS = (-25, 25), 60, (10, 15, 20, 30, 60), 3
 OURS, THEIRS, EDGE, INK = "#0b6aa8", "#c8551b", "#9aa5ad", "#22282c"
 
 
@@ -133,8 +133,8 @@ def _draw_gains(axes: Axes, ours: pd.DataFrame, progress: pd.Series) -> None:
         label = f"+{gain:.2%}\n{calls} calls"
         height = progress.iloc[-1] * 1.025
         axes.text(calls, height, label, color=color, ha="center", va="bottom", fontweight="bold")
-    axes.set(xscale="log", xlim=(15, 950), ylim=(0, 1.16 * progress.iloc[-1]), xlabel="simulator calls")
-    axes.set_xticks(ticks := [20, 40, 60, 100, 200, 400, 640], map(str, ticks))
+    axes.set(xscale="log", xlim=(8, 1000), ylim=(0, 1.16 * progress.iloc[-1]), xlabel="simulator calls")
+    axes.set_xticks(ticks := [10, 20, 30, 60, 100, 200, 640], map(str, ticks))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.legend(loc="lower right", fontsize=9.5, reverse=True)

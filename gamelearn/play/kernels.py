@@ -15,8 +15,8 @@ TIE = 1e-12  # share of a player's scale below which payoffs differ by rounding 
 class Space(NamedTuple):
     """The basis, and where each player may act: low ≤ t ≤ high and ‖offset + width·t‖ ≤ 1."""
 
-    table: np.ndarray  # (piece, power, factor): the basis of one decision as cubic pieces
-    factors: np.ndarray  # (term, decision): its factor in the table
+    table: np.ndarray  # (piece, power, degree): the basis of one decision as cubic pieces
+    degrees: np.ndarray  # (term, decision)
     side: int  # grid points along each decision
     grid: np.ndarray  # (point, decision)
     grid_terms: np.ndarray  # (term, point)
@@ -47,13 +47,13 @@ class State(NamedTuple):
 
 def scratch(space: Space) -> np.ndarray:
     """Rows for the terms and two for each decision; from the end, for slopes, points, a field and heights."""
-    return np.empty((8 + 2 * space.factors.shape[1], max(space.grid_terms.shape)))
+    return np.empty((8 + 2 * space.degrees.shape[1], max(space.grid_terms.shape)))
 
 
 @kernel
 def _value(
     table: np.ndarray,
-    factors: np.ndarray,
+    degrees: np.ndarray,
     field: np.ndarray,
     t: np.ndarray,
     slope: np.ndarray,
@@ -70,9 +70,9 @@ def _value(
             work[2 + 2 * d, k] = pieces * (b + u * (2 * c + 3 * u * e))
     value = 0.0
     for a in range(len(field)):
-        term = work[1, factors[a, 0]]
+        term = work[1, degrees[a, 0]]
         for d in range(1, decisions):
-            term *= work[1 + 2 * d, factors[a, d]]
+            term *= work[1 + 2 * d, degrees[a, d]]
         work[0, a] = term
         value += field[a] * term if a else 0.0  # the constant would only cost digits
     for along in range(decisions):
@@ -80,7 +80,7 @@ def _value(
         for a in range(1, len(field)):
             term = field[a]
             for d in range(decisions):
-                term *= work[1 + 2 * d + (d == along), factors[a, d]]
+                term *= work[1 + 2 * d + (d == along), degrees[a, d]]
             total += term
         slope[along] = total
     return value
@@ -113,9 +113,9 @@ def _climb(
     space: Space, region: np.ndarray, field: np.ndarray, t: np.ndarray, precision: float, work: np.ndarray
 ) -> float:
     """Move `t` to the top of its hill by projected gradients with secant steps, and return the height."""
-    decisions, table, factors = len(t), space.table, space.factors
+    decisions, table, degrees = len(t), space.table, space.degrees
     slope, new_slope, aim, trial = work[-1], work[-2], work[-3, :decisions], work[-4, :decisions]
-    value = _value(table, factors, field, t, slope, work)
+    value = _value(table, degrees, field, t, slope, work)
     steepest, size = 1e-300, 0.0
     for d in range(decisions):
         steepest = max(steepest, abs(slope[d]))
@@ -131,7 +131,7 @@ def _climb(
             square += (trial[d] - t[d]) ** 2
         if square == 0 or (attempt and square < precision**2):
             break
-        new = _value(table, factors, field, trial, new_slope, work)
+        new = _value(table, degrees, field, trial, new_slope, work)
         if new < value - 1e-14 * size or square * space.side**2 > 4:  # a long step may leap over the top
             step /= 4
             continue
@@ -155,7 +155,7 @@ def _best(
     work: np.ndarray,
 ) -> float:
     """Climb from every high peak of the grid. Put the best response in `best`; return its gain over `t`."""
-    decisions, table, factors, grid, terms = len(t), space.table, space.factors, space.grid, space.grid_terms
+    decisions, table, degrees, grid, terms = len(t), space.table, space.degrees, space.grid, space.grid_terms
     point, heights, size = work[-5, :decisions], work[-7, : len(grid)], 0.0
     for a in range(1, len(field)):
         size += abs(field[a])
@@ -177,7 +177,7 @@ def _best(
             square += 2 * ((grid[g, d] < region[d, 0]) | (grid[g, d] > region[d, 1]))
         if square > 1 + 1e-12:
             _project(region, grid[g], point)
-            heights[g] = _value(table, factors, field, point, work[-1], work)
+            heights[g] = _value(table, degrees, field, point, work[-1], work)
         highest, lowest = max(highest, heights[g]), min(lowest, heights[g])
     top, floor = -np.inf, highest - 0.1 * decisions * (highest - lowest)
     for g in range(len(heights)):
@@ -195,7 +195,7 @@ def _best(
                 top = height
                 for d in range(decisions):
                     best[d] = point[d]
-    now, distance = _value(table, factors, field, t, work[-1], work), 0.0
+    now, distance = _value(table, degrees, field, t, work[-1], work), 0.0
     for d in range(decisions):
         distance, point[d] = max(distance, abs(best[d] - t[d])), t[d]
     if distance * space.side > 0.25 or now > top + TIE * scale:  # in a tie, a player stays on its own hill
@@ -250,7 +250,7 @@ def evaluate(
 ) -> None:
     """Fill in each player's terms, and the gradient of its field times them."""
     for i in range(len(t)):
-        _value(space.table, space.factors, fields[i], t[i], slopes[i], work)
+        _value(space.table, space.degrees, fields[i], t[i], slopes[i], work)
         for a in range(terms.shape[1]):
             terms[i, a] = work[0, a]
 
@@ -277,6 +277,6 @@ def sweep(
         for d in range(t.shape[1]):
             gap[i] = max(gap[i], abs(best[i, d] - t[i, d]))
             t[i, d] += steps[i] * (best[i, d] - t[i, d])
-        _value(space.table, space.factors, field, t[i], work[-1], work)
+        _value(space.table, space.degrees, field, t[i], work[-1], work)
         for a in range(len(field)):
             terms[i, a] = work[0, a]

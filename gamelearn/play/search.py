@@ -14,7 +14,7 @@ from gamelearn.play.problem import Problem
 
 TOLERANCE = 1e-8  # regret, as a share of what its own action moves a player's payoff, that counts as none
 SAME = 1e-5  # distance in unit coordinates within which two points are one
-WORK = 1.2e7  # of one sweep from every start, by default
+WORK = 8e6  # of one sweep from every start, by default
 TINY = 1.5e5  # work of a sweep whose cost is mostly the call
 PATIENCE = 2  # fresh starts of the restless players that may fail in a row
 LEAST_STARTS, MOST_STARTS = 2, 48

@@ -19,16 +19,9 @@ def space(basis: Basis, region: np.ndarray, fine: bool = False) -> Space:
     budgeted = region[..., 3].any(axis=1)
     inscribed = bool(budgeted.any() and np.allclose(region[budgeted, :, 2:], (-1, 2)))
     grid, terms = _grid(basis, side, inscribed)
-    return Space(_table(basis.family, basis.order), _factors(basis), side, grid, terms, region)
-
-
-@cache
-def _factors(basis: Basis) -> np.ndarray:
-    """(term, decision): the terms of one decision's basis whose product each term is."""
-    single = Basis(basis.family, basis.order)
-    place = {key: k for k, key in enumerate(zip(single.families, single.degrees[:, 0], strict=True))}
-    terms = zip(basis.families, basis.degrees, strict=True)
-    return np.array([[place[family, degree] if degree else 0 for degree in row] for family, row in terms])
+    return Space(
+        _table(basis.family, basis.order), np.ascontiguousarray(basis.degrees), side, grid, terms, region
+    )
 
 
 @cache

@@ -25,7 +25,7 @@ class PlaySettings(SearchSettings):
         None,
         ge=0,
         le=1_000,
-        description="Refits behind the intervals: by default 16 for small games, down to none.",
+        description="Refits behind the intervals: by default 12 for small games, down to 4, and none past about 2,500 players.",
     )
     check_in_simulator: bool = Field(
         False, description="Ask the simulator for the payoffs at the points found, one call for each."

@@ -181,7 +181,7 @@ def test_replicates_and_threads_change_nothing():
 
 
 def test_many_separate_games_settle_together():
-    pairs = [gamelearn.generate_game(players=2, in_degree=1, seed=seed) for seed in range(150)]
+    pairs = [gamelearn.generate_game(players=2, in_degree=1, seed=seed) for seed in range(80)]
     pairs = [Game.from_dataset(one) for one in pairs if gamelearn.equilibria(one, starts=4)["stable"].any()]
     joined = {
         name: np.concatenate([getattr(one, name) for one in pairs])

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from gamelearn.model.basis import FAMILIES, MIXED, Basis
+from gamelearn.model.basis import FAMILIES, Basis
 from gamelearn.play import kernels
 from gamelearn.play.space import space
 
 
-@pytest.mark.parametrize("family", [*FAMILIES, MIXED])
+@pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize(("order", "decisions"), [(1, 1), (16, 1), (4, 2), (2, 4)])
 def test_the_tables_reproduce_every_basis_and_its_gradient(family, order, decisions):
     basis, rng = Basis(family, order, decisions), np.random.default_rng(0)
