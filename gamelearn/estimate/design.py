@@ -56,6 +56,19 @@ class Design:
         own = self.samples["player_control"].isel(player=position).values.T
         return np.concatenate([self._shared_controls, _centred(own)])
 
+    def control_means(self, positions: np.ndarray) -> tuple[list[str], np.ndarray]:
+        """The names of those columns, and the means (player, control) that were taken out of them."""
+        labels, means = [], []
+        for name, dim in (("control", "covariate"), ("player_control", "player_covariate")):
+            if name in self.samples:
+                values = (
+                    self.samples[name].isel(player=positions, missing_dims="ignore").transpose(..., "sample")
+                )
+                labels += list(map(str, self.samples[dim].values))
+                mean = _filled(values.values.astype(float)).mean(axis=-1)
+                means.append(np.broadcast_to(mean, (len(positions), values.sizes[dim])))
+        return labels, np.concatenate(means, axis=1)
+
     def terms(self, basis: Basis, knots: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """The table of non-constant terms (term, player, sample).
 
@@ -111,4 +124,5 @@ def _filled(values: np.ndarray) -> np.ndarray:
 
 def _centred(values: np.ndarray) -> np.ndarray:
     filled = _filled(values.astype(float))
-    return filled - filled.mean(axis=-1, keepdims=True)
+    varies = np.ptp(filled, axis=-1, keepdims=True) > 1e-12 * np.abs(filled).max(axis=-1, keepdims=True)
+    return varies * (filled - filled.mean(axis=-1, keepdims=True))  # else rounding would pass for a column

@@ -65,11 +65,12 @@ class _Player:
         self.beta = np.empty((0, lasso.basis.size, lasso.basis.size - 1))
 
         controls = lasso.design.controls(position) * known
-        controls /= np.maximum(np.abs(controls).max(axis=1, keepdims=True), 1e-300)
+        self.control_scale = np.maximum(np.abs(controls).max(axis=1), 1e-300)
+        controls /= self.control_scale[:, None]
         left, values, right = np.linalg.svd(np.concatenate([self.own, controls]).T, full_matrices=False)
         rank = int(np.sum(values > 1e-10 * values[0]))
         self.nuisance = np.ascontiguousarray(left[:, :rank].T)
-        self.to_own = right[:rank, : len(self.own)].T / values[:rank]
+        self.to_own = right[:rank].T / values[:rank]
         payoff = self.observed - (self.nuisance @ self.observed) @ self.nuisance
         self.reason = lasso.design.obstacle(self.observed[known], rank)
         self.scale = float(np.sqrt(payoff @ payoff / max(self.rows, 1)))
@@ -132,7 +133,7 @@ class _Player:
         weights = coefficient.transpose(1, 2, 0).reshape(len(self.own), -1)
         terms = self.lasso.table[:, source].reshape(-1, self.own.shape[1])
         rest = self.observed - np.einsum("as,as->s", weights @ terms, self.own)
-        own = self.to_own @ (self.nuisance @ rest) if self.rows else np.full(len(self.own), np.nan)
+        own, control = np.split(self.to_own @ (self.nuisance @ rest), [len(self.own)])
 
         shrink = self.threshold / max(self.largest, self.threshold)  # makes the residual dual feasible
         energy, aligned = self.residual @ self.residual, self.residual @ self.payoff
@@ -144,7 +145,8 @@ class _Player:
         return {
             "source": source,
             "coefficient": coefficient,
-            "own": own,
+            "own": own if self.rows else np.full(len(self.own), np.nan),
+            "control_coefficient": control / self.control_scale,
             "status": status,
             "reason": reason,
             "samples_used": self.rows,

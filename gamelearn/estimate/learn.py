@@ -12,6 +12,7 @@ from gamelearn.estimate.auto.habits import Habits
 from gamelearn.estimate.auto.pooling import learn_habits
 from gamelearn.estimate.design import Design
 from gamelearn.estimate.lasso import Lasso
+from gamelearn.estimate.observed.notes import describe
 from gamelearn.model.basis import DEFAULT_ORDER, Basis
 from gamelearn.model.parallel import parallel_map
 from gamelearn.model.schema import join, replicate_of, replicates
@@ -64,7 +65,8 @@ def fit_block(
     estimate = join(parallel_map(estimator.fit, tiles, "learning"), "player")
     labels = {name: samples.variables[name] for name in ("replicate", "decision")}
     units = {name: value for name, value in samples.attrs.items() if name in ("log_action", "log_payoff")}
-    return estimate.assign_coords(labels).assign_attrs(units, method=settings.method)
+    notes = describe(design, guarded=settings.method != "lasso")
+    return estimate.assign_coords(labels).assign_attrs(units, method=settings.method, notes=notes)
 
 
 def _auto(design: Design, settings: EstimatorSettings, pooled: xr.Dataset) -> Auto:

@@ -29,6 +29,7 @@ VARIABLES = {
     "r2": Variable(("player",), "share of the payoff's variance predicted for left-out samples"),
     "detectable": Variable(("player",), "strength at which a smooth edge would be found 4 times in 5"),
     "control_coefficient": Variable(("player", "control"), "change in the payoff for a unit of the control"),
+    "control_mean": Variable(("player", "control"), "value of the control at which the game's payoffs hold"),
 }
 
 
@@ -57,5 +58,8 @@ def tile_dataset(
             values[name] = slots(name, np.nan if variable.padding is None else variable.padding)
         elif (array := np.array([result[name] for result in results])).size:
             values[name] = array
-    described = build(VARIABLES, values, {"bound": ["low", "high"]}).drop_vars("player")
+    coords = {"bound": ["low", "high"]}
+    if "control_coefficient" in values:
+        coords["control"], values["control_mean"] = design.control_means(tile)
+    described = build(VARIABLES, values, coords).drop_vars("player")
     return game.to_dataset().assign(described.data_vars.variables).assign_coords(described.coords.variables)

@@ -1,14 +1,17 @@
 """Payoffs of a game at given actions."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.model.controls import control_effects
 from gamelearn.model.game import Game
 from gamelearn.model.schema import names, replicates
+
+Data = TypeVar("Data", xr.Dataset, xr.DataArray)
 
 
 def predict(estimate: xr.Dataset, actions: Any) -> xr.DataArray:
@@ -17,12 +20,32 @@ def predict(estimate: xr.Dataset, actions: Any) -> xr.DataArray:
     `actions` is an array (sample, player[, decision]), a data frame with a column for each player, a
     DataArray, or a samples dataset; labelled players are matched by name. An action beyond the bounds counts
     as the nearest bound. The result has a `replicate` dimension if `actions` has, or the estimate has several.
+
+    Controls are taken at their mean, unless `actions` is a samples dataset that has them.
     """
-    return over_actions(estimate, actions, _payoffs, "payoff", "predicted payoff")
+    payoffs = over_actions(estimate, actions, _payoffs, "payoff", "predicted payoff")
+    if "control_mean" in estimate and isinstance(actions, xr.Dataset):
+        effects = [
+            control_effects(one.squeeze("replicate"), _matching(actions, one)) for one in replicates(estimate)
+        ]
+        payoffs.values += np.reshape(effects, payoffs.shape)
+    return payoffs
 
 
 def _payoffs(estimate: xr.Dataset, actions: np.ndarray) -> np.ndarray:
-    return Game.from_dataset(estimate).payoffs(actions)
+    game = Game.from_dataset(estimate)
+    if "action_range" in estimate:  # an action that never varied does not matter, so it may be missing
+        low, high = np.moveaxis(estimate["action_range"].values[0], -1, 0)
+        actions = np.where(np.isnan(actions) & (low == high), low, actions)
+    return game.payoffs(actions)
+
+
+def _matching(given: Data, estimate: xr.Dataset) -> Data:
+    """The part of `given` for one replicate's estimate."""
+    if "replicate" not in given.dims:
+        return given
+    only = given.sizes["replicate"] == 1
+    return given.isel(replicate=0) if only else given.sel(replicate=estimate["replicate"].item())
 
 
 def over_actions(
@@ -37,10 +60,7 @@ def over_actions(
     values, labels = [], []
     for one in replicates(estimate):
         labels.append(one["replicate"].item())
-        x = given
-        if "replicate" in given.dims:
-            x = given.isel(replicate=0) if given.sizes["replicate"] == 1 else given.sel(replicate=labels[-1])
-        values.append(function(one, x.transpose("sample", "player", "decision").values))
+        values.append(function(one, _matching(given, one).transpose("sample", "player", "decision").values))
     coords = {"replicate": labels, "sample": given["sample"].values, "player": names(estimate)}
     result = xr.DataArray(np.stack(values), coords, tuple(coords), name, {"long_name": long_name})
     return result if "replicate" in given.dims or len(labels) > 1 else result.squeeze("replicate", drop=True)

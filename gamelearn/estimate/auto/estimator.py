@@ -8,7 +8,7 @@ import xarray as xr
 from scipy.special import expit
 
 from gamelearn.estimate.auto import summary, twins
-from gamelearn.estimate.auto.confirm import SumVariance, confirm, independent
+from gamelearn.estimate.auto.confirm import SumVariance, confirm
 from gamelearn.estimate.auto.features import Features
 from gamelearn.estimate.auto.habits import Habits
 from gamelearn.estimate.auto.knowledge import Knowledge
@@ -16,6 +16,7 @@ from gamelearn.estimate.auto.player import Player
 from gamelearn.estimate.auto.search import MOST_COLUMNS, Search
 from gamelearn.estimate.auto.stepwise import Rules
 from gamelearn.estimate.auto.terms import EDGE, make_kinds
+from gamelearn.estimate.observed.guard import Guard
 from gamelearn.estimate.status import CANNOT_TELL, FITTED, NO_NEIGHBORS
 from gamelearn.estimate.variables import tile_dataset
 from gamelearn.settings.estimator import EstimatorSettings
@@ -31,7 +32,8 @@ class Auto:
         self.kinds = make_kinds(features.degrees, features.basis.decisions)
         if habits.slab is not None:
             self.kinds[EDGE] = replace(self.kinds[EDGE], slab=habits.slab)
-        self.sum_variance: SumVariance = independent
+        self.guard = Guard(self.design)
+        self.sum_variance: SumVariance = self.guard.sum_variance
 
     def fit(self, tile: np.ndarray) -> xr.Dataset:
         step = max(1, GROUP_VALUES // len(self.design.actions))
@@ -66,11 +68,16 @@ class Auto:
             same = [
                 other
                 for other, correlation in alike[position].items()
-                if correlation > twins.SAME and allowed[other] and other not in given
+                if correlation > twins.SAME
+                and allowed[other]
+                and other not in given
+                and not self.guard.differ(position, other)
             ]
             if same:
                 allowed[same] = False
                 notes[position] = f"the action of {self._names(same)} cannot be told from its own"
+            payoff, allowed, blind = self.guard(position, payoff, given, allowed)
+            notes[position] = notes[position] or blind
             cost = edge_cost(int(allowed.sum()) - len(given), len(known))
             rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 6))
             players[position] = Player(self.features, position, payoff, allowed, rules)

@@ -46,7 +46,9 @@ def _doubt(draft: Draft, source: int) -> float:
     if draft.within:  # each cluster has a slope of its own, and a strong edge makes them all alike
         spread = draft.pieces(columns**2)
         pieces /= spread + spread.mean(axis=1, keepdims=True) / 5 + 1e-300
-    doubt = shapes.agreement(pieces) / level
+    size = np.sum(columns[:3] ** 2, axis=0) * rest.innovation**2 + 1e-300
+    shrunk = size.sum() / np.sum(size / np.maximum(1 - rest.span.leverage(), 0.01))
+    doubt = shapes.agreement(pieces, shrunk) / level
     if doubt.min() > 1 or not draft.structure.ordered:
         return float(doubt.min())
 

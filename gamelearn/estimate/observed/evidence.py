@@ -34,15 +34,15 @@ class Shapes:
         nested = self.sizes - 1
         return np.append(single, gain.cumsum()[nested]), np.append(np.ones(len(gram)), new.cumsum()[nested])
 
-    def agreement(self, pieces: np.ndarray) -> np.ndarray:
+    def agreement(self, pieces: np.ndarray, shrunk: float = 1.0) -> np.ndarray:
         """Whether independent pieces (column, piece) of the products with a residual point the same way.
 
         This is Hotelling's test. It stays on the safe side however unequal the pieces are, so that a few
-        large ones prove nothing.
+        large ones prove nothing. `shrunk` is the share of their variance that earlier fitting has left.
         """
         count = pieces.shape[1]
         explained, rank = self.explained(pieces, np.ones(count))
-        rest = np.clip(1 - explained / count, 0, 1)
+        rest = np.clip(1 - shrunk * explained / count, 0, 1)
         return np.where(
             count > rank + 1, betainc(np.maximum(count - rank, 1) / 2, np.maximum(rank, 1) / 2, rest), 1
         )

@@ -1,6 +1,6 @@
 """What an estimator that expects independent samples may safely be given."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from gamelearn.estimate.observed.evidence import looks_independent
 from gamelearn.estimate.observed.regression import Errors, fit
 from gamelearn.estimate.observed.structure import Structure
 
-SAME = 0.999  # the correlation from which two sources' changes are one
+MILD = 0.6  # against independent noise, a source of less autocorrelation needs no test of ours
+SAME = 0.995  # the correlation from which two sources' changes are one
 
 
-@dataclass(frozen=True)
-class Guarded:
+class Guarded(NamedTuple):
     payoff: np.ndarray  # less what is only carried over in time
     allowed: np.ndarray
     blind: str = ""  # why having found no edge says nothing
@@ -25,15 +25,14 @@ class Guarded:
 class Guard:
     def __init__(self, design: Design) -> None:
         self.design = design
-        self.structure = Structure(design, np.arange(len(design.actions)))
-        points = np.unique(design.first)
-        self._distinct = self.structure if len(points) == len(design.first) else Structure(design, points)
+        self.structure = Structure(design)
+        self._repeated = np.flatnonzero(design.first != np.arange(len(design.first)))
+        self._distinct = Structure(design, distinct=True) if len(self._repeated) else self.structure
 
     def __call__(self, position: int, payoff: np.ndarray, known: set[int], allowed: np.ndarray) -> Guarded:
         """One player's problem, from its own payoff alone. Independent samples pass through untouched."""
         # Copies next to their originals make actions look like series, though the player has dropped them.
-        repeated = self.design.first != np.arange(len(payoff))
-        structure = self._distinct if np.isnan(payoff[repeated]).all() else self.structure
+        structure = self._distinct if np.isnan(payoff[self._repeated]).all() else self.structure
         if structure.independent:
             return Guarded(payoff, allowed)
 
@@ -52,16 +51,20 @@ class Guard:
             cleaned[rows[draft.rows]] -= _carried_over(draft)
         blind = allowed.any() and all(is_blind(draft, allowed) for draft in drafts)
         if structure.cluster is None and not blind and _leaves_noise(draft):
-            return Guarded(cleaned, allowed)
+            safe |= structure.persistence < MILD
         occasions = "clusters" if structure.cluster is not None else "occasions"
         reason = f"the others' actions change on too few separate {occasions} to tell an effect from chance"
         return Guarded(cleaned, allowed & safe, reason if blind else "")
+
+    def differ(self, player: int, other: int) -> bool:
+        """Whether two actions that share a trend still change in ways of their own."""
+        return self.structure.lagged and other not in _alike(self.structure, player)
 
     def sum_variance(self, parts: np.ndarray) -> np.ndarray:
         """The variances of sums (sum, sample) of mean zero."""
         if self.structure.cluster is None:
             return np.einsum("ts,ts->t", parts, parts)
-        sums = Groups(self.structure.cluster).sums(parts)
+        sums = Groups(self.structure.cluster).sums(parts[:, self.structure.rows])
         return np.sum(sums**2, axis=1) * sums.shape[1] / max(sums.shape[1] - 1, 1)
 
 
@@ -84,6 +87,6 @@ def _carried_over(draft: Draft) -> np.ndarray:
 
 
 def _leaves_noise(draft: Draft) -> bool:
-    """Whether the edges leave what could be independent noise, as in a table that was merely sorted."""
+    """Whether the edges leave what could be independent noise."""
     model = draft.model()[len(draft.structure.patterns) :]
     return looks_independent(fit(model, draft.payoff, Errors(np.empty(0))).innovation)

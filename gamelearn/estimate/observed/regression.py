@@ -53,6 +53,9 @@ class Span:
     def residual(self, values: np.ndarray) -> np.ndarray:
         return values - self._weights(values) @ self._columns
 
+    def leverage(self) -> np.ndarray:
+        return np.sum((self._inverse @ self._columns) ** 2, axis=0)
+
     def _weights(self, values: np.ndarray) -> np.ndarray:
         return values @ self._columns.T @ self._inverse.T @ self._inverse
 

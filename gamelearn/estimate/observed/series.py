@@ -33,10 +33,11 @@ def serial_players(actions: np.ndarray) -> np.ndarray:
             pattern[lag, part] = total / np.where(np.abs(total) > samples / 2, 1, spread)
             pooled[lag - 1] += products.sum(axis=1) + x.any(axis=0).sum() / (samples - 1)
     score = np.abs(pattern).max(axis=0).reshape(players, decisions).max(axis=1) / np.sqrt(samples)
-    alone = score.max() > -ndtri(FALSE_ALARM / 2 / pattern.size)
+    alarm = -ndtri(FALSE_ALARM / 2 / pattern.size)
+    alone = score.max() > alarm
     critical = -stdtrit(samples - LAGS - 1, FALSE_ALARM / LAGS) / np.sqrt(samples - LAGS - 1)
     together = (pooled.mean(axis=1) > critical * pooled.std(axis=1)).any()
-    if not (alone or together) or _designed(flat):
+    if not (alone or together) or _designed(flat) or _sorted(actions[:, score > alarm]):
         return np.zeros(players, bool)
     return score > (0 if together and np.median(score) > 1.5 else SUSPECT)
 
@@ -52,6 +53,17 @@ def standard(values: np.ndarray) -> np.ndarray:
         shifted[~known] = 0
     shifted /= np.maximum(np.sqrt(np.einsum("sp,sp->p", shifted, shifted) / len(values)), 1e-300)
     return shifted
+
+
+def _sorted(patterned: np.ndarray) -> bool:
+    """Whether the only pattern is that someone sorted independent samples by one action."""
+    if patterned.shape[1] != 1:
+        return False
+    steps = np.diff(patterned[:, 0], axis=0)
+    one_way = ~(steps < 0).any(axis=0) | ~(steps > 0).any(axis=0)
+    return bool(
+        (one_way & (np.std(steps, axis=0) > np.abs(np.mean(steps, axis=0)) / 2)).any()
+    )  # a ramp is even
 
 
 def _designed(flat: np.ndarray) -> bool:

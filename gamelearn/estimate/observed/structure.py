@@ -16,11 +16,15 @@ LOOSEST = 2e-3  # chance of a false edge for a pair of players, however few they
 
 
 class Structure:
-    """Of the samples at `rows`. It reads no payoff, so every player shares it."""
+    """Of the samples at `rows`, which are in the order of time. It reads no payoff, so players share it."""
 
-    def __init__(self, design: Design, rows: np.ndarray) -> None:
+    def __init__(self, design: Design, distinct: bool = False) -> None:
+        rows = np.unique(design.first) if distinct else np.arange(len(design.actions))
+        if (labels := design.samples["sample"].values).dtype.kind in "iufM":  # text comes sorted from a table
+            rows = rows[np.argsort(labels[rows], kind="stable")]
         self.rows, players = rows, len(design.players)
-        self._actions = design.actions if len(rows) == len(design.actions) else design.actions[rows]
+        whole = np.array_equal(rows, np.arange(len(design.actions)))
+        self._actions = design.actions if whole else design.actions[rows]
         self.level = min(FALSE_EDGES / max(players * (players - 1), 1), LOOSEST)
         self.cluster = design.samples["cluster"].values[rows] if "cluster" in design.samples else None
         if self.cluster is None:
@@ -57,6 +61,12 @@ class Structure:
                 x = x[known] - x[known].min(axis=0)
                 table[:, player, known] = _orthonormal(self._basis(x / np.maximum(x.max(axis=0), 1e-300)))
         return table
+
+    @cached_property
+    def persistence(self) -> np.ndarray:
+        """Each action's correlation with the previous one."""
+        linear = self.table[0]
+        return np.abs(np.einsum("ps,ps->p", linear[:, 1:], linear[:, :-1])) / linear.shape[1]
 
     @cached_property
     def patterns(self) -> np.ndarray:
