@@ -61,7 +61,7 @@ class Plan:
         if shown and (experiment.learning_curve or unasked):
             estimator = experiment.estimator
             made["learning_curve"] = self._add(
-                "learning_curve", _plain(estimator), size, learned, getattr(estimator, "paths", list)()
+                "learning_curve", _plain(estimator), size, learned, estimator.paths()
             )
         return made
 
@@ -91,9 +91,9 @@ class Plan:
 
     def _estimate(self, experiment: Experiment, made: dict[str, str], sigma: dict, size: Size) -> str:
         estimator, inputs = experiment.estimator, {"samples": made["samples"]}
-        settings, paths = _plain(estimator), getattr(estimator, "paths", list)()
+        settings, paths = _plain(estimator), estimator.paths()
         if estimator.penalty == "theory":
-            asked = sigma | {"basis": estimator.basis, "order": estimator.order}
+            asked = sigma | {key: settings[key] for key in ("basis", "order") if key in settings}
             inputs["penalty"] = self._add("penalty", asked, size, made)
         blocks, parts = size.blocks(experiment.blocks), []
         if blocks > 1:
