@@ -48,7 +48,7 @@ def _graph(subject: Subject) -> str:
         return ""
     degrees, top = edges["target"].value_counts(), edges.iloc[0]
     whose = "Every player's payoff depends" if len(degrees) == players else (
-        f"The payoff of {count(len(degrees), 'player')} depends"
+        f"For {count(len(degrees), 'player')}, the payoff depends"
     )  # fmt: skip
     low, high = degrees.min(), degrees.max()
     others = count(low, "other") if low == high else f"{low:,} to {high:,} others"
@@ -80,6 +80,10 @@ def _fit(subject: Subject) -> str:
     parts = []
     if "r2" in subject.estimate and np.isfinite(r2 := subject.estimate["r2"].values).any():
         parts.append(f"The median player's out-of-sample R² is {number(np.nanmedian(r2))}.")
+    if "detectable" in subject.estimate:
+        weakest = np.median(subject.estimate["detectable"].fillna(np.inf).values)  # NaN: any edge could hide
+        if np.isfinite(weakest):
+            parts.append(f"For a typical player, edges weaker than {number(weakest, 2)} may be missed.")
     if "utility_error" in subject.scores and np.isfinite(error := subject.scores["utility_error"].mean()):
         parts.append(f"Learned payoffs differ from the true ones by {percent(error)} of their sd.")
     if subject.curve is not None and subject.curve["verdict"].item() == SETTLED:
@@ -125,10 +129,8 @@ def _team(play: xr.Dataset) -> str:
     if not np.isfinite(gain):
         return ""
     if gain <= 1e-6 * np.nansum(np.abs(first["payoff"].values)):
-        return f"Acting together gains nothing over {_baseline(first)}."
-    text = (
-        f"Acting together raises the total payoff over {_baseline(first)} by {_measured(first, 'team_gain')}"
-    )
+        return f"Acting together would gain nothing over {_baseline(first)}."
+    text = f"Acting together would raise the total payoff over {_baseline(first)} by {_measured(first, 'team_gain')}"
     # A percentage of a total means something only where payoffs do not cancel.
     text += (
         f", or {number(100 * gain / total)}%."
@@ -149,7 +151,9 @@ def _what_if(play: xr.Dataset) -> str:
     for position, name in enumerate(scenarios[:SCENARIOS]):
         one = first.isel(scenario=position)
         if np.isfinite(one["what_if_gain"].item()):
-            parts.append(f"“{label(name)}” changes the total payoff by {_measured(one, 'what_if_gain')}.")
+            parts.append(
+                f"“{label(name)}” would change the total payoff by {_measured(one, 'what_if_gain')}."
+            )
     more = len(scenarios) - SCENARIOS
     return " ".join(parts + ([f"There are {len(scenarios):,} scenarios in all."] if more > 0 else []))
 

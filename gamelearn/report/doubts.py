@@ -42,7 +42,7 @@ def _of_replicate(subject: Subject) -> Doubts:
         yield from _play(subject.play.isel(replicate=0, equilibrium=0))
     if table := subject.result.manifest["settings"].get("table"):
         if subject.play is not None and not table.get("bounds"):
-            yield from _at_the_edge(subject.estimate, subject.play)
+            yield from _at_the_edge(subject.action_range, subject.play)
         observed = (
             "Unless the actions in this table were set at random, edges are predictive rather than causal: "
             "a common cause can make one, and play may not settle where predicted."
@@ -65,7 +65,10 @@ def _statuses(estimate: xr.Dataset) -> Doubts:
             whose.setdefault(why, []).append(name)
         ranked = sorted(whose.items(), key=lambda item: -len(item[1]))
         for rank, (why, who) in enumerate(ranked[:REASONS]):
-            yield f"{opening} {rank}", f"{opening} {_players(who)}: {label(why, 400).rstrip('.')}."
+            yield (
+                f"{opening} {rank}",
+                f"{opening} {'each of ' * (len(who) > 1)}{_players(who)}: {label(why, 400).rstrip('.')}.",
+            )
         if rest := [name for _, who in ranked[REASONS:] for name in who]:
             yield opening, f"{opening} {_players(rest)}, for other reasons."
 
@@ -124,15 +127,12 @@ def _play(first: xr.Dataset) -> Doubts:
         yield "gain", "The interval of the team optimum's gain includes zero."
 
 
-def _at_the_edge(estimate: xr.Dataset, play: xr.Dataset) -> Doubts:
+def _at_the_edge(ends: np.ndarray, play: xr.Dataset) -> Doubts:
     """Where the data end, and no bound says that actions must."""
-    ends = estimate["action_range" if "action_range" in estimate else "knots"].values[0][..., [0, -1]]
-    logged = np.broadcast_to(estimate.attrs.get("log_action", 0), ends.shape[1]).astype(bool)
-    ends[:, logged] = np.exp(ends[:, logged])
     places = {"equilibrium": play["action"].values[0, 0], "team optimum": play["team_action"].values[0]}
     for place, action in places.items():
         room = np.abs(action[..., None] - ends).min(axis=-1)
-        if len(pressed := names(estimate)[(room < 1e-6 * np.ptp(ends, axis=-1)).any(axis=1)]):
+        if len(pressed := names(play)[(room < 1e-6 * np.ptp(ends, axis=-1)).any(axis=1)]):
             yield f"edge of {place}", (
                 f"The {place} puts {_players(pressed.tolist())} at the edge of the actions that were "
                 "observed. The real one may lie beyond."

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -49,6 +50,14 @@ class Subject:
         """A row for each replicate at this point."""
         here = [fit["point"] == self.result.point for fit in self.result.manifest["fits"]]
         return self.result.metrics[here].drop(columns=["replicate", *self.result.point])
+
+    @cached_property
+    def action_range(self) -> np.ndarray:
+        """(player, decision, 2): the lowest and highest action observed, in the user's units."""
+        ends = self.estimate["action_range"].values[0].copy()
+        logged = np.broadcast_to(self.estimate.attrs.get("log_action", 0), ends.shape[1]).astype(bool)
+        ends[:, logged] = np.exp(ends[:, logged])
+        return ends
 
     def _optional(self, stage: str) -> xr.Dataset | None:
         return self.result.replicate(stage, self.replicate) if stage in self.result else None

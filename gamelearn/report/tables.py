@@ -1,7 +1,8 @@
 """The report's tables, as rows of text that fit its size."""
 
+import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from gamelearn.report.subject import Subject
 from gamelearn.report.words import MISSING, label, number
 
 ROWS = 20_000
-BYTES = 800_000  # of one table's rows
+
 POINTS = 20
 EDGE_COLUMNS = (
     "source",
@@ -46,6 +47,23 @@ class Table:
     rows: list[list[str]]
     total: int  # rows before the cut
     meanings: dict[str, str]  # by heading
+
+
+def tables(subject: Subject, room: int) -> dict[str, Table]:
+    """By name. They share `room` bytes: the smaller ones leave what they do not need to the larger."""
+    found = {"edges": edge_table(subject), "players": player_table(subject)}
+    if subject.play is not None:
+        found |= {
+            "points": point_table(subject.play),
+            "actions": action_table(subject.play, subject.action_range),
+        }
+    if len(subject.result.manifest["fits"]) > 1:
+        found["scores"] = score_table(subject)
+    sizes = {name: np.cumsum([0, *map(_bytes, table.rows)]) for name, table in found.items()}
+    for done, name in enumerate(sorted(found, key=lambda name: sizes[name][-1])):
+        kept = int(np.sum(sizes[name][1:] <= room / (len(found) - done)))
+        found[name], room = replace(found[name], rows=found[name].rows[:kept]), room - sizes[name][kept]
+    return found
 
 
 def edge_table(subject: Subject) -> Table:
@@ -87,11 +105,14 @@ def point_table(play: xr.Dataset) -> Table:
     return _table(pd.DataFrame(rows), meanings, total=len(every))
 
 
-def action_table(play: xr.Dataset) -> Table:
+def action_table(play: xr.Dataset, ends: np.ndarray) -> Table:
     """The first equilibrium and the team optimum, and the actions of the first scenarios."""
     first, *others = points(play)
     decisions = play["decision"].values
     columns: dict[str, Any] = {"player": names(play)}
+    # Digits far below an action's range would show 0 as 4.88e-5.
+    spans = np.ptp(ends, axis=-1)
+    step = 10 ** np.floor(np.log10(np.where(spans > 0, spans, 1e-30)) - 3)
     for point in [first, *[point for point in others if point.prefix][:4]]:
         for d, decision in enumerate(decisions):
             what = (
@@ -101,7 +122,7 @@ def action_table(play: xr.Dataset) -> Table:
                 if len(decisions) == 1
                 else f"decision {d}"
             )
-            columns[f"{point.name}: {what}"] = point.get("action")[:, d]
+            columns[f"{point.name}: {what}"] = (np.round(point.get("action") / step) * step)[:, d]
         if point.prefix != "what_if_":
             columns[f"{point.name}: payoff"] = point.get("payoff")
     if len(set(role := play["role"].values[0])) > 1:
@@ -152,16 +173,10 @@ def _meanings(dataset: xr.Dataset, columns: Iterable[str]) -> dict[str, str]:
 
 
 def _table(frame: pd.DataFrame, meanings: dict[str, str], total: int | None = None) -> Table:
-    """Without the columns that are empty, and cut to ROWS and BYTES."""
+    """Without the columns that are empty, and cut to ROWS."""
     columns = {name: _cells(frame[name].head(ROWS)) for name in frame}
     columns = {name: cells for name, cells in columns.items() if set(cells) - {"", MISSING}}
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    # The page's JSON takes 6 bytes for a character of markup, and up to 12 for one beyond ASCII.
-    texts = ["".join(row) for row in rows]
-    sizes = [
-        len(ascii(text)) * (1 if text.isascii() else 2) + 5 * sum(map(text.count, "<>&'\"")) for text in texts
-    ]
-    fitting = int(np.searchsorted(np.cumsum(sizes) + (3 * len(columns)) * np.arange(len(rows)), BYTES))
     headings = {
         name: label(HEADINGS.get(name, name if "." in name or ":" in name else name.replace("_", " ")), 60)
         for name in columns
@@ -169,10 +184,16 @@ def _table(frame: pd.DataFrame, meanings: dict[str, str], total: int | None = No
     return Table(
         list(headings.values()),
         [frame[name].dtype.kind in "iuf" for name in columns],
-        rows[:fitting],
+        rows,
         len(frame) if total is None else total,
         {headings[name]: meanings[name] for name in columns if name in meanings},
     )
+
+
+def _bytes(row: list[str]) -> int:
+    """In the page's JSON, where a character of markup takes six."""
+    text = json.dumps("".join(row))
+    return len(text) + 5 * sum(map(text.count, "<>&'")) + 3 * len(row)
 
 
 def _cells(column: pd.Series) -> list[str]:

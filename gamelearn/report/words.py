@@ -15,7 +15,7 @@ def number(value: float, digits: int = 3, aligned: bool = False) -> str:
         return MISSING if math.isnan(value) else f"{value}".replace("inf", "∞")
     if 10**digits - 0.5 <= abs(value) < 1e9:
         return f"{value:,.0f}"
-    text = f"{value + 0.0:{'#' if aligned and value else ''}.{digits}g}".rstrip(".")
+    text = f"{value + 0.0:{'#' if aligned and value else ''},.{digits}g}".rstrip(".")
     return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e") if "e" in text else text
 
 

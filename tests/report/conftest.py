@@ -86,7 +86,7 @@ def stored(tmp_path):
     """A result from datasets by stage, one mapping for each replicate: for what no small run would give."""
     workspace, keys = Workspace(tmp_path), itertools.count()
 
-    def result(*replicates):
+    def result(*replicates, **settings):
         fits = []
         for number, given in enumerate(replicates):
             stages = given | {"graph": graph_dataset(given["estimate"], {})}
@@ -94,6 +94,6 @@ def stored(tmp_path):
             for stage, dataset in stages.items():
                 datasets.put(workspace, names[stage], dataset, {"recipe": stage, "code": "", "libraries": {}})
             fits.append({"point": {}, "replicate": number, "datasets": names})
-        return Result(workspace, versions.record(workspace, "demo", {"report": True}, fits, {}))
+        return Result(workspace, versions.record(workspace, "demo", {"report": True} | settings, fits, {}))
 
     return result

@@ -6,6 +6,9 @@ import pandas as pd
 import pytest
 
 import gamelearn
+from gamelearn.estimate.variables import VARIABLES
+from gamelearn.model.schema import build
+from gamelearn.play.variables import VARIABLES as PLAY
 from gamelearn.report.opening import opening
 from gamelearn.report.page import render
 from gamelearn.store.result import Result
@@ -92,18 +95,35 @@ def test_logarithms_and_a_player_without_payoffs(run):
         assert expected in text
 
 
-def test_ten_thousand_players_with_long_names_stay_under_five_megabytes(stored):
-    players = np.array([f"{'<风机>' * 15}{k}" for k in range(10_000)], object)
-    game = gamelearn.generate_game(players=10_000, in_degree=5, utility="linear_quadratic")
-    game = game.assign_coords(player=players)
-    described = {"status": "fitted", "reason": ""}
-    estimate = game.assign_attrs(method="lasso").assign(
-        {
-            name: (("replicate", "player"), np.full((1, 10_000), text, object), {"long_name": name})
-            for name, text in described.items()
-        }
+def test_the_largest_page_stays_under_five_megabytes(stored, tmp_path):
+    """10,000 scattered players with long names, and every table and plot that grows with them."""
+    n, random = 10_000, np.random.default_rng(0)
+    players = np.array([f"{'<风机>' * 5}{k}" for k in range(n)], object)
+    game = gamelearn.generate_game(players=10, in_degree=5, decisions=2, utility="linear_quadratic")
+    game = game.isel(player=np.arange(n) % 10).assign_coords(player=players)
+    game["source"].values[0] = (np.arange(n)[:, None] + random.integers(1, 1000, (n, 5)).cumsum(axis=1)) % n
+    described = {
+        "status": ["fitted"] * n,
+        "reason": [""] * n,
+        "action_range": game["knots"].values[0][..., [0, -1]],
+    }
+    estimate = game.assign_attrs(method="lasso").assign(build(VARIABLES, described).data_vars.variables)
+    sizes = {"player": n, "decision": 2, "bound": 2, "equilibrium": 2, "scenario": 2}
+    values = {
+        name: random.normal(size=[sizes[dim] for dim in variable.dims]) for name, variable in PLAY.items()
+    }
+    values |= dict.fromkeys(["verdict", "anarchy_reason", "uncertainty", "checked_in"], "text")
+    values |= dict.fromkeys(["is_equilibrium", "stable", "what_if_is_equilibrium"], (True, True))
+    play = build(PLAY, values | {"role": ["plays"] * n}, {"player": players})
+    pd.DataFrame({"player": players, "x": random.random(n), "y": random.random(n)}).to_csv(
+        tmp_path / "map.csv"
     )
-    samples = gamelearn.from_arrays(np.eye(2, 10_000), np.eye(2, 10_000), players=players)
-    page = render(stored({"samples": samples, "estimate": estimate, "game": game}))
-    assert len(page.encode()) < 2.5e6  # half the limit, for half the tables
+    samples = gamelearn.from_arrays(np.eye(2, n), np.eye(2, n), players=players)
+    page = render(
+        stored(
+            {"samples": samples, "estimate": estimate, "game": game, "equilibria": play}, positions="map.csv"
+        )
+    )
+    assert len(page.encode()) < 5e6
     assert "of 50,000 rows are here; all are in edges.csv" in words(page)
+    assert "at the given positions" in page and "1,000 strongest edges are drawn" in page

@@ -54,7 +54,7 @@ def test_failed_and_cannot_tell_are_told_apart_in_any_replicate(stored, ring, ri
         stored({"samples": noted, "estimate": ring_estimate}, {"samples": noted, "estimate": troubled})
     )
     assert "The fit failed for player =1+1: the solver broke. (Replicate 1.)" in text
-    assert "Cannot tell who affects 2 players ($x^$, 007): no payoffs. (Replicate 1.)" in text
+    assert "Cannot tell who affects each of 2 players ($x^$, 007): no payoffs. (Replicate 1.)" in text
     assert text.count("3 rows were left out.") == 1 and "left out. (Replicate" not in text
 
 

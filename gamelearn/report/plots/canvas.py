@@ -23,7 +23,7 @@ INK, GREY, FAINT = "#1f2328", "#6b7280", "#e3e6ea"
 COLORS, MARKERS = (BLUE, RED, GREEN, ORANGE, PINK, SKY, INK, GREY), "osD^vPX*"
 
 FULL, HALF, THIRD, HEIGHT = 7.4, 3.6, 2.33, 2.55  # inches
-MANY_MARKS = 1500  # past this, marks are drawn as an image
+MANY_MARKS = 500  # past this, marks are drawn as an image
 
 # For names in other scripts. The last has a sign for every character, so that none is missing.
 _FONTS = (
@@ -97,7 +97,7 @@ def svg(figure: Figure, salt: str = "") -> str:
     """An element for a page, with text as text. `salt` keeps its identifiers apart from other figures'."""
     text, unsigned = io.StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
     with mpl.rc_context(STYLE | {"svg.hashsalt": f"gamelearn{salt}", "savefig.bbox": None}):
-        figure.savefig(text, format="svg", metadata=unsigned, dpi=200)
+        figure.savefig(text, format="svg", metadata=unsigned, dpi=140)
     whole = text.getvalue()
     return re.sub(r'<g id="[^"]*"', "<g", whole[whole.index("<svg") :])
 
@@ -146,7 +146,7 @@ def tick_label(value: float, _: int | None = None) -> str:
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if max(size, 1e4) <= abs(value) < 1e3 * size:
             return tick_label(value / size) + suffix
-    return number(value, 6).replace("-", "−")
+    return number(value, 6).replace("-", "−").replace(",", "")
 
 
 def as_shares(axis: Axis) -> None:
@@ -197,7 +197,7 @@ def against(axes: Axes, series: Sequence[tuple[np.ndarray, np.ndarray, int, str]
         size = float(np.clip(30 / len(x) ** 0.45, 1.6, 4.5))
         axes.plot(
             x, y, MARKERS[k], color=COLORS[k], markersize=size, mew=0, alpha=0.8 if len(x) < 500 else 0.45,
-            rasterized=len(x) > MANY_MARKS // 3, label=label(name, 20),
+            rasterized=len(x) > MANY_MARKS, label=label(name, 20),
         )  # fmt: skip
     ends = [min(axes.get_xlim()[0], axes.get_ylim()[0]), max(axes.get_xlim()[1], axes.get_ylim()[1])]
     axes.plot(ends, ends, color=GREY, linewidth=0.6, linestyle="--", zorder=1)

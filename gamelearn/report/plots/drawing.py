@@ -16,7 +16,7 @@ from gamelearn.report.plots.layout import gaps, layout
 from gamelearn.report.plots.network import FOUND, KINDS, Network
 from gamelearn.report.words import label, number
 
-ARROWS = 2000  # the strongest that are drawn
+ARROWS = 1000  # the strongest that are drawn
 LABELLED = 150  # players
 UNKNOWN = "#d3d7dd"
 BELOW, ABOVE = 0.62, 0.55  # margins, for the legend and the title
@@ -92,25 +92,17 @@ def _named(labels: list[str], size: float) -> Nodes:
 
 def _draw(network: Network, points: np.ndarray, nodes: Nodes, figure: FigureBase) -> None:
     axes, edges = sheet(figure), network.edges.head(ARROWS)[::-1]
+    if max(len(points), len(edges) / 2) > MANY_MARKS:
+        axes.set_rasterization_zorder(3.5)  # all but the text, as one image
     strongest, handles = edges["strength"].max() or 1.0, []
     thickest = float(np.clip(22 / np.sqrt(len(edges) + 1), 0.7, 2.2))
     for kind, (color, dashes) in KINDS.items():
         if len(part := edges[edges["kind"] == kind]):
             weight = part["strength"].to_numpy() / strongest
             widths = np.maximum(thickest * weight, 0.4 if kind == FOUND else 0.8)
-            alpha = 0.45 + 0.5 * np.sqrt(weight) if kind == FOUND else 1.0
+            alpha = 0.18 + 0.8 * np.sqrt(weight) if kind == FOUND else 1.0
             ends = part["source"].to_numpy(), part["target"].to_numpy()
-            _arrows(
-                axes,
-                points,
-                nodes,
-                *ends,
-                widths,
-                color,
-                dashes,
-                alpha=alpha,
-                rasterized=len(edges) > MANY_MARKS,
-            )
+            _arrows(axes, points, nodes, *ends, widths, color, dashes, alpha=alpha)
             text = f"strength {number(strongest, 2)}" if kind == FOUND else f"{kind} edge"
             handles.append(Line2D([], [], color=color, linestyle=dashes, linewidth=thickest, label=text))
     _nodes(axes, points, nodes, network.unknown)
@@ -136,7 +128,7 @@ def _nodes(axes: Axes, points: np.ndarray, nodes: Nodes, unknown: np.ndarray) ->
         shapes = LineCollection(
             lines, colors=colors, linewidths=144 * nodes.radius - less, capstyle="round", zorder=3
         )
-        shapes.set(rasterized=len(points) > MANY_MARKS, snap=False)
+        shapes.set_snap(False)
         axes.add_collection(shapes, autolim=False)
     drop = 0.35 * nodes.size / 72 if nodes.inside else nodes.radius + 1.1 * nodes.size / 72
     for (x, y), text in zip(points, nodes.labels, strict=False):

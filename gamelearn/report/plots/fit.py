@@ -10,7 +10,7 @@ from gamelearn.errors import InputError
 from gamelearn.estimate.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS
 from gamelearn.graph.players import one_replicate
 from gamelearn.report.plots import canvas
-from gamelearn.report.plots.canvas import BLUE, GREY, ORANGE, RED, SKY, Panel
+from gamelearn.report.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY, Panel
 from gamelearn.report.words import percent
 
 STATUSES = {FITTED: BLUE, NO_NEIGHBORS: SKY, CANNOT_TELL: ORANGE, FAILED: RED}
@@ -94,12 +94,11 @@ def _edges(curve: xr.Dataset, figure: FigureBase) -> None:
 def _agreement(curve: xr.Dataset, figure: FigureBase) -> None:
     axes, samples = canvas.frame(figure, "samples", top=0.46), curve["samples"].values
     axes.plot(samples, curve["agreement"].values, "o-", color=BLUE, label="edges")
-    axes.plot(
-        samples, curve["same_neighbors"].values.mean(axis=1), "s--", color=RED, label="whole neighbour sets"
-    )
+    axes.plot(samples, curve["same_neighbors"].values.mean(axis=1), "s--", color=RED, label="neighbour sets")
+    axes.plot(samples, curve["influence_found"].values, "D:", color=GREEN, label="influence")
     axes.set(xlim=(0, None), ylim=(-0.03, 1.05))
     canvas.as_shares(axes.yaxis)
-    canvas.legend(axes)
+    canvas.legend(axes, handlelength=1.4, columnspacing=0.8)
 
 
 def _conditions(certificate: xr.Dataset, figure: FigureBase) -> None:

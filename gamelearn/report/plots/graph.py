@@ -99,7 +99,7 @@ def _matrix(network: Network, figure: FigureBase) -> None:
 
     for kind, marker in ((FALSE, "x"), (MISSED, "o")):
         wrong = network.edges[network.edges["kind"] == kind]
-        if 0 < len(wrong) <= canvas.MANY_MARKS // 3:  # more would hide the matrix
+        if 0 < len(wrong) <= canvas.MANY_MARKS:  # more would hide the matrix
             color = KINDS[kind][0]
             axes.plot(
                 wrong["source"],

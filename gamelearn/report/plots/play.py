@@ -18,6 +18,7 @@ from gamelearn.report.points import Point, points
 from gamelearn.report.words import label
 
 NAMED = 25  # players that get a row each
+MAPPED = 2  # decisions
 COMPARED = 4  # points in one plot
 
 
@@ -50,13 +51,15 @@ def panels(play: xr.Dataset, places: np.ndarray | None) -> list[Panel]:
     square = {"width": canvas.THIRD, "height": 2.25 + 0.14 * len(few)}
     found = []
     if places is not None:
-        found += [_map(shown[:2], point, measure, places) for measure in measures for point in shown[:2]]
+        found += [
+            _map(shown[:2], point, measure, places) for measure in measures[:MAPPED] for point in shown[:2]
+        ]
     for measure in [*measures, Measure("payoff", "payoff")]:
         title = label(measure.name[:1].upper() + measure.name[1:])
         if len(players) <= NAMED:
             height = 1.15 + 0.16 * max(len(players), 5)
             found.append(Panel(title, partial(_rows, shown, measure, players), height=height))
-        elif places is None or measure.variable == "payoff":
+        elif places is None or measure not in measures[:MAPPED]:
             found.append(Panel(title, partial(_cloud, few, measure), **square))
     if np.isfinite(shown[0].get("true_payoff") + shown[0].get("payoff")).any():
         found.append(Panel(f"Check in the {play['checked_in'].item()}", partial(_check, few), **square))

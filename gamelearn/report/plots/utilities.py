@@ -150,7 +150,7 @@ def _draw(own: Line, other: Line, maps: dict[str, np.ndarray], figure: FigureBas
 def _ticks(grid: np.ndarray, margin: float) -> list[float]:
     """A few round values, which keep a share of the range from its ends."""
     low, high = grid[0] + margin * np.ptp(grid), grid[-1] - margin * np.ptp(grid)
-    for bins in (3, 4, 8):
+    for bins in (4, 8):
         every = MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(grid[0], grid[-1])
         if len(inner := [float(tick) for tick in every if low <= tick <= high]) > 1:
             break
