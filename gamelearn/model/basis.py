@@ -85,10 +85,6 @@ class Basis:
         every = product(range(self.order + 1), repeat=self.decisions)
         return np.array(sorted((d for d in every if sum(d) <= self.order), key=lambda d: (sum(d), d[::-1])))
 
-    @property
-    def families(self) -> list[str]:
-        return [self.family] * self.size
-
     def __call__(self, t: np.ndarray) -> np.ndarray:
         """From (..., decision) in [0, 1] to (..., term)."""
         factors = [FAMILIES[self.family](t[..., d], self.order) for d in range(self.decisions)]

@@ -35,7 +35,8 @@ def confirmed_factors(player: Player, sum_variance: SumVariance) -> dict[Term, f
         span = fit.spans[term]
         direction[span] = np.linalg.solve(fit.covariance[span, span], fit.mean[span])
     wald = directions @ fit.mean / fit.noise / fit.rows
-    excess = np.maximum(inflation(player, directions, sum_variance), 1)
+    # The sandwich is noisy itself, and only its errors to one side count: allow half of its standard error.
+    excess = np.maximum(inflation(player, directions, sum_variance) - 1.5 / np.sqrt(fit.rows), 1)
     loss = fit.rows / 2 * (np.log1p(wald) - np.log1p(wald / excess))
     return {term: fit.factors[term] - lost for term, lost in zip(terms, loss.tolist(), strict=True)}
 

@@ -164,4 +164,4 @@ WEAK_EDGES = 1.0  # log odds that an edge is far weaker or stronger than the sca
 
 def edge_cost(candidates: int, samples: int) -> float:
     """The log Bayes factor that an edge needs. It grows with the samples, so false edges vanish in the limit."""
-    return float(np.log(max(candidates, 10)) + 3.2 + 0.5 * np.log(max(samples, 100) / 100))
+    return float(np.log(max(candidates, 10)) + 2.2 + 0.7 * np.log(max(samples, 100) / 100))

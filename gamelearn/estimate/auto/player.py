@@ -54,6 +54,7 @@ class Player:
         self.own = Term(OWN, position, position)
         self.fit = self.select(self.vague([self.own]), [], np.inf)
         self.accept(self.fit)
+        self.unexplained = self.fit.noise  # by the own action and the controls
 
     def vague(self, terms: Iterable[Term]) -> dict[Term, Prior]:
         """Priors to start from."""
@@ -98,10 +99,10 @@ class Player:
         """The error in predicting each raw payoff from the other samples."""
         return self.raw - self.response + self.residual / (1 - self.leverage)
 
-    def reweigh(self, final: bool = False) -> bool:
+    def reweigh(self, uneven: bool, final: bool = False) -> bool:
         """Fit the weights and the response to the errors. Returns whether they changed enough to matter.
 
-        If the fit is `final`, a change that does not matter is not made, so that the fit stays exact.
+        The variance may depend on the own action if `uneven`. If the fit is `final`, a change that does not matter is not made, so that the fit stays exact.
         """
         known, errors = self.known, self.held_out()
         if np.any(self.response != self.raw):
@@ -110,7 +111,8 @@ class Player:
         spread = np.sqrt(variance / (1 - self.leverage))
         own = self.features.table[1 : self.rules.kinds[EDGE].left[-1] + 1, self.position]
         profile = np.ones(len(known))
-        profile[known] = noise.variance_profile((errors / spread)[known], own[:, known])
+        if uneven:
+            profile[known] = noise.variance_profile((errors / spread)[known], own[:, known])
         spread *= np.sqrt(profile)
         limit = noise.limit((errors / spread)[self._telling]) * spread
         response = self.raw - (errors - np.clip(errors, -limit, limit))

@@ -10,7 +10,7 @@ from gamelearn.estimate.auto.terms import EDGE, Term
 
 ROUNDS = 12
 MOST_COLUMNS = 2500  # of one player's terms
-HARD = 0.2  # the unexplained share of variance from which edges may be hiding each other
+HARD = 0.12  # the unexplained share of variance from which edges may be hiding each other
 SAMPLES_PER_EDGE = 80  # with more, they cannot
 
 
@@ -21,28 +21,31 @@ class Search:
     pairwise: bool
 
     def run(self, players: list[Player]) -> None:
-        unexplained = {player: player.fit.noise for player in players}
         for player in players:
-            player.reweigh()
+            player.reweigh(uneven=False)
             if known := sorted(player.rules.known):
-                priors = player.fit.priors | player.vague(
-                    Term(EDGE, player.position, source) for source in known
-                )
-                player.accept(player.select(priors, [], np.inf))
-                player.reweigh()
-        self._rounds(players, thorough=False)
+                terms = [Term(EDGE, player.position, source) for source in known]
+                player.accept(player.select(player.fit.priors | player.vague(terms), [], np.inf))
+                player.reweigh(uneven=False)
+        self._rounds(players, first=True)
+        hard = [player for player in players if self._is_hard(player)]
+        improved = self._restart(hard)
         hard = [
             player
-            for player in players
-            if player.searchable
-            and player.fit.noise > HARD * unexplained[player]
-            and player.fit.rows < SAMPLES_PER_EDGE * max(self.in_degree, len(player.fit.sources))
+            for player in hard
+            if player.reweigh(True, final=player not in improved) or player in improved
         ]
-        self._rounds(self._restart(hard), thorough=True)
+        self._rounds(hard, first=False)
 
-    def _rounds(self, players: list[Player], thorough: bool) -> None:
-        """Scan and select until no player's terms change. Only edges are sought before it is `thorough`."""
+    def _is_hard(self, player: Player) -> bool:
+        fit = player.fit
+        few = fit.rows < SAMPLES_PER_EDGE * max(self.in_degree, len(fit.sources))
+        return player.searchable and few and fit.noise > HARD * player.unexplained
+
+    def _rounds(self, players: list[Player], first: bool) -> None:
+        """Scan and select until no player's terms change."""
         for turn in range(ROUNDS):
+            thorough = turn > 0 or not first  # until the plain edges are in, other terms would not show
             offers: dict[Player, list[Term]] = {player: [] for player in players}
             if scanned := [player for player in players if player.searchable]:
                 offers |= zip(scanned, proposals.edge_terms(scanned, self.wide), strict=True)
@@ -57,9 +60,11 @@ class Search:
                 terms = terms if len(before.mean) < MOST_COLUMNS else []
                 player.accept(player.select(before.priors, terms, before.noise))
                 grown = not thorough or bool(player.fit.priors.keys() - before.priors.keys())
-                if turn < ROUNDS - 1 and (player.reweigh(final=not grown) or grown):
+                # Edges yet to be found look like uneven noise, and weights for it would hide them for good.
+                uneven = not (first and self._is_hard(player))
+                if turn < ROUNDS - 1 and (player.reweigh(uneven, final=not grown) or grown):
                     changed.append(player)
-            players, thorough = changed, True
+            players = changed
 
     def _restart(self, players: list[Player]) -> list[Player]:
         """Start again from message passing. Returns the players for whom that found something better."""
@@ -80,6 +85,5 @@ class Search:
             other = player.select(likely | kept, fit.priors, np.inf)
             if other.priors.keys() != fit.priors.keys() and other.log_posterior > fit.log_posterior:
                 player.accept(other)
-                player.reweigh()
                 improved.append(player)
         return improved
