@@ -90,7 +90,6 @@ def _template() -> jinja2.Template:
         loader=jinja2.PackageLoader("gamelearn.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

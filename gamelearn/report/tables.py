@@ -110,10 +110,9 @@ def action_table(play: xr.Dataset, ends: np.ndarray) -> Table:
     first, *others = points(play)
     decisions = play["decision"].values
     columns: dict[str, Any] = {"player": names(play)}
-    # Digits far below an action's range would show 0 as 4.88e-5.
-    spans = np.ptp(ends, axis=-1)
-    step = 10 ** np.floor(np.log10(np.where(spans > 0, spans, 1e-30)) - 3)
+    noise = 1e-4 * np.ptp(ends, axis=-1)  # or 0 would show as 4.88e-5
     for point in [first, *[point for point in others if point.prefix][:4]]:
+        action = np.where(np.abs(point.get("action")) < noise, 0, point.get("action"))
         for d, decision in enumerate(decisions):
             what = (
                 decision
@@ -122,7 +121,7 @@ def action_table(play: xr.Dataset, ends: np.ndarray) -> Table:
                 if len(decisions) == 1
                 else f"decision {d}"
             )
-            columns[f"{point.name}: {what}"] = (np.round(point.get("action") / step) * step)[:, d]
+            columns[f"{point.name}: {what}"] = action[:, d]
         if point.prefix != "what_if_":
             columns[f"{point.name}: payoff"] = point.get("payoff")
     if len(set(role := play["role"].values[0])) > 1:
