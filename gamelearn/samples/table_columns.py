@@ -18,6 +18,7 @@ from gamelearn.samples.layouts.wide import Wide
 from gamelearn.settings import limits
 from gamelearn.settings.base import suggest
 
+STRAY = 1e-4  # a larger share of zeros is part of the story, and leaving them out would distort it
 CATEGORIES = 2000  # of one control
 SAMPLES_A_CODE = 30  # whole numbers that each recur this often can afford an effect of their own
 
@@ -75,13 +76,19 @@ class Columns:
 
     def _numbers(self, column: int, log: bool, cure: str = "") -> np.ndarray:
         values = numbers(self.sheet, column, self.settings.decimal, cure)
-        if log and len(wrong := np.flatnonzero(values <= 0)):
+        if not log:
+            return values
+        wrong = np.flatnonzero(values <= 0)
+        if len(wrong) > STRAY * len(values):
             raise self.sheet.error(
                 f"{self.sheet.cell(column, wrong[0])} in column {self.sheet.header[column]!r} has no "
                 f"logarithm ({len(wrong):,} such cell(s)). Take it out of `log`, or empty these cells.",
                 wrong[0],
             )
-        return np.log(values) if log else values
+        if len(wrong):
+            name = self.sheet.header[column]
+            self.notes.append(f"{len(wrong):,} value(s) of {name!r} have no logarithm, and count as missing.")
+        return np.log(np.where(values > 0, values, np.nan))
 
     def _control(self, name: str) -> dict[str, np.ndarray]:
         """Its values, or an indicator of each category: over samples, and over players if they differ."""
