@@ -52,9 +52,9 @@ class Design:
     def controls(self, position: int) -> np.ndarray:
         """A player's unpenalised columns (control, sample), centred; a missing value counts as the mean."""
         if "player_control" not in self.samples:
-            return self._shared_controls
+            return self.shared_controls
         own = self.samples["player_control"].isel(player=position).values.T
-        return np.concatenate([self._shared_controls, _centred(own)])
+        return np.concatenate([self.shared_controls, _centred(own)])
 
     def control_means(self, positions: np.ndarray) -> tuple[list[str], np.ndarray]:
         """The names of those columns, and the means (player, control) that were taken out of them."""
@@ -110,7 +110,7 @@ class Design:
         return first_rows(self.actions)
 
     @cached_property
-    def _shared_controls(self) -> np.ndarray:
+    def shared_controls(self) -> np.ndarray:
         if "control" not in self.samples:
             return np.empty((0, len(self.actions)))
         return _centred(self.samples["control"].values.T)

@@ -1,30 +1,25 @@
 """Checks the chosen edges against the noise that the samples really show, whatever its law."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from gamelearn.estimate.auto.player import Player
 from gamelearn.estimate.auto.terms import OWN, Term
-
-# From each sample's part (term, sample) in some sums of mean zero, to the variances of those sums.
-SumVariance = Callable[[np.ndarray], np.ndarray]
 
 
 def independent(parts: np.ndarray) -> np.ndarray:
     return np.einsum("ts,ts->t", parts, parts)
 
 
-def inflation(player: Player, directions: np.ndarray, sum_variance: SumVariance) -> np.ndarray:
+def inflation(player: Player, directions: np.ndarray) -> np.ndarray:
     """How much the sandwich variance of each combination (combination, column) of coefficients exceeds the model's."""
     fit = player.fit
     pulls = directions @ fit.covariance
     influence = np.concatenate([pulls @ columns[:-1] for _, columns in player.columns(fit.priors)], axis=1)
     errors = player.residual * np.sqrt(player.weight / (1 - player.leverage))
-    return sum_variance(influence * errors) / (fit.noise * independent(influence) + 1e-300)
+    return independent(influence * errors) / (fit.noise * independent(influence) + 1e-300)
 
 
-def confirmed_factors(player: Player, sum_variance: SumVariance) -> dict[Term, float]:
+def confirmed_factors(player: Player) -> dict[Term, float]:
     """The terms' log Bayes factors, with the gain in fit discounted where the noise is larger than modelled."""
     fit = player.fit
     terms = [term for term in fit.priors if term.kind != OWN]
@@ -36,14 +31,14 @@ def confirmed_factors(player: Player, sum_variance: SumVariance) -> dict[Term, f
         direction[span] = np.linalg.solve(fit.covariance[span, span], fit.mean[span])
     wald = directions @ fit.mean / fit.noise / fit.rows
     # The sandwich is noisy itself, and only its errors to one side count: allow half of its standard error.
-    excess = np.maximum(inflation(player, directions, sum_variance) - 1.5 / np.sqrt(fit.rows), 1)
+    excess = np.maximum(inflation(player, directions) - 1.5 / np.sqrt(fit.rows), 1)
     loss = fit.rows / 2 * (np.log1p(wald) - np.log1p(wald / excess))
     return {term: fit.factors[term] - lost for term, lost in zip(terms, loss.tolist(), strict=True)}
 
 
-def confirm(player: Player, sum_variance: SumVariance = independent) -> dict[int, float]:
+def confirm(player: Player) -> dict[int, float]:
     """Drop what does not hold. Returns the log Bayes factor of each source that stays."""
-    while failing := player.rules.failing(factors := confirmed_factors(player, sum_variance)):
+    while failing := player.rules.failing(factors := confirmed_factors(player)):
         priors = {term: prior for term, prior in player.fit.priors.items() if term not in failing}
         player.accept(player.select(priors, [], player.fit.noise))
     return player.rules.support(factors)

@@ -8,7 +8,7 @@ import xarray as xr
 from scipy.special import expit
 
 from gamelearn.estimate.auto import summary, twins
-from gamelearn.estimate.auto.confirm import SumVariance, confirm
+from gamelearn.estimate.auto.confirm import confirm
 from gamelearn.estimate.auto.features import Features
 from gamelearn.estimate.auto.habits import Habits
 from gamelearn.estimate.auto.knowledge import Knowledge
@@ -16,7 +16,7 @@ from gamelearn.estimate.auto.player import Player
 from gamelearn.estimate.auto.search import MOST_COLUMNS, Search
 from gamelearn.estimate.auto.stepwise import Rules
 from gamelearn.estimate.auto.terms import EDGE, make_kinds
-from gamelearn.estimate.observed.guard import Guard
+from gamelearn.estimate.observed.guard import Guard, Guarded
 from gamelearn.estimate.status import CANNOT_TELL, FITTED, NO_NEIGHBORS
 from gamelearn.estimate.variables import tile_dataset
 from gamelearn.settings.estimator import EstimatorSettings
@@ -33,7 +33,7 @@ class Auto:
         if habits.slab is not None:
             self.kinds[EDGE] = replace(self.kinds[EDGE], slab=habits.slab)
         self.guard = Guard(self.design)
-        self.sum_variance: SumVariance = self.guard.sum_variance
+        self._guarded: dict[int, Guarded] = {}
 
     def fit(self, tile: np.ndarray) -> xr.Dataset:
         step = max(1, GROUP_VALUES // len(self.design.actions))
@@ -76,7 +76,7 @@ class Auto:
             if same:
                 allowed[same] = False
                 notes[position] = f"the action of {self._names(same)} cannot be told from its own"
-            payoff, allowed, blind = self.guard(position, payoff, given, allowed)
+            payoff, allowed, blind, _ = self._guarded[position] = self.guard(position, payoff, given, allowed)
             notes[position] = notes[position] or blind
             cost = edge_cost(int(allowed.sum()) - len(given), len(known))
             rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 6))
@@ -97,7 +97,7 @@ class Auto:
 
     def _result(self, player: Player, alike: dict[int, dict[int, float]], note: str) -> dict[str, Any]:
         doubts = twins.resolve(player, alike)
-        support = confirm(player, self.sum_variance)
+        support = confirm(player)
         odds = np.log(min(self.habits.in_degree / max(player.allowed.sum(), 1), 1)) - WEAK_EDGES
         confidence = {
             source: 1.0 if source in player.rules.known else expit(factor + odds)
@@ -127,7 +127,7 @@ class Auto:
         return {
             "source": sources,
             **summary.functions(player, sources),
-            **summary.strengths(player, sources, self.sum_variance),
+            **self._guarded.pop(player.position).widened(summary.strengths(player, sources), sources),
             "confidence": [confidence[source] for source in sources],
             "ambiguous": np.isin(sources, list(ambiguous)).astype(int),
             **quality,

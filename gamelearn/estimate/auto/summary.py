@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gamelearn.estimate.auto.confirm import SumVariance, inflation
+from gamelearn.estimate.auto.confirm import inflation
 from gamelearn.estimate.auto.player import Player
 from gamelearn.estimate.auto.terms import JOINT, OWN
 
@@ -47,7 +47,7 @@ def functions(player: Player, sources: list[int]) -> dict[str, Any]:
     }
 
 
-def strengths(player: Player, sources: list[int], sum_variance: SumVariance) -> dict[str, np.ndarray]:
+def strengths(player: Player, sources: list[int]) -> dict[str, np.ndarray]:
     """The functions are orthonormal, so an edge's strength is the length of its coefficients."""
     fit = player.fit
     member, strategic = np.zeros((len(sources), len(fit.mean))), np.zeros(len(fit.mean))
@@ -59,7 +59,7 @@ def strengths(player: Player, sources: list[int], sum_variance: SumVariance) -> 
     variance = fit.noise * np.einsum("ek,ek->e", directions @ fit.covariance, directions)
     # Shrinkage shortens the coefficients. What it took is the posterior variance across their direction.
     middle = np.sqrt(np.maximum(strength**2 + fit.noise * member @ np.diag(fit.covariance) - variance, 0))
-    margin = Z90 * np.sqrt(variance * np.maximum(inflation(player, directions, sum_variance), 1))
+    margin = Z90 * np.sqrt(variance * np.maximum(inflation(player, directions), 1))
     return {
         "strength": player.scale * strength,
         "strength_low": player.scale * np.clip(middle - margin, 0, strength),

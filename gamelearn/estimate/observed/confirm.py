@@ -30,12 +30,19 @@ def is_blind(draft: Draft, allowed: np.ndarray) -> bool:
     return bool(np.median(occasions) < chdtri(1, draft.structure.level))
 
 
+def relative_error(draft: Draft, source: int) -> float:
+    """The standard error of a chosen edge's size, as a share of it."""
+    rest = fit(draft.model(without=source), draft.payoff, draft.fit.errors, rounds=0)
+    effect = rest.news(draft.effect(source))
+    return float(np.linalg.norm(draft.pieces(effect * draft.fit.innovation)) / max(effect @ effect, 1e-300))
+
+
 def _doubt(draft: Draft, source: int) -> float:
     """At most 1 if, in some shape, the edge passes every test."""
     shapes = draft.structure.shapes
     model, edge, level = (
         draft.model(without=source),
-        draft.columns(source),
+        draft.columns(source, unexplained=True),
         draft.structure.level * shapes.weight,
     )
 

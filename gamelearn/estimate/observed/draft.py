@@ -54,8 +54,22 @@ class Draft:
         self._refit()
         self._extend(list(self.chosen))
 
-    def columns(self, source: int) -> np.ndarray:
-        products = self.own[:, None] * self.structure.table[:, source, self.rows]
+    def set_aside(self, effect: np.ndarray) -> None:
+        """Take out a part of the payoff that is known from elsewhere."""
+        self.payoff = self.payoff - effect
+        self._refit()
+
+    def effect(self, source: int) -> np.ndarray:
+        """The fitted part of the payoff that a chosen source moves."""
+        sources, used = list(self.chosen), self.chosen[source]
+        start = len(self.base) + sum(len(self.chosen[other]) for other in sources[: sources.index(source)])
+        return self.fit.coefficients[start : start + len(used)] @ self.columns(source)[used]
+
+    def columns(self, source: int, unexplained: bool = False) -> np.ndarray:
+        """An edge's columns; if `unexplained`, from what the shared controls leave of the source's action."""
+        terms = self.structure.table[:, source]
+        terms = self.structure.controls.residual(terms) if unexplained else terms
+        products = self.own[:, None] * terms[:, self.rows]
         return products.reshape(-1, len(self.rows))[self.structure.shapes.order]
 
     def model(self, without: int = -1) -> np.ndarray:
@@ -89,13 +103,14 @@ class Draft:
         merit = np.max(square / 2 + np.log(shapes.single), axis=1)
         return candidates[np.argsort(-merit, kind="stable")[:SHORTLIST]].tolist()
 
-    def _crowding(self, columns: np.ndarray, residual: np.ndarray) -> float:
-        """How many samples of a cluster count as one, for a typical column."""
+    def _crowding(self, columns: np.ndarray, residual: np.ndarray) -> np.ndarray | float:
+        """How many samples of a cluster count as one, for each column."""
         if not self.groups:
             return 1.0
         parts = columns * residual
         alone, together = np.sum(parts**2, axis=1), np.sum(self.groups.sums(parts) ** 2, axis=1)
-        return float(np.median(np.maximum(together / np.maximum(alone, 1e-300), 1)))
+        crowding = np.maximum(together / np.maximum(alone, 1e-300), 1)
+        return np.maximum(crowding, np.median(crowding))
 
     def _extend(self, sources: list[int]) -> bool:
         """Forward selection among the columns of `sources`. Returns whether it added any."""

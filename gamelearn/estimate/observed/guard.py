@@ -6,20 +6,31 @@ import numpy as np
 
 from gamelearn.estimate.design import Design
 from gamelearn.estimate.observed.clusters import Groups
-from gamelearn.estimate.observed.confirm import is_blind, prune
+from gamelearn.estimate.observed.confirm import is_blind, prune, relative_error
 from gamelearn.estimate.observed.draft import Draft
 from gamelearn.estimate.observed.evidence import looks_independent
 from gamelearn.estimate.observed.regression import Errors, fit
 from gamelearn.estimate.observed.structure import Structure
+from gamelearn.model.streams import stream
 
 MILD = 0.6  # against independent noise, a source of less autocorrelation needs no test of ours
 SAME = 0.995  # the correlation from which two sources' changes are one
 
 
 class Guarded(NamedTuple):
-    payoff: np.ndarray  # less what is only carried over in time
+    payoff: np.ndarray  # less what it shares with other samples
     allowed: np.ndarray
-    blind: str = ""  # why having found no edge says nothing
+    blind: str  # why having found no edge says nothing
+    errors: dict[int, float]  # of the edges' sizes, as shares of them. What is left of the payoff hides these.
+
+    def widened(self, strengths: dict[str, np.ndarray], sources: list[int]) -> dict[str, np.ndarray]:
+        """The estimator's strengths, with 90% intervals that are no narrower than the errors allow."""
+        strength = strengths["strength"]
+        margin = 1.6449 * strength * np.array([min(self.errors.get(source, 0), 1e3) for source in sources])
+        return strengths | {
+            "strength_low": np.clip(strength - margin, 0, strengths["strength_low"]),
+            "strength_high": np.maximum(strength + margin, strengths["strength_high"]),
+        }
 
 
 class Guard:
@@ -34,7 +45,7 @@ class Guard:
         # Copies next to their originals make actions look like series, though the player has dropped them.
         structure = self._distinct if np.isnan(payoff[self._repeated]).all() else self.structure
         if structure.independent:
-            return Guarded(payoff, allowed)
+            return Guarded(payoff, allowed, "", {})
 
         rows, controls = structure.rows, self.design.controls(position)
         views = [False, True] if structure.cluster is not None and structure.varies_within else [False]
@@ -47,25 +58,20 @@ class Guard:
                 safe[_alike(structure, source)] = True
 
         draft, cleaned = drafts[0], payoff.copy()
-        if structure.ordered:
-            cleaned[rows[draft.rows]] -= _carried_over(draft)
+        errors = {source: relative_error(each, source) for each in drafts[::-1] for source in each.chosen}
+        for source in errors.keys() - draft.chosen.keys():
+            draft.set_aside(drafts[1].effect(source))
+        cleaned[rows[draft.rows]] -= _shared(draft)
         blind = allowed.any() and all(is_blind(draft, allowed) for draft in drafts)
         if structure.cluster is None and not blind and _leaves_noise(draft):
             safe |= structure.persistence < MILD
         occasions = "clusters" if structure.cluster is not None else "occasions"
         reason = f"the others' actions change on too few separate {occasions} to tell an effect from chance"
-        return Guarded(cleaned, allowed & safe, reason if blind else "")
+        return Guarded(cleaned, allowed & safe, reason if blind else "", errors)
 
     def differ(self, player: int, other: int) -> bool:
         """Whether two actions that share a trend still change in ways of their own."""
         return self.structure.lagged and other not in _alike(self.structure, player)
-
-    def sum_variance(self, parts: np.ndarray) -> np.ndarray:
-        """The variances of sums (sum, sample) of mean zero."""
-        if self.structure.cluster is None:
-            return np.einsum("ts,ts->t", parts, parts)
-        sums = Groups(self.structure.cluster).sums(parts[:, self.structure.rows])
-        return np.sum(sums**2, axis=1) * sums.shape[1] / max(sums.shape[1] - 1, 1)
 
 
 def _alike(structure: Structure, source: int) -> list[int]:
@@ -77,13 +83,17 @@ def _alike(structure: Structure, source: int) -> list[int]:
     return [source, *near[same].tolist()]
 
 
-def _carried_over(draft: Draft) -> np.ndarray:
-    """The part of the payoff that follows a pattern in time, or its own earlier errors."""
-    count, model = len(draft.structure.patterns), draft.model()
+def _shared(draft: Draft) -> np.ndarray:
+    """What a payoff shares with other samples: patterns in time, its earlier errors, its cluster's shock."""
+    count, model, cluster = len(draft.structure.patterns), draft.model(), draft.structure.cluster
     coefficients = draft.fit.coefficients
-    carried = draft.payoff - coefficients[count:] @ model[count:]
-    carried[draft.lags :] -= Errors(draft.fit.errors.memory).whiten(draft.payoff - coefficients @ model)
-    return draft.scale * (carried - carried.mean())
+    error = draft.payoff - coefficients[count:] @ model[count:]
+    fresh = np.zeros_like(error)
+    fresh[draft.lags :] = Errors(draft.fit.errors.memory).whiten(draft.payoff - coefficients @ model)
+    if cluster is not None:
+        # Random signs keep the noise's size, but leave no pattern of a few clusters for the estimator to fit.
+        fresh = Groups(cluster[draft.rows]).centred(fresh) * stream(0, "signs").choice([-1, 1], len(fresh))
+    return draft.scale * (error - error.mean() - fresh + fresh.mean())
 
 
 def _leaves_noise(draft: Draft) -> bool:

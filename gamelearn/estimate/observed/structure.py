@@ -8,10 +8,12 @@ from gamelearn.estimate.design import Design
 from gamelearn.estimate.observed.clusters import Groups
 from gamelearn.estimate.observed.evidence import Shapes
 from gamelearn.estimate.observed.patterns import patterns
+from gamelearn.estimate.observed.regression import Span
 from gamelearn.estimate.observed.series import serial_players, standard
 from gamelearn.model.basis import DEFAULT_ORDER, Basis
 
 FALSE_EDGES = 0.1  # expected in a whole graph, at most
+WITHIN = 0.15  # the share of the actions' variance from which comparisons within clusters are worth making
 LOOSEST = 2e-3  # chance of a false edge for a pair of players, however few they are
 
 
@@ -22,7 +24,7 @@ class Structure:
         rows = np.unique(design.first) if distinct else np.arange(len(design.actions))
         if (labels := design.samples["sample"].values).dtype.kind in "iufM":  # text comes sorted from a table
             rows = rows[np.argsort(labels[rows], kind="stable")]
-        self.rows, players = rows, len(design.players)
+        self._design, self.rows, players = design, rows, len(design.players)
         whole = np.array_equal(rows, np.arange(len(design.actions)))
         self._actions = design.actions if whole else design.actions[rows]
         self.level = min(FALSE_EDGES / max(players * (players - 1), 1), LOOSEST)
@@ -39,7 +41,8 @@ class Structure:
             self.lagged = bool(self.serial.any())  # an error may carry over to the next sample
             self.drifting = bool(serial_players(self._means.T.reshape(-1, *self._actions.shape[1:])).any())
             self.ordered = self.lagged or self.drifting  # or to the next cluster
-            self.varies_within = bool(np.median(within.var(axis=1)) > 0.02)
+            own = groups.centred(self.controls.residual(actions))
+            self.varies_within = bool(np.median(own.var(axis=1)) > WITHIN)
 
     @property
     def independent(self) -> bool:
@@ -61,6 +64,11 @@ class Structure:
                 x = x[known] - x[known].min(axis=0)
                 table[:, player, known] = _orthonormal(self._basis(x / np.maximum(x.max(axis=0), 1e-300)))
         return table
+
+    @cached_property
+    def controls(self) -> Span:
+        shared = self._design.shared_controls[:, self.rows]
+        return Span(np.concatenate([np.ones((1, len(self.rows))), standard(shared.T).T]))
 
     @cached_property
     def persistence(self) -> np.ndarray:
