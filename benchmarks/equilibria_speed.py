@@ -1,25 +1,21 @@
 """Time equilibria and all decisions against learning: `python -m benchmarks.equilibria_speed [players]`."""
 
 import sys
-from time import process_time
 
 import gamelearn
+from benchmarks.timing import best_time
 
 
 def ratios(players: int, samples: int = 200) -> str:
     game = gamelearn.generate_game(players=players, in_degree=5, order=9)
     data = gamelearn.query_oracle(game, samples=samples)
-    start = process_time()
-    estimate = gamelearn.learn(data)
-    learned = process_time()
-    gamelearn.equilibria(estimate)
-    solved = process_time()
-    verdict = gamelearn.decide(estimate, data)["verdict"].item()
-    learning, equilibria, decisions = learned - start, solved - learned, process_time() - solved
+    learning, estimate = best_time(gamelearn.learn, data, repeats=1)
+    equilibria, _ = best_time(gamelearn.equilibria, estimate, repeats=1)
+    decisions, found = best_time(gamelearn.decide, estimate, data, repeats=1)
     return (
-        f"{players:,} players, {samples} samples, in CPU seconds: learn {learning:.2f}, "
+        f"{players:,} players, {samples} samples, in seconds: learn {learning:.2f}, "
         f"equilibria {equilibria:.2f} ({equilibria / learning:.2f} of learning), "
-        f"decide {decisions:.2f} ({decisions / learning:.2f})\n    {verdict}"
+        f"decide {decisions:.2f} ({decisions / learning:.2f})\n    {found['verdict'].item()}"
     )
 
 

@@ -23,7 +23,7 @@ from examples.wind_farm.simulator import HERE, WIND, farm, power
 PICTURE = Path(__file__).parents[1] / "docs/images/wind_farm.png"
 LAYOUT = pd.read_csv(HERE / "layout.csv", index_col="player")
 YAW, CALLS, BUDGETS, SEEDS = (-25, 25), 60, (10, 15, 20, 30, 60), 3
-OURS, THEIRS, EDGE, INK = "#0b6aa8", "#c8551b", "#9aa5ad", "#22282c"
+OURS, THEIRS, EDGE, INK = "#0b6aa8", "#c8551b", "#7d8a94", "#22282c"
 
 
 @dataclass
@@ -86,10 +86,18 @@ def _draw_farm(axes: Axes, run: Learned) -> None:
     for edge in run.edges.itertuples():
         weight = edge.strength / run.edges["strength"].max()
         ends = place.loc[[edge.source, edge.target]].to_numpy()
-        bend = 0.14 * (np.linalg.norm(ends[1] - ends[0]) > 1)  # around the turbines in between
+        bend = 0.2 * (np.linalg.norm(ends[1] - ends[0]) > 1)  # around the turbines in between
         arrow = {"arrowstyle": "-|>", "mutation_scale": 4 + 5 * weight, "connectionstyle": f"arc3,rad={bend}"}
         axes.add_patch(
-            FancyArrowPatch(*ends, color=EDGE, lw=0.3 + 1.5 * weight, shrinkA=6, shrinkB=6, **arrow)
+            FancyArrowPatch(
+                *ends,
+                color=EDGE,
+                alpha=min(0.15 + 1.5 * weight, 1),
+                lw=0.3 + 1.6 * weight,
+                shrinkA=6,
+                shrinkB=6,
+                **arrow,
+            )
         )
     downwind = np.radians(270 - WIND["wind_directions"])
     across = downwind + np.radians(run.yaw) + np.pi / 2
@@ -103,11 +111,11 @@ def _draw_farm(axes: Axes, run: Learned) -> None:
     bar.set_ticks([YAW[0], 0, YAW[1]], labels=[f"−{-YAW[0]}°", "0°", f"{YAW[1]}°"], fontsize=9)
     bar.outline.set_visible(False)
     bar.ax.text(-0.05, 0.4, "chosen yaw", ha="right", va="center", transform=bar.ax.transAxes, fontsize=9.5)
-    tail = np.array([-0.4, -0.1])
-    tip = tail + 0.7 * np.array([np.cos(downwind), np.sin(downwind)])
+    tail = np.array([-0.42, 0.12])
+    tip = tail + 0.6 * np.array([np.cos(downwind), np.sin(downwind)])
     axes.add_patch(FancyArrowPatch(tail, tip, arrowstyle="simple", mutation_scale=14, color=INK))
     axes.text(
-        *(tail + np.array([0.15, -0.12])), f"wind\n{WIND['wind_speeds']:g} m/s", va="center", fontsize=9.5
+        *(tail + np.array([0.0, -0.2])), f"wind\n{WIND['wind_speeds']:g} m/s", va="center", fontsize=9.5
     )
     key = Line2D([], [], color=EDGE, lw=1.8, label="learned edge, by strength")
     axes.legend(handles=[key], loc="center left", bbox_to_anchor=(0.12, -0.01), fontsize=9.5, borderaxespad=0)
@@ -118,26 +126,20 @@ def _draw_farm(axes: Axes, run: Learned) -> None:
 
 def _draw_gains(axes: Axes, ours: pd.DataFrame, progress: pd.Series) -> None:
     axes.axhline(progress.iloc[-1], color=THEIRS, lw=0.7, ls=":")
-    axes.plot(progress, color=THEIRS, lw=1.8, label="FLORIS Serial-Refine")
+    axes.plot(progress, color=THEIRS, lw=1.8)
     axes.fill_between(ours.columns, ours.min(), ours.max(), color=OURS, alpha=0.18, lw=0)
-    axes.plot(
-        ours.mean(),
-        "o-",
-        color=OURS,
-        lw=1.8,
-        ms=4.5,
-        label=f"gamelearn (mean and range of {len(ours)} designs)",
-    )
+    axes.plot(ours.mean(), "o-", color=OURS, lw=1.8, ms=4.5)
+    axes.text(17, 0.078, f"gamelearn\nmean and range\nof {len(ours)} designs", color=OURS, va="top")
+    axes.text(115, 0.05, "FLORIS's\nSerial-Refine", color=THEIRS, va="top")
     axes.plot(progress.tail(1), "o", color=THEIRS, ms=4.5)
     for calls, gain, color in ((CALLS, ours[CALLS].mean(), OURS), (len(progress), progress.iloc[-1], THEIRS)):
         label = f"+{gain:.2%}\n{calls} calls"
         height = progress.iloc[-1] * 1.025
         axes.text(calls, height, label, color=color, ha="center", va="bottom", fontweight="bold")
-    axes.set(xscale="log", xlim=(8, 1000), ylim=(0, 1.16 * progress.iloc[-1]), xlabel="simulator calls")
-    axes.set_xticks(ticks := [10, 20, 30, 60, 100, 200, 640], map(str, ticks))
+    axes.set(xscale="log", xlim=(8, 1100), ylim=(0, 1.16 * progress.iloc[-1]), xlabel="simulator calls")
+    axes.set_xticks(ticks := [10, 20, 30, 60, 100, 200, 400, 800], map(str, ticks))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.legend(loc="lower right", fontsize=9.5, reverse=True)
     axes.set_title("Gain in farm power, checked in FLORIS")
 
 

@@ -53,7 +53,8 @@ def intervals(
     work = len(problem.known) * max(len(groups) * taken / count, 200)
     if refits is None and work > MOST_WORK:
         return {}, "There are no intervals, since at this size they take long. `refits: 8` asks for them."
-    refits = refits or int(np.clip(WORK / work, LEAST_REFITS, MOST_REFITS))
+    density = np.mean(np.maximum((problem.game.source >= 0).sum(axis=1) / 5, 1) ** 2)
+    refits = refits or int(np.clip(WORK / (work * density), LEAST_REFITS, MOST_REFITS))
     graph = edges(estimate)[["source", "target"]]
 
     def refit(k: int) -> dict[str, np.ndarray]:

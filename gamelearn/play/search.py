@@ -86,13 +86,13 @@ def point(problem: Problem, t: np.ndarray) -> Point:
 def play_out(arena: Arena, start: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
     """Where best responses lead, and whether they settled there.
 
-    A restless minority starts afresh for as long as it shrinks, so that the parts of a game need not all be
-    lucky at once.
+    Where only part of the game is restless, that part starts afresh for as long as it shrinks, so that the
+    parts need not all be lucky at once.
     """
     walk = respond_in_turn(arena, start, rng)
     restless = walk.gap > ROUGH
     patience = PATIENCE
-    while patience and 0 < restless.sum() < arena.moves.sum() / 2:
+    while patience and 0 < restless.sum() < 0.8 * arena.moves.sum():
         retry = respond_in_turn(arena, np.where(restless[:, None], arena.random(rng), walk.t), rng)
         patience -= 1
         if np.sum(retry.gap > ROUGH) < 0.9 * restless.sum():
@@ -115,12 +115,13 @@ def respond_in_turn(arena: Arena, start: np.ndarray, rng: np.random.Generator) -
     return walk
 
 
-def descend(problem: Problem, t: np.ndarray, steps: int = 120) -> np.ndarray:
+def descend(problem: Problem, t: np.ndarray) -> np.ndarray:
     """Lower the largest regret, through ever higher norms of the regrets.
 
     Each decision moves by its own normalised momentum, so all parts of a large game improve at once.
     """
     arena = problem.arena
+    steps = 120 if arena.work < WORK else 70
     units = problem.payoffs(t) if problem.log_payoff else 1.0
     least, best_t, momentum, energy = np.inf, t, np.zeros_like(t), np.zeros_like(t)
     for length, power in zip(np.geomspace(0.06, 5e-4, steps), np.geomspace(2, 20, steps), strict=True):

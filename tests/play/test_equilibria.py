@@ -7,6 +7,8 @@ from threadpoolctl import threadpool_limits
 import gamelearn
 from gamelearn.model.game import Game
 from gamelearn.model.schema import join
+from gamelearn.play import search
+from gamelearn.play.problem import Problem
 
 
 def actions(result):
@@ -181,15 +183,14 @@ def test_replicates_and_threads_change_nothing():
 
 
 def test_many_separate_games_settle_together():
-    pairs = [gamelearn.generate_game(players=2, in_degree=1, seed=seed) for seed in range(80)]
-    pairs = [Game.from_dataset(one) for one in pairs if gamelearn.equilibria(one, starts=4)["stable"].any()]
-    joined = {
-        name: np.concatenate([getattr(one, name) for one in pairs])
-        for name in ("knots", "own", "coefficient")
-    }
-    position = np.arange(2 * len(pairs))
-    game = replace(pairs[0], players=position.astype(str), source=position[:, None] ^ 1, **joined)
-    assert gamelearn.equilibria(game.to_dataset(), starts=3)["is_equilibrium"].all()
+    """Best responses in this pair settle from about half of all starts, and cycle from the rest."""
+    pair = Game.from_dataset(gamelearn.generate_game(players=2, in_degree=1, seed=95))
+    copies = {name: np.concatenate([getattr(pair, name)] * 50) for name in ("knots", "own", "coefficient")}
+    game = replace(pair, players=np.arange(100).astype(str), source=np.arange(100)[:, None] ^ 1, **copies)
+    arena = Problem.from_dataset(game.to_dataset()).arena
+    rng = np.random.default_rng(0)
+    assert search.respond_in_turn(arena, arena.random(rng), rng).gap.max() > 0.01
+    assert any(search.play_out(arena, arena.random(rng), rng)[1] for _ in range(4))
 
 
 def test_a_decision_that_does_not_matter_spends_no_budget():

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import gamelearn
@@ -59,3 +60,19 @@ def test_few_clusters_give_no_intervals_and_say_so():
     samples = market(200)
     found = decide(samples.assign(cluster=(("replicate", "sample"), np.arange(200)[None] % 6)))
     assert "action_interval" not in found and "too few" in found["uncertainty"].item()
+
+
+def test_a_table_of_logs_gives_decisions_in_its_own_units():
+    """Profit is price·exp(−price / 2)·rival^0.3, so each firm charges 2."""
+    rng = np.random.default_rng(0)
+    price = rng.uniform(1, 4, (200, 2))
+    profit = price * np.exp(-price / 2 + 0.01 * rng.standard_normal(price.shape)) * price[:, ::-1] ** 0.3
+    sample, player = np.indices(price.shape).reshape(2, -1)
+    table = pd.DataFrame(
+        {"sample": sample, "player": player, "action": price.ravel(), "payoff": profit.ravel()}
+    )
+    samples = gamelearn.read_table(table, log=["action", "payoff"])
+    found = gamelearn.decide(gamelearn.learn(samples), samples, {"refits": 4, "starts": 3}).squeeze()
+    assert found["action"].values == pytest.approx(2, abs=0.1)
+    assert found["team_action"].values == pytest.approx(2.6, abs=0.1)
+    assert found["total_interval"].values == pytest.approx(4 / np.e * 2**0.3, rel=0.03)
