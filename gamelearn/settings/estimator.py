@@ -10,7 +10,10 @@ from gamelearn.settings.base import Invalid, Settings
 from gamelearn.settings.game import Family
 
 Edges = str | tuple[tuple[str, str], ...]  # a table with the columns `source, target`, or such pairs
-_ONLY = {"lasso": ("penalty", "basis", "order"), "auto": ("pairwise", "allowed", "forbidden", "known")}
+_ONLY = {
+    "lasso": ("penalty", "basis", "order"),
+    "auto": ("pairwise", "min_share", "allowed", "forbidden", "known"),
+}
 
 
 class EstimatorSettings(Settings):
@@ -19,6 +22,13 @@ class EstimatorSettings(Settings):
     )
     pairwise: bool | None = Field(
         None, description="If true, leave out the terms in which two neighbours act together."
+    )
+    min_share: float | None = Field(
+        None,
+        ge=0,
+        lt=1,
+        description="The least share of a payoff's variance that counts as an edge: by default 0.0003. "
+        "Without noise, fainter influence than that can be seen, and seldom matters.",
     )
     allowed: Edges | None = Field(
         None,
@@ -61,7 +71,7 @@ class EstimatorSettings(Settings):
     def _possible(self) -> Self:
         for method, keys in _ONLY.items():
             for key in keys:
-                if method != self.method and getattr(self, key) not in (None, False):
+                if method != self.method and getattr(self, key) is not None:
                     raise Invalid(
                         key, f"only `{method}` has this setting. Use `method: {method}`, or remove it."
                     )

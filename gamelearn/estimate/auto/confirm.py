@@ -38,7 +38,10 @@ def confirmed_factors(player: Player) -> dict[Term, float]:
 
 def confirm(player: Player) -> dict[int, float]:
     """Drop what does not hold. Returns the log Bayes factor of each source that stays."""
-    while failing := player.rules.failing(factors := confirmed_factors(player)):
+    while True:
+        fit, factors = player.fit, confirmed_factors(player)
+        shares = {term: fit.mean[span] @ fit.mean[span] / player.variance for term, span in fit.spans.items()}
+        if not (failing := player.rules.failing(factors, shares)):
+            return player.rules.support(factors)
         priors = {term: prior for term, prior in player.fit.priors.items() if term not in failing}
         player.accept(player.select(priors, [], player.fit.noise))
-    return player.rules.support(factors)

@@ -22,6 +22,7 @@ from gamelearn.estimate.variables import tile_dataset
 from gamelearn.settings.estimator import EstimatorSettings
 
 GROUP_VALUES = 2**20  # most samples, summed over the players that are searched together
+MIN_SHARE = 3e-4
 BLIND = 0.7  # a player has no neighbours only if an edge of this many payoff sd would have been found
 
 
@@ -32,6 +33,7 @@ class Auto:
         self.kinds = make_kinds(features.degrees, features.basis.decisions)
         if habits.slab is not None:
             self.kinds[EDGE] = replace(self.kinds[EDGE], slab=habits.slab)
+        self.min_share = MIN_SHARE if settings.min_share is None else settings.min_share
         self.guard = Guard(self.design)
         self._guarded: dict[int, Guarded] = {}
 
@@ -79,7 +81,7 @@ class Auto:
             payoff, allowed, blind, _ = self._guarded[position] = self.guard(position, payoff, given, allowed)
             notes[position] = notes[position] or blind
             cost = edge_cost(int(allowed.sum()) - len(given), len(known))
-            rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 6))
+            rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 6), self.min_share)
             players[position] = Player(self.features, position, payoff, allowed, rules)
         Search(self.habits.in_degree, self.habits.wide, bool(self.settings.pairwise)).run([*players.values()])
         return players, notes

@@ -202,13 +202,15 @@ def spent(gram: np.ndarray, start: int, ridge: np.ndarray) -> tuple[float, float
 
 @kernel
 def fill(
-    columns: np.ndarray, table: np.ndarray, products: np.ndarray, first: int, root_weight: np.ndarray
+    columns: np.ndarray,
+    table: np.ndarray,
+    functions: np.ndarray,
+    whose: np.ndarray,
+    first: int,
+    root: np.ndarray,
 ) -> None:
-    """Write weighted columns for the samples from `first` on. `products` has two functions and their players."""
-    for k in range(len(products)):
-        left, right = (
-            table[products[k, 0], products[k, 1], first:],
-            table[products[k, 2], products[k, 3], first:],
-        )
-        for s in range(len(root_weight)):
-            columns[k, s] = root_weight[s] * left[s] * right[s]
+    """Write products of two `functions` of two players, times `root`, for the samples from `first` on."""
+    for k in range(len(functions)):
+        left, right = table[functions[k, 0], whose[k, 0]][first:], table[functions[k, 1], whose[k, 1]][first:]
+        for s in range(len(root)):
+            columns[k, s] = root[s] * left[s] * right[s]

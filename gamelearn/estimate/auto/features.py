@@ -25,7 +25,11 @@ class Features:
         samples, players, decisions = design.actions.shape
         self.design, self.ball = design, design.budget is not None and decisions > 1
         self.basis = Basis(*STORED[decisions], decisions)
-        self._rotation, self.degrees, self._scatter = _orthonormal(self.basis, family, self.ball)
+        self._rotation, self._powers, self._scatter = _orthonormal(self.basis, family, self.ball)
+        self._plain, self.degrees = (
+            _orthonormal(self.basis, "legendre", self.ball)[0],
+            self._powers.sum(axis=1),
+        )
         self.knots = np.empty((players, decisions, KNOTS))
         self.maps = np.empty((players, *self._rotation.shape))
         self.table = np.empty((len(self.degrees), players, samples), np.float32)
@@ -38,14 +42,18 @@ class Features:
 
     def _fill(self, part: slice) -> None:
         actions, present = self.design.actions[:, part], self.design.present[part]
-        self.knots[part] = _knots(actions, self.design.bounds[part], warp=not self.ball)
+        ordered = np.sort(actions.transpose(1, 2, 0))
+        levels = 1 + np.sum(np.diff(ordered) > 0, axis=-1)
+        self.knots[part] = _knots(ordered, self.design.bounds[part], (levels > KNOTS) & (not self.ball))
         t = np.ascontiguousarray(to_unit(actions, self.knots[part]).swapaxes(0, 1))
-        values = self._rotation @ self.basis(np.nan_to_num(t)).swapaxes(1, 2)
+        # Between a few levels nothing is seen, so the simplest polynomial that passes through them is used.
+        identified = np.all(self._powers < levels[:, None], axis=-1)[..., None]
+        rotation = np.where(identified.all(axis=1, keepdims=True), self._rotation, self._plain * identified)
+        values = rotation @ self.basis(np.nan_to_num(t)).swapaxes(1, 2)
         if not present.all():
             values *= present[:, None]
         whitening = _whitening(values, np.maximum(present.sum(axis=1), 1), self._scatter)
-        whitening[~self.design.varies[part], 1:] = 0
-        self.maps[part] = whitening @ self._rotation
+        self.maps[part] = whitening @ rotation
         self.table[:, part] = (whitening @ values).swapaxes(0, 1)
         self.table[0, part] = 1
         first = self.table[1 : len(self.means) + 1, part]
@@ -57,7 +65,7 @@ class Features:
 def _orthonormal(basis: Basis, family: str, ball: bool) -> tuple[np.ndarray, np.ndarray, float]:
     """The family's functions, projected on `basis` and made orthonormal in turn under the uniform law.
 
-    Returns their coefficients, their degrees, and the summed variance of their products.
+    Returns their coefficients, their degrees (function, decision), and the summed variance of their products.
     """
     points, weight = quadrature(basis.decisions, ball)
     order = basis.order if basis.decisions == 1 else DEFAULT_ORDER[basis.decisions] + 1
@@ -65,24 +73,21 @@ def _orthonormal(basis: Basis, family: str, ball: bool) -> tuple[np.ndarray, np.
     span, triangle = np.linalg.qr(basis(points) * root)
     found, turned = np.linalg.qr(span.T @ (wanted(points) * root))
     rotation = np.linalg.solve(triangle, found * np.sign(np.diag(turned))).T
-    degrees = wanted.degrees.sum(axis=1)
     rotation[0] = np.eye(basis.size)[0]
     energy = np.sum((basis(points) @ rotation.T) ** 2, axis=1)
-    return rotation, degrees, float(weight @ energy**2 - len(degrees))
+    return rotation, wanted.degrees, float(weight @ energy**2 - wanted.size)
 
 
-def _knots(actions: np.ndarray, bounds: np.ndarray, warp: bool) -> np.ndarray:
+def _knots(ordered: np.ndarray, bounds: np.ndarray, warp: np.ndarray) -> np.ndarray:
     """Equal steps, but halfway to the quantiles for an action that crowds into a part of its range."""
     steps = np.linspace(0, 1, KNOTS)
     knots = np.linspace(bounds[..., 0], bounds[..., 1], KNOTS, axis=-1)
-    ordered, last = np.sort(actions, axis=0), np.maximum(np.sum(~np.isnan(actions), axis=0) - 1, 0)
-    low, high = (np.take_along_axis(ordered, (last * tenths // 10)[None], axis=0)[0] for tenths in (1, 9))
+    last = np.maximum(np.sum(~np.isnan(ordered), axis=-1, keepdims=True) - 1, 0)
+    low, high = np.moveaxis(np.take_along_axis(ordered, last * [1, 9] // 10, axis=-1), -1, 0)
     crowded = (high > low) & (high - low < CROWDED * (bounds[..., 1] - bounds[..., 0]))
     for player, decision in np.argwhere(crowded & warp):
-        (first, final), known = (
-            bounds[player, decision],
-            ordered[: last[player, decision] + 1, player, decision],
-        )
+        first, final = bounds[player, decision]
+        known = ordered[player, decision, : last[player, decision, 0] + 1]
         quantiles = np.clip(np.quantile(known, steps), first, final)
         quantiles[[0, -1]] = first, final
         halfway = (steps + (quantiles - first) / (final - first)) / 2

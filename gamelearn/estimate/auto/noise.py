@@ -8,10 +8,15 @@ UNEVEN = 14.0  # the χ² from which the variance is taken to depend on the own 
 LOG_RANGE = 4.0  # of the variance, to either side
 
 
+def quantile(values: np.ndarray, share: float) -> float:
+    """Always one of the values, and much quicker than numpy's."""
+    rank = int((len(values) - 1) * share)
+    return float(np.partition(values, rank)[rank])
+
+
 def limit(errors: np.ndarray) -> float:
     """The size from which an error is an outlier: 3.3 sd for Gaussian errors, and at most a tenth of them."""
-    rank = (len(errors) - 1) * 9 // 10
-    return max(2 * float(np.partition(np.abs(errors), rank)[rank]), 3 * NOISE_FLOOR**0.5)
+    return max(2 * quantile(np.abs(errors), 0.9), 3 * NOISE_FLOOR**0.5)
 
 
 def variance_profile(errors: np.ndarray, own: np.ndarray) -> np.ndarray:
@@ -20,7 +25,7 @@ def variance_profile(errors: np.ndarray, own: np.ndarray) -> np.ndarray:
     for turn in range(6):
         scaled = errors * np.exp(-log_variance / 2)
         squares = np.minimum(scaled**2, limit(scaled) ** 2) + NOISE_FLOOR
-        excess = squares / squares.mean() - 1
+        excess = squares / (squares.sum() / len(squares)) - 1
         slope = own @ excess / len(errors)
         if slope @ slope * len(errors) ** 2 <= (1.0 if turn else UNEVEN + len(own) - 4) * (excess @ excess):
             break

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Fit:
     free: float  # and that all columns leave
     log_posterior: float
 
-    @property
+    @cached_property
     def sources(self) -> list[int]:
         return sources_of(self.priors)
 
@@ -43,66 +44,72 @@ class Player:
         self.allowed = allowed  # whether each player may be a source
         self.searchable = bool(allowed.sum() > len(rules.known))
         self.known = ~np.isnan(payoff)
-        self.centre = float(np.median(payoff[self.known]))
+        self.count = int(self.known.sum())
+        self.centre = noise.quantile(payoff[self.known], 0.5)
         # Where most payoffs are equal (no sale, say), the others are the signal and not outliers.
         self._telling = self.known & (payoff != self.centre)
-        self.scale = float(np.median(np.abs(payoff[self._telling] - self.centre)))
+        self.scale = noise.quantile(np.abs(payoff[self._telling] - self.centre), 0.5)
         self.raw = np.where(self.known, (payoff - self.centre) / self.scale, 0.0)
         self.response = np.clip(self.raw, *np.array([-3, 3]) * noise.limit(self.raw[self._telling]))
         self.weight = self.known * 1.0
         self.control_scale = np.maximum(np.abs(features.design.controls(position)).max(axis=1), 1e-300)
         self.own = Term(OWN, position, position)
-        self.fit = self.select(self.vague([self.own]), [], np.inf)
-        self.accept(self.fit)
+        self.accept(self.select(self.vague([self.own]), [], None))
         self.unexplained = self.fit.noise  # by the own action and the controls
 
     def vague(self, terms: Iterable[Term]) -> dict[Term, Prior]:
         """Priors to start from."""
         return {term: Prior(np.eye(len(self.rules.kinds[term.kind].left))) for term in terms}
 
-    def select(self, priors: dict[Term, Prior], offered: Iterable[Term], variance: float | None) -> Fit:
-        """The best fit among the terms that have `priors`, fitted to noise of this `variance`, and those offered.
+    def select(self, priors: dict[Term, Prior], offered: Iterable[Term], fitted_to: float | None) -> Fit:
+        """The best fit among the terms that have `priors`, `fitted_to` this noise variance, and those offered.
 
-        With no variance, the terms and priors stay as they are.
+        With no such variance, the terms and priors stay as they are.
         """
         terms = list(dict.fromkeys([*priors, *offered]))
-        spans, gram = self._spans(terms), np.zeros(())
-        for _, columns in self.columns(terms):
-            gram = gram + columns @ columns.T
-        start, count = spans[terms[-1]].stop, int(self.known.sum())
-        flat = np.eye(len(gram) - 1 - start) * (FLAT * count)
+        spans = self._spans(terms)
+        gram = reduce(np.add, (columns @ columns.T for _, columns in self.columns(terms)))
+        start = spans[terms[-1]].stop
+        flat = np.eye(len(gram) - 1 - start) * (FLAT * self.count)
         evidence.sweep(gram, start, flat)
-        rows = max(count - evidence.spent(gram, start, flat)[1], 1.0)
+        rows = max(self.count - evidence.spent(gram, start, flat)[1], 1.0)
         gram[-1, -1] = max(gram[-1, -1], 0.0) + NOISE_FLOOR * rows
         search = Stepwise(gram, spans, rows, self.rules, priors)
-        if variance is not None:
-            search.run(variance)
-        kept = np.r_[*(spans[term] for term in search.priors), start : len(gram) - 1]
+        if fitted_to is not None:
+            # An effect that is rare but large looks slight for as long as it is taken for outliers.
+            cut = np.mean((self.raw - self.response) ** 2) > self.rules.min_share * self.variance
+            search.run(fitted_to, NOISE_FLOOR if cut else self.variance)
+        every = np.arange(len(gram) - 1)
+        kept = np.concatenate([every[spans[term]] for term in search.priors] + [every[start:]])
         swept = search.swept.take(kept, axis=0)
         return Fit(
-            search.priors, search.factors, self._spans(search.priors), swept[:, -1], -swept.take(kept, axis=1),
+            search.priors, search.factors, self._spans(search.priors), swept[:, -1].copy(), -swept.take(kept, axis=1),
             search.noise, rows, max(search.free, 1.0), search.log_posterior,
         )  # fmt: skip
 
     def accept(self, fit: Fit) -> None:
         """Make `fit` the player's, and find its residuals and each sample's leverage."""
-        self.fit = fit
+        self.fit, self.stale = fit, not fit.factors  # stale: the priors or the fit must be fitted anew
         self.residual, self.leverage = np.empty(len(self.raw)), np.empty(len(self.raw))
-        root = np.sqrt(self.weight)
+        root, controlled = np.sqrt(self.weight), np.zeros(len(self.raw))
+        controls = slice(len(fit.mean) - len(self.control_scale), len(fit.mean))
         for part, columns in self.columns(fit.priors):
+            controlled[part] = columns[-1] - fit.mean[controls] @ columns[controls]
             self.residual[part] = columns[-1] - fit.mean @ columns[:-1]
             self.leverage[part] = np.einsum("ks,ks->s", fit.covariance @ columns[:-1], columns[:-1])
         np.divide(self.residual, root, out=self.residual, where=self.known)
+        # Of the response, less what the controls explain.
+        self.variance = max(np.var(controlled[self.known] / root[self.known]), NOISE_FLOOR)
         np.clip(self.leverage, 0, 0.99, out=self.leverage)
 
     def held_out(self) -> np.ndarray:
         """The error in predicting each raw payoff from the other samples."""
         return self.raw - self.response + self.residual / (1 - self.leverage)
 
-    def reweigh(self, uneven: bool, final: bool = False) -> bool:
-        """Fit the weights and the response to the errors. Returns whether they changed enough to matter.
+    def reweigh(self, uneven: bool, slack: float = 1.0) -> None:
+        """Fit the weights and the response to the errors, if that changes them enough to matter.
 
-        The variance may depend on the own action if `uneven`. If the fit is `final`, a change that does not matter is not made, so that the fit stays exact.
+        The variance may depend on the own action if `uneven`. `slack` widens the limit for outliers.
         """
         known, errors = self.known, self.held_out()
         if np.any(self.response != self.raw):
@@ -114,40 +121,29 @@ class Player:
         if uneven:
             profile[known] = noise.variance_profile((errors / spread)[known], own[:, known])
         spread *= np.sqrt(profile)
-        limit = noise.limit((errors / spread)[self._telling]) * spread
+        limit = slack * noise.limit((errors / spread)[self._telling]) * spread
         response = self.raw - (errors - np.clip(errors, -limit, limit))
         weight = known / (variance * profile)
-        weight *= known.sum() / weight.sum()
-        moved = (
-            weight @ (response - self.response) ** 2
-            > 2 * self.fit.noise + 0.02 * self.fit.noise * known.sum()
-        )
-        moved |= np.mean(np.log(weight[known] / self.weight[known]) ** 2) > 0.1
-        if moved or not final:
-            self.residual += response - self.response
-            self.response, self.weight = response, weight
-        return bool(moved)
+        weight *= self.count / weight.sum()
+        shift, ratio = response - self.response, np.log(weight[known] / self.weight[known])
+        if weight @ shift**2 > self.fit.noise * (2 + 0.02 * self.count) or ratio @ ratio > 0.1 * self.count:
+            self.residual += shift
+            self.response, self.weight, self.stale = response, weight, True
 
     def columns(self, terms: Iterable[Term]) -> Iterator[tuple[slice, np.ndarray]]:
         """For each chunk of samples: the terms' columns, the constant, the controls and the response, weighted."""
         kinds, terms = self.rules.kinds, list(terms)
-        spans = self._spans(terms)
-        products = np.zeros((spans[terms[-1]].stop + 1, 4), np.int64)
-        for term, span in spans.items():
-            block, kind = products[span], kinds[term.kind]
-            block[:, 0], block[:, 1], block[:, 2], block[:, 3] = (
-                kind.left,
-                term.anchor,
-                kind.right,
-                term.source,
-            )
+        functions = np.concatenate([kinds[term.kind].functions for term in terms])
+        whose = np.repeat(np.array(terms)[:, 1:], [len(kinds[term.kind].left) for term in terms], axis=0)
         controls = self.features.design.controls(self.position)
         for first in range(0, len(self.raw), CHUNK):
             part = slice(first, first + CHUNK)
             root = np.sqrt(self.weight[part])
-            columns = np.empty((len(products) + len(controls) + 1, len(root)))
-            evidence.fill(columns, self.features.table, products, first, root)
-            columns[len(products) : -1] = controls[:, part] / self.control_scale[:, None] * root
+            columns = np.empty((len(functions) + len(controls) + 2, len(root)))
+            evidence.fill(columns, self.features.table, functions, whose, first, root)
+            columns[len(functions)] = root
+            if len(controls):
+                columns[len(functions) + 1 : -1] = controls[:, part] / self.control_scale[:, None] * root
             columns[-1] = self.response[part] * root
             yield part, columns
 
@@ -175,7 +171,8 @@ class Player:
         """Each sample's relative variance: where a neighbour's action is missing, its effect is noise."""
         fit, present = self.fit, self.features.design.present
         variance = np.ones(len(self.raw))
-        for term, span in fit.spans.items():
-            if term.kind != OWN and not (seen := present[term.anchor] & present[term.source]).all():
+        if not present[fit.sources].all():
+            for term, span in fit.spans.items():
+                seen = present[term.anchor] & present[term.source]
                 variance += ~seen * (fit.mean[span] @ fit.mean[span] / fit.noise)
         return variance

@@ -9,7 +9,7 @@ from gamelearn.estimate.auto.terms import DETAIL, EDGE, JOINT, Kind, Term, joint
 from gamelearn.estimate.scan import scan
 
 SCAN_VALUES = 2**23  # most numbers that one matrix product takes or returns
-ALWAYS = 2  # edges proposed however weak they look: correlated actions can hide much of an edge from a scan
+ALWAYS = 2  # edges proposed however weak they look, where the fit hides much of any edge from a scan
 FEW_PLAYERS = 128  # up to here, every pair of players is scanned for a joint term
 ANCHORS = 4  # beyond, the partners of this many of the strongest neighbours are
 
@@ -17,23 +17,22 @@ ANCHORS = 4  # beyond, the partners of this many of the strongest neighbours are
 def edge_terms(players: list[Player], wide: bool) -> list[list[Term]]:
     """For each player, terms of new sources: of low order or, if `wide`, of any."""
     proposed = []
-    for player, scores in zip(players, edge_scores(players, wide), strict=True):
-        terms = []
+    for player, (scores, visible) in zip(players, edge_scores(players, wide), strict=True):
+        terms, cost = [], player.rules.edge_cost
         for kind, score in enumerate(scores, EDGE):
             score[[term.source for term in player.fit.priors if term.kind == kind]] = -np.inf
-            best = top(score, max(8, len(player.fit.priors)))
-            bar = player.rules.edge_cost / 3 + player.rules.kinds[kind].cost
-            terms += [
-                Term(kind, player.position, source)
-                for rank, source in enumerate(best)
-                if score[source] > bar or (kind == EDGE and rank < ALWAYS)
-            ]
+            bar = player.rules.kinds[kind].cost + max(cost - 3 - 25 * (1 - visible), cost / 3)
+            count = np.count_nonzero(score > bar)
+            count = max(count, ALWAYS) if kind == EDGE and visible < 0.8 else count
+            best = top(score, min(count, max(8, len(player.fit.priors)))) if count else []
+            terms += [Term(kind, player.position, source) for source in best]
         proposed.append(terms)
     return proposed
 
 
-def edge_scores(players: list[Player], wide: bool) -> Iterator[np.ndarray]:
-    """For each player, rough log Bayes factors (kind of edge term, source)."""
+def edge_scores(players: list[Player], wide: bool) -> Iterator[tuple[np.ndarray, float]]:
+    """For each player: rough log Bayes factors (kind of edge term, source), and the share of a typical column
+    that its fit leaves visible to a scan."""
     table, kinds = players[0].features.table, players[0].rules.kinds[EDGE : None if wide else DETAIL]
     size = kinds[-1].right.max() + 1
     step = max(1, SCAN_VALUES // (size * max(size * table.shape[1], table.shape[2])))
@@ -42,10 +41,14 @@ def edge_scores(players: list[Player], wide: bool) -> Iterator[np.ndarray]:
         weighted = np.stack([_rows(player, table[:size, player.position]) for player in group])
         for player, products in zip(group, scan(weighted, table[1:size]), strict=True):
             squares = np.square(products, out=products)
-            if table.shape[1] >= 30:  # what the model explains of all actions lowers every product alike
-                squares *= 1 / np.clip(squares[:, :, :: 1 + table.shape[1] // 1000].mean(), 0.2, 1)
+            visible = player.fit.free / player.fit.rows if table.shape[1] >= 30 else 0.0  # too few to tell
+            if visible:  # what the fit explains of all actions lowers every product alike
+                some = squares[:, :, :: 1 + table.shape[1] // 200]
+                level = min(max(float(some.sum()) / max(np.count_nonzero(some), 1), 0.2), 1.0)
+                visible = min(visible, level)
+                squares *= 1 / level
             scores = [_rough(squares[kind.left, kind.right - 1] if wide else squares, kind) for kind in kinds]
-            yield np.where(player.allowed, scores, -np.inf)
+            yield np.where(player.allowed, scores, -np.inf), visible
 
 
 def joint_terms(players: list[Player]) -> list[list[Term]]:
@@ -89,7 +92,7 @@ def local_terms(player: Player, pairwise: bool) -> list[Term]:
         scores = (scores + scores.T) / 2 - kinds[JOINT].cost
         found |= {joint(sources[a], sources[b]): scores[a, b] for a, b in np.argwhere(scores > -9) if a < b}
     # A scan sees only the part of a column that the fit has left free.
-    bar = -1 - 6 * (1 - player.fit.free / player.fit.rows)
+    bar = 1 - 12 * (1 - player.fit.free / player.fit.rows)
     found = {term: score for term, score in found.items() if score > bar and term not in player.fit.priors}
     return sorted(found, key=lambda term: -found[term])[: max(4, len(sources))]
 

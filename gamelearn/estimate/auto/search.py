@@ -22,20 +22,16 @@ class Search:
 
     def run(self, players: list[Player]) -> None:
         for player in players:
-            player.reweigh(uneven=False)
-            if known := sorted(player.rules.known):
-                terms = [Term(EDGE, player.position, source) for source in known]
-                player.accept(player.select(player.fit.priors | player.vague(terms), [], np.inf))
+            player.reweigh(uneven=False, slack=2)  # most of the errors are still edges
+            if known := [Term(EDGE, player.position, source) for source in sorted(player.rules.known)]:
+                player.accept(player.select(player.fit.priors | player.vague(known), [], np.inf))
                 player.reweigh(uneven=False)
         self._rounds(players, first=True)
         hard = [player for player in players if self._is_hard(player)]
-        improved = self._restart(hard)
-        hard = [
-            player
-            for player in hard
-            if player.reweigh(True, final=player not in improved) or player in improved
-        ]
-        self._rounds(hard, first=False)
+        self._restart(hard)
+        for player in hard:
+            player.reweigh(uneven=True)
+        self._rounds([player for player in hard if player.stale], first=False)
 
     def _is_hard(self, player: Player) -> bool:
         fit = player.fit
@@ -55,22 +51,22 @@ class Search:
             changed = []
             for player, terms in offers.items():
                 before = player.fit
-                if thorough:
+                if thorough or not player.searchable:
                     terms += proposals.local_terms(player, self.pairwise)
-                terms = terms if len(before.mean) < MOST_COLUMNS else []
-                player.accept(player.select(before.priors, terms, before.noise))
-                grown = not thorough or bool(player.fit.priors.keys() - before.priors.keys())
-                # Edges yet to be found look like uneven noise, and weights for it would hide them for good.
-                uneven = not (first and self._is_hard(player))
-                if turn < ROUNDS - 1 and (player.reweigh(uneven, final=not grown) or grown):
+                if player.stale or (terms and len(before.mean) < MOST_COLUMNS):
+                    player.accept(player.select(before.priors, terms, before.noise))
+                    if turn < ROUNDS - 1:
+                        # Edges yet to be found look like uneven noise, and weights would hide them for good.
+                        player.reweigh(uneven=not (first and self._is_hard(player)))
+                grown = set(player.fit.sources) - set(before.sources) or player.fit.noise < 0.9 * before.noise
+                if grown or player.stale or (player.searchable and not thorough):
                     changed.append(player)
             players = changed
 
-    def _restart(self, players: list[Player]) -> list[Player]:
-        """Start again from message passing. Returns the players for whom that found something better."""
-        improved = []
+    def _restart(self, players: list[Player]) -> None:
+        """Start again from message passing, and keep what is better."""
         scanned = proposals.edge_scores(players, wide=False) if players else []
-        for player, scores in zip(players, scanned, strict=True):
+        for player, (scores, _) in zip(players, scanned, strict=True):
             fit = player.fit
             scores[0, fit.sources] = 1e9
             in_degree = max(self.in_degree, len(fit.sources))
@@ -85,5 +81,4 @@ class Search:
             other = player.select(likely | kept, fit.priors, np.inf)
             if other.priors.keys() != fit.priors.keys() and other.log_posterior > fit.log_posterior:
                 player.accept(other)
-                improved.append(player)
-        return improved
+                player.stale = True

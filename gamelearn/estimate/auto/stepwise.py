@@ -12,6 +12,7 @@ from gamelearn.estimate.auto.terms import EDGE, JOINT, OWN, Kind, Term, sources_
 NOISE_FLOOR = 1e-7  # in units of the payoff's variance: what is smaller is rounding
 LENIENCE = 4.0  # a term may enter this far short of its cost: edges can hide each other until all are in
 PASSES = 40
+SLIGHT = 0.03  # a single term must have this part of the share that an edge needs
 _ABSENT = np.empty((0, 0))
 
 
@@ -28,6 +29,7 @@ class Rules:
     edge_cost: float  # the log Bayes factor that an edge needs
     known: set[int]
     most_sources: int
+    min_share: float
 
     def source_cost(self, source: int) -> float:
         return 0.0 if source in self.known else self.edge_cost
@@ -42,19 +44,23 @@ class Rules:
                 total[source] += factor - self.kinds[term.kind].cost - sum(map(self.source_cost, partners))
         return total
 
-    def failing(self, factors: dict[Term, float]) -> list[Term]:
-        """The terms to drop next: the worse half of the terms and sources that do not earn their cost."""
+    def failing(self, factors: dict[Term, float], shares: dict[Term, float]) -> list[Term]:
+        """The terms to drop next: the worse half of the terms, or else sources, that do not earn their place."""
+        totals = dict.fromkeys(sources_of(factors), 0.0)
+        for term in factors:
+            for source in term.sources:
+                totals[source] += shares[term]
         short = [
             (factor - self.kinds[term.kind].cost, [term])
             for term, factor in factors.items()
-            if factor < self.kinds[term.kind].cost
+            if (factor < self.kinds[term.kind].cost or shares[term] < SLIGHT * self.min_share)
             and term.kind != OWN
             and not (term.kind == EDGE and term.source in self.known)
         ]
         short = short or [
             (support - self.edge_cost, [term for term in factors if source in term.sources])
             for source, support in self.support(factors).items()
-            if support < self.edge_cost and source not in self.known
+            if (support < self.edge_cost or totals[source] < self.min_share) and source not in self.known
         ]
         return [term for _, terms in sorted(short)[: (len(short) + 1) // 2] for term in terms]
 
@@ -69,8 +75,11 @@ class Stepwise:
         self.factors: dict[Term, float] = {}  # each term's log Bayes factor, given the others
         self._sweep_all()
 
-    def run(self, noise: float) -> None:
-        """Search until no term comes or goes and the `noise` that the priors were fitted to holds."""
+    def run(self, noise: float, variance: float) -> None:
+        """Search until no term comes or goes and the `noise` that the priors were fitted to holds.
+
+        Shares are of this `variance`.
+        """
         waiting = [term for term in self.spans if term not in self.priors]
         offered = np.inf  # the noise when the waiting terms were last tried
         for turn in range(PASSES):
@@ -83,7 +92,7 @@ class Stepwise:
                     offered = 1.2 * noise if len(waiting) else 0.0
             weighed = {term: self._weigh(term, noise) for term in self.priors}
             self.factors = {term: factor for term, (factor, _) in weighed.items()}
-            failing = self.rules.failing(self.factors) if settled else []
+            failing = self.rules.failing(self.factors, self._shares(variance)) if settled else []
             if (settled and not failing) or turn == PASSES - 1:
                 return
             self.priors = {term: prior for term, (_, prior) in weighed.items() if term not in failing}
@@ -124,6 +133,9 @@ class Stepwise:
         block = evidence.cavity(self.swept, span.start, span.stop - span.start, ridge)
         factor, *prior = evidence.weigh(block, noise, self.rows, *self.rules.kinds[term.kind].slab.arrays)
         return factor, Prior(*prior)
+
+    def _shares(self, variance: float) -> dict[Term, float]:
+        return {term: (mean := self.swept[-1, self.spans[term]]) @ mean / variance for term in self.priors}
 
     def _sweep_all(self) -> None:
         self.swept, self._log_prior = self.gram.copy(), 0.0

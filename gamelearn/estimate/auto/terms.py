@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,10 @@ class Kind:
     right: np.ndarray  # and that of the source
     slab: Slab
     cost: float  # log prior odds against such a term, once its sources are neighbours
+
+    @cached_property
+    def functions(self) -> np.ndarray:
+        return np.stack([self.left, self.right], axis=1)
 
 
 def make_kinds(degrees: np.ndarray, decisions: int) -> list[Kind]:

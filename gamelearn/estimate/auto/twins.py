@@ -5,8 +5,8 @@ from scipy.special import softmax
 
 from gamelearn.estimate.auto.features import Features
 from gamelearn.estimate.auto.player import Fit, Player
-from gamelearn.estimate.auto.proposals import top
 from gamelearn.estimate.auto.stepwise import Prior
+from gamelearn.estimate.auto.terms import EDGE, Term
 from gamelearn.estimate.scan import scan
 
 ALIKE = 0.85  # the correlation from which another player is tried in a source's place
@@ -39,17 +39,18 @@ def resolve(player: Player, twins: dict[int, dict[int, float]]) -> dict[int, dic
 
     Returns, for each source that stays in doubt, the chance of every plausible one; none if there are too many.
     """
+    alike = {other for source in player.fit.sources for other in _nearest(player, twins[source])}
+    if alike:  # a scan hardly sees an edge whose source is like a neighbour
+        offered = [Term(EDGE, player.position, other) for other in sorted(alike)]
+        player.accept(player.select(player.fit.priors, offered, player.fit.noise))
+        twins = twins | twins_of(
+            player.features, [source for source in player.fit.sources if source not in twins]
+        )
     doubts = {}
     for source in player.fit.sources:
-        fit = player.fit
-        alike = {
-            other: r
-            for other, r in twins[source].items()
-            if player.allowed[other] and other not in fit.sources
-        }
-        if not alike or source in player.rules.known or source not in fit.sources:
+        others = _nearest(player, twins[source])
+        if not others or source in player.rules.known or source not in player.fit.sources:
             continue
-        others = [list(alike)[at] for at in top(np.array(list(alike.values())), MOST_TWINS)]
         fits = {other: _in_place(player, source, other) for other in [source, *others]}
         fits = {other: each for other, each in fits.items() if other in each.sources}
         if not fits:
@@ -75,6 +76,12 @@ def share(player: Player, doubts: dict[int, dict[int, float]]) -> None:
                 shared[term.moved(source, other)] = Prior(priors[term].ridge / chance)
         priors = shared
     player.accept(player.select(priors, [], None))
+
+
+def _nearest(player: Player, correlations: dict[int, float]) -> list[int]:
+    sources = player.fit.sources
+    others = [other for other in correlations if player.allowed[other] and other not in sources]
+    return sorted(others, key=lambda other: -correlations[other])[:MOST_TWINS]
 
 
 def _in_place(player: Player, source: int, other: int) -> Fit:
