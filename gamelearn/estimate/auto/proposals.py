@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from gamelearn.estimate.auto.player import Player
+from gamelearn.estimate.auto.stepwise import SLIGHT
 from gamelearn.estimate.auto.terms import DETAIL, EDGE, JOINT, Kind, Term, joint
 from gamelearn.estimate.scan import scan
 
 SCAN_VALUES = 2**23  # most numbers that one matrix product takes or returns
 ALWAYS = 2  # edges proposed however weak they look, where the fit hides much of any edge from a scan
+REFINED_COLUMNS = 800  # a fit with more is refined no further
 FEW_PLAYERS = 128  # up to here, every pair of players is scanned for a joint term
 ANCHORS = 4  # beyond, the partners of this many of the strongest neighbours are
 
@@ -21,7 +23,7 @@ def edge_terms(players: list[Player], wide: bool) -> list[list[Term]]:
         terms, cost = [], player.rules.edge_cost
         for kind, score in enumerate(scores, EDGE):
             score[[term.source for term in player.fit.priors if term.kind == kind]] = -np.inf
-            bar = player.rules.kinds[kind].cost + max(cost - 3 - 25 * (1 - visible), cost / 3)
+            bar = player.rules.kinds[kind].cost + max(cost - 3 - 15 * (1 - visible), cost / 3)
             count = np.count_nonzero(score > bar)
             count = max(count, ALWAYS) if kind == EDGE and visible < 0.8 else count
             best = top(score, min(count, max(8, len(player.fit.priors)))) if count else []
@@ -77,7 +79,7 @@ def joint_terms(players: list[Player]) -> list[list[Term]]:
 def local_terms(player: Player, pairwise: bool) -> list[Term]:
     """Higher orders of the present edges, and joint terms between their sources. These need no scan."""
     sources, table, kinds = player.fit.sources, player.features.table, player.rules.kinds
-    if not sources:
+    if not sources or len(player.fit.mean) > REFINED_COLUMNS:
         return []
     theirs = table[1:, sources]
     found: dict[Term, float] = {}
@@ -92,9 +94,22 @@ def local_terms(player: Player, pairwise: bool) -> list[Term]:
         scores = (scores + scores.T) / 2 - kinds[JOINT].cost
         found |= {joint(sources[a], sources[b]): scores[a, b] for a, b in np.argwhere(scores > -9) if a < b}
     # A scan sees only the part of a column that the fit has left free.
-    bar = 1 - 12 * (1 - player.fit.free / player.fit.rows)
+    bar = max(7 - 40 * (1 - player.fit.free / player.fit.rows), -4)
+    bar = max(
+        bar, SLIGHT * player.rules.min_share * player.variance / player.fit.noise * player.fit.free / 4 - 8
+    )
     found = {term: score for term, score in found.items() if score > bar and term not in player.fit.priors}
     return sorted(found, key=lambda term: -found[term])[: max(4, len(sources))]
+
+
+def partners(player: Player) -> list[int]:
+    """The few players that, alone and with all neighbours together, explain most of the residual."""
+    table, sources = player.features.table, player.fit.sources
+    size = max(2, player.features.basis.decisions)
+    anchors = np.vstack([table[0, :1], *table[1 : size + 1, sources]])
+    energy = np.sum(scan(_rows(player, anchors), table[1 : size + 1]) ** 2, axis=(0, 1))
+    energy[sources] = -np.inf
+    return top(np.where(player.allowed, energy, -np.inf), 3)
 
 
 def top(scores: np.ndarray, count: int) -> list[int]:

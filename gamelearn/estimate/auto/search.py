@@ -1,17 +1,19 @@
 """Chooses the terms of a group of players, who share each scan."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from gamelearn.estimate.auto import messages, proposals
-from gamelearn.estimate.auto.player import Player
-from gamelearn.estimate.auto.terms import EDGE, Term
+from gamelearn.estimate.auto.player import Fit, Player
+from gamelearn.estimate.auto.terms import EDGE, JOINT, Term, joint
 
 ROUNDS = 12
 MOST_COLUMNS = 2500  # of one player's terms
 HARD = 0.12  # the unexplained share of variance from which edges may be hiding each other
 SAMPLES_PER_EDGE = 80  # with more, they cannot
+TANGLE = 5  # most neighbours of a player for whom all joint terms are tried at once
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,9 @@ class Search:
         for player in hard:
             player.reweigh(uneven=True)
         self._rounds([player for player in hard if player.stale], first=False)
+        for _ in range(3):
+            players = [player for player in players if _is_tangled(player) and _untangle(player)]
+            self._rounds(players, first=False)
 
     def _is_hard(self, player: Player) -> bool:
         fit = player.fit
@@ -58,7 +63,7 @@ class Search:
                     if turn < ROUNDS - 1:
                         # Edges yet to be found look like uneven noise, and weights would hide them for good.
                         player.reweigh(uneven=not (first and self._is_hard(player)))
-                grown = set(player.fit.sources) - set(before.sources) or player.fit.noise < 0.9 * before.noise
+                grown = set(player.fit.sources) - set(before.sources) or player.fit.noise < 0.8 * before.noise
                 if grown or player.stale or (player.searchable and not thorough):
                     changed.append(player)
             players = changed
@@ -78,7 +83,33 @@ class Search:
                 for term, prior in fit.priors.items()
                 if player.rules.known.issuperset(term.sources)
             }
-            other = player.select(likely | kept, fit.priors, np.inf)
-            if other.priors.keys() != fit.priors.keys() and other.log_posterior > fit.log_posterior:
-                player.accept(other)
-                player.stale = True
+            _keep_if_better(player, player.select(likely | kept, fit.priors, np.inf))
+
+
+def _is_tangled(player: Player) -> bool:
+    """Whether joint terms may be hiding each other."""
+    fit = player.fit
+    few = len(fit.sources) <= TANGLE and fit.rows < SAMPLES_PER_EDGE * len(fit.sources)
+    joined = any(term.kind == JOINT for term in fit.priors)
+    return player.searchable and few and joined and fit.noise > HARD / 4 * player.unexplained
+
+
+def _untangle(player: Player) -> bool:
+    """Start again with a likely partner that acts together with every neighbour. Returns whether that helped."""
+    for partner in proposals.partners(player):
+        sources = [*player.fit.sources, partner]
+        terms = [Term(EDGE, player.position, source) for source in sources]
+        terms += [joint(*pair) for pair in combinations(sources, 2)]
+        if _keep_if_better(
+            player, player.select(player.vague([player.own, *terms]), player.fit.priors, np.inf)
+        ):
+            return True
+    return False
+
+
+def _keep_if_better(player: Player, fit: Fit) -> bool:
+    better = fit.priors.keys() != player.fit.priors.keys() and fit.log_posterior > player.fit.log_posterior
+    if better:
+        player.accept(fit)
+        player.stale = True
+    return better

@@ -12,7 +12,7 @@ from gamelearn.estimate.auto.terms import EDGE, JOINT, OWN, Kind, Term, sources_
 NOISE_FLOOR = 1e-7  # in units of the payoff's variance: what is smaller is rounding
 LENIENCE = 4.0  # a term may enter this far short of its cost: edges can hide each other until all are in
 PASSES = 40
-SLIGHT = 0.03  # a single term must have this part of the share that an edge needs
+SLIGHT = 0.1  # a single term must have this part of the share that an edge needs
 _ABSENT = np.empty((0, 0))
 
 
