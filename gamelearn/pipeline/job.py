@@ -14,7 +14,7 @@ from tqdm import tqdm
 from gamelearn.errors import DamageError, InputError
 from gamelearn.pipeline.code import CodeDigests, path_digest
 from gamelearn.pipeline.task import Job, Task, load_job, receipt
-from gamelearn.store import atomic, datasets, integrity, upkeep
+from gamelearn.store import atomic, datasets, upkeep
 from gamelearn.store.workspace import Workspace
 
 LIBRARIES = ("gamelearn", "numpy", "scipy", "numba", "pandas", "xarray", "zarr")
@@ -27,7 +27,7 @@ def run(job: Job, workspace: Workspace) -> None:
 
         experiment = job.work["experiment"]
         version = publish(workspace, experiment, job.work["settings"], job.work["fits"])
-        atomic.write_text(receipt("shown", experiment), f"{integrity.digest(job.work)} {version}")
+        atomic.write_text(receipt("shown", experiment), f"{job.aim} {version}")
     else:
         maker = _Maker(workspace)
         for described in tqdm(

@@ -128,7 +128,7 @@ def _published(workspace: Workspace, job: Job, intact: "_Inspector") -> bool:
     current = versions.refs(workspace, experiment).get(versions.CURRENT)
     return (
         stamp.exists()
-        and stamp.read_text() == f"{integrity.digest(job.work)} {current}"
+        and stamp.read_text() == f"{job.aim} {current}"
         and (workspace.versions / experiment / f"{current}.json").exists()
         and intact(folder, lambda error: f"{error} Copying it from the store again.")
         and versions.read(folder / "version.json")["version"] == current

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gamelearn.store import atomic
+from gamelearn.store import atomic, integrity
 from gamelearn.store.workspace import Workspace
 
 RULES = {
@@ -64,6 +64,11 @@ class Job:
     def receipt(self) -> Path:
         """Snakemake's output. It deletes outputs before a rerun, so the stores themselves must not be."""
         return receipt(self.rule, self.name)
+
+    @property
+    def aim(self) -> str:
+        """A hash of what it makes. Unlike its name, it does not depend on how earlier jobs were cut."""
+        return integrity.digest(self.work)
 
     def save(self) -> None:
         if not _path(self.rule, self.name).exists():  # its name is a hash of it

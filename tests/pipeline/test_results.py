@@ -30,7 +30,7 @@ def test_every_store_opens_plainly_and_matches_python(finished):
     assert xr.open_zarr(results / "equilibria.zarr").regret.dims == ("replicate", "equilibrium", "player")
     assert pd.read_csv(results / "metrics.csv").exact_graph.tolist() == [1, 1]
 
-    finished.snakemake("--report", "all.zip")
+    finished.snakemake("--report", "all.zip", "--cores", "1")
     shutil.unpack_archive(finished.root / "all.zip", finished.root / "all")
     assert (results / "report.html").read_bytes() in [
         path.read_bytes() for path in finished.root.glob("all/**/*.html")
