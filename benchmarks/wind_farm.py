@@ -129,14 +129,15 @@ def _draw_gains(axes: Axes, ours: pd.DataFrame, progress: pd.Series) -> None:
     axes.plot(progress, color=THEIRS, lw=1.8)
     axes.fill_between(ours.columns, ours.min(), ours.max(), color=OURS, alpha=0.18, lw=0)
     axes.plot(ours.mean(), "o-", color=OURS, lw=1.8, ms=4.5)
-    axes.text(17, 0.078, f"gamelearn\nmean and range\nof {len(ours)} designs", color=OURS, va="top")
+    axes.text(18.5, 0.077, f"gamelearn\nmean and range\nof {len(ours)} designs", color=OURS, va="top")
     axes.text(115, 0.05, "FLORIS's\nSerial-Refine", color=THEIRS, va="top")
     axes.plot(progress.tail(1), "o", color=THEIRS, ms=4.5)
     for calls, gain, color in ((CALLS, ours[CALLS].mean(), OURS), (len(progress), progress.iloc[-1], THEIRS)):
         label = f"+{gain:.2%}\n{calls} calls"
         height = progress.iloc[-1] * 1.025
         axes.text(calls, height, label, color=color, ha="center", va="bottom", fontweight="bold")
-    axes.set(xscale="log", xlim=(8, 1100), ylim=(0, 1.16 * progress.iloc[-1]), xlabel="simulator calls")
+    axes.set(xscale="log", xlim=(8, 1100), xlabel="simulator calls")
+    axes.set_ylim(min(ours.min().min(), 0) - 0.002, 1.16 * progress.iloc[-1])
     axes.set_xticks(ticks := [10, 20, 30, 60, 100, 200, 400, 800], map(str, ticks))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

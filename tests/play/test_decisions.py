@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import gamelearn
+from benchmarks import price_game
 from gamelearn.model.schema import join
 from gamelearn.settings.play import PlaySettings
 
@@ -83,3 +84,7 @@ def test_scenarios_are_checked_and_named_in_errors(duopoly):
     assert PlaySettings.parse({"what_if": {1: {7: ["1", 2]}}}).what_if == {"1": {"7": [1.0, 2.0]}}
     with pytest.raises(gamelearn.InputError, match=r"what_if\.war: there is no player 'c'"):
         decide(duopoly, {"what_if": {"war": {"c": 1}}})
+
+
+def test_a_learned_price_equilibrium_holds_in_the_true_market():
+    assert price_game.regrets(seed=0).max() <= 0.01
