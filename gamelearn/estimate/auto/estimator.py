@@ -30,7 +30,7 @@ class Auto:
     def __init__(self, features: Features, settings: EstimatorSettings, habits: Habits) -> None:
         self.features, self.design, self.settings, self.habits = features, features.design, settings, habits
         self.knowledge = Knowledge(settings, self.design.players)
-        self.kinds = make_kinds(features.degrees, features.basis.decisions)
+        self.kinds = make_kinds(features.degrees, features.basis.decisions, habits.rough, habits.wide)
         if habits.slab is not None:
             self.kinds[EDGE] = replace(self.kinds[EDGE], slab=habits.slab)
         self.min_share = MIN_SHARE if settings.min_share is None else settings.min_share
@@ -83,7 +83,7 @@ class Auto:
             cost = edge_cost(int(allowed.sum()) - len(given), len(known))
             rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 6), self.min_share)
             players[position] = Player(self.features, position, payoff, allowed, rules)
-        Search(self.habits.in_degree, self.habits.wide, bool(self.settings.pairwise)).run([*players.values()])
+        Search(self.habits.in_degree, bool(self.settings.pairwise)).run([*players.values()])
         return players, notes
 
     def _fit(self, positions: np.ndarray) -> list[dict[str, Any]]:

@@ -173,7 +173,14 @@ def _singles(
         best = 0
         for k in range(size):
             best = k if aligned[k] ** 2 * spread[best] > aligned[best] ** 2 * spread[k] else best
-        pivot = max(spread[best], ridge)
+        pivot, rivals = max(spread[best], ridge), 0.0
+        for k in range(size):  # any other column could have been the last
+            loss = (aligned[best] ** 2 / pivot - aligned[k] ** 2 / max(spread[k], ridge)) / max(
+                aligned[size], TINY
+            )
+            rivals += (
+                np.exp(-rows / 2 * loss) if 0 <= loss < 10 / rows and spread[k] < 1e100 and k != best else 0.0
+            )
         for k in range(size + 1):
             value = block[best, k]
             for earlier in range(step):
@@ -185,7 +192,7 @@ def _singles(
         columns[step], spread[best] = best, 1e100
         log_det += np.log(pivot / ridge)
         fit = rows * np.log(max(aligned[size], TINY) / block[size, size])
-        scores[step] = log_singles[step] - (log_det + fit) / 2
+        scores[step] = log_singles[step] + np.log1p(rivals) - (log_det + fit) / 2
     return columns
 
 

@@ -16,7 +16,6 @@ CANDIDATES = 200
 TURNS = 30
 DAMPING = 0.6
 SHARES = np.array([0.03, 0.1, 0.3])  # an edge's likely shares of the payoff's variance
-SINGLES = 3  # expected columns of an edge that consists of single columns
 
 
 def start(player: Player, candidates: list[int], in_degree: float) -> dict[Term, Prior]:
@@ -53,7 +52,11 @@ def start(player: Player, candidates: list[int], in_degree: float) -> dict[Term,
     likely = [
         at for at in top(chance, min(int(2 * in_degree) + 1, player.rules.most_sources)) if chance[at] > 0.15
     ]
-    smooth = 0.003 * np.diag(kind.slab.shapes[1])
+    smooth = (
+        0.003
+        * np.einsum("s,scc->c", kind.slab.shape_weights, kind.slab.shapes)
+        / kind.slab.shape_weights.sum()
+    )
     return {
         Term(EDGE, player.position, candidates[at]): Prior(np.diag(0.15 / (mean[:, at] ** 2 + smooth)))
         for at in likely
@@ -69,13 +72,13 @@ def _denoise(seen: np.ndarray, blur: float, slab: Slab, odds: float) -> tuple[np
     gain = (signal / (1 + signal)).astype(np.float32)
     turned = (axes @ seen).reshape(shapes, size, -1)
     squares = turned * turned
-    offset = np.log(slab.weights[:-1, None] / len(SHARES)) - np.log1p(signal).sum(axis=2) / 2
+    offset = np.log(slab.shape_weights[:, None] / len(SHARES)) - np.log1p(signal).sum(axis=2) / 2
     dense = gain @ squares / np.float32(2 * blur) + offset.astype(np.float32)[..., None]
 
-    single_gain, density = 0.05 / (0.05 + blur), SINGLES / size
+    single_gain, density = 0.05 / (0.05 + blur), slab.singles[1] / size
     single_odds = np.exp(np.minimum(seen * seen * (single_gain / 2 / blur), 40))
     single_odds *= float(np.sqrt(1 - single_gain) * density / (1 - density))
-    singles = np.log1p(single_odds).sum(axis=0) + float(size * np.log1p(-density) + np.log(slab.weights[-1]))
+    singles = np.log1p(single_odds).sum(axis=0) + float(size * np.log1p(-density) + np.log(slab.singles[0]))
 
     peak = np.maximum(np.maximum(dense.max(axis=(0, 1)), singles), -float(np.log(odds)))
     dense, singles = np.exp(dense - peak), np.exp(singles - peak)

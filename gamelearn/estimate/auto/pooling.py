@@ -28,15 +28,18 @@ def learn_habits(samples: xr.Dataset, settings: EstimatorSettings) -> Habits:
     design = Design(samples.isel(sample=slice(None, None, -(-samples.sizes["sample"] // MOST_SAMPLES))))
     ranked = _ranked(design)
     features = {family: Features(design, family) for family in FAMILIES}
-    habits = Habits(FAMILIES[0], wide=design.actions.shape[2] == 1)
+    habits = Habits(FAMILIES[0])
     players = _search(Auto(features[habits.family], settings, habits), _spread(ranked, TRIAL))
     others = Auto(features[FAMILIES[1]], settings, habits)
     if sum(parallel_map(lambda player: _gain(player, others), players, "choosing a basis")) > 0:
         habits = replace(habits, family=FAMILIES[1])
-    wide = habits.wide and (
-        len(design.players) <= proposals.FEW_PLAYERS or any(map(_has_rough_edge, players))
+    rough = [each for player in players for each in _rough_edges(player)]
+    habits = replace(
+        habits,
+        in_degree=_in_degree(players),
+        rough=sum(rough) > max(len(rough) / 4, 2),
+        wide=any(rough) or len(design.players) <= proposals.FEW_PLAYERS or design.actions.shape[2] > 1,
     )
-    habits = replace(habits, wide=wide, in_degree=_in_degree(players))
 
     for _ in range(2):
         if sum(map(_is_unsure, players)) <= len(players) / 10:
@@ -62,9 +65,10 @@ def _ranked(design: Design) -> np.ndarray:
             known = ~np.isnan(payoff)
             if known.sum() > 2 and np.ptp(payoff[known]) > 0:
                 values = np.abs(payoff[known] - np.median(payoff[known]))
-                # Payoffs of two values tie in any statistic of their sizes alone, so the samples' order counts.
-                keys.append((values @ np.sqrt(1 + np.arange(len(values))) / values.sum(), position))
-    return np.array([position for _, position in sorted(keys)], int)
+                values /= np.linalg.norm(values)
+                # Payoffs of few values can tie in their sizes alone. Only then does the samples' order count.
+                keys.append((round(values.sum(), 8), values @ np.sqrt(np.arange(len(values))), position))
+    return np.array([position for *_, position in sorted(keys)], int)
 
 
 def _spread(ranked: np.ndarray, count: int) -> np.ndarray:
@@ -85,13 +89,14 @@ def _gain(player: Player, others: Auto) -> float:
     return float(np.clip(theirs.log_posterior - ours.log_posterior, -30, 30))
 
 
-def _has_rough_edge(player: Player) -> bool:
+def _rough_edges(player: Player) -> list[bool]:
+    """For each edge, whether the evidence for it lies mostly in its higher orders."""
     factors = player.fit.factors
-    return any(
-        term.kind >= DETAIL
-        and factor > max(factors.get(term._replace(kind=EDGE), 0), 2 * player.rules.edge_cost)
-        for term, factor in factors.items()
-    )
+    balance = dict.fromkeys(player.fit.sources, 0.0)
+    for term, factor in factors.items():
+        if term.kind >= EDGE:
+            balance[term.source] += factor if term.kind >= DETAIL else -factor
+    return [value > player.rules.edge_cost for value in balance.values()]
 
 
 def _is_unsure(player: Player) -> bool:

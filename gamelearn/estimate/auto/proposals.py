@@ -16,10 +16,10 @@ FEW_PLAYERS = 128  # up to here, every pair of players is scanned for a joint te
 ANCHORS = 4  # beyond, the partners of this many of the strongest neighbours are
 
 
-def edge_terms(players: list[Player], wide: bool) -> list[list[Term]]:
-    """For each player, terms of new sources: of low order or, if `wide`, of any."""
+def edge_terms(players: list[Player]) -> list[list[Term]]:
+    """For each player, terms of new sources."""
     proposed = []
-    for player, (scores, visible) in zip(players, edge_scores(players, wide), strict=True):
+    for player, (scores, visible) in zip(players, edge_scores(players), strict=True):
         terms, cost = [], player.rules.edge_cost
         for kind, score in enumerate(scores, EDGE):
             score[[term.source for term in player.fit.priors if term.kind == kind]] = -np.inf
@@ -32,10 +32,10 @@ def edge_terms(players: list[Player], wide: bool) -> list[list[Term]]:
     return proposed
 
 
-def edge_scores(players: list[Player], wide: bool) -> Iterator[tuple[np.ndarray, float]]:
+def edge_scores(players: list[Player]) -> Iterator[tuple[np.ndarray, float]]:
     """For each player: rough log Bayes factors (kind of edge term, source), and the share of a typical column
     that its fit leaves visible to a scan."""
-    table, kinds = players[0].features.table, players[0].rules.kinds[EDGE : None if wide else DETAIL]
+    table, kinds = players[0].features.table, [kind for kind in players[0].rules.kinds if kind.scanned]
     size = kinds[-1].right.max() + 1
     step = max(1, SCAN_VALUES // (size * max(size * table.shape[1], table.shape[2])))
     for start in range(0, len(players), step):
@@ -49,7 +49,10 @@ def edge_scores(players: list[Player], wide: bool) -> Iterator[tuple[np.ndarray,
                 level = min(max(float(some.sum()) / max(np.count_nonzero(some), 1), 0.2), 1.0)
                 visible = min(visible, level)
                 squares *= 1 / level
-            scores = [_rough(squares[kind.left, kind.right - 1] if wide else squares, kind) for kind in kinds]
+            scores = [
+                _rough(squares[kind.left, kind.right - 1] if len(kinds) > 1 else squares, kind)
+                for kind in kinds
+            ]
             yield np.where(player.allowed, scores, -np.inf), visible
 
 
@@ -157,5 +160,8 @@ def _rough(squares: np.ndarray, kind: Kind) -> np.ndarray:
     """Log Bayes factors from squared products (column..., source), as if the columns were orthogonal."""
     squares = squares.reshape(len(kind.left), -1)
     gain, offset = kind.slab.screen
-    single = squares.max(axis=0) * np.float32(0.47) - np.float32(np.log(len(squares)) + 3)
+    single = np.float32(0.47) * np.maximum(squares, np.float32(6.5)).sum(axis=0)
+    single += np.float32(
+        np.log(kind.slab.singles[0]) - (0.47 * 6.5) * len(squares) - 3 * np.log(len(squares) / 20)
+    )
     return np.maximum((gain @ squares + offset).max(axis=0), single)

@@ -19,7 +19,6 @@ TANGLE = 5  # most neighbours of a player for whom all joint terms are tried at 
 @dataclass(frozen=True)
 class Search:
     in_degree: float  # expected
-    wide: bool  # whether to scan for edges that have only high orders
     pairwise: bool
 
     def run(self, players: list[Player]) -> None:
@@ -49,7 +48,7 @@ class Search:
             thorough = turn > 0 or not first  # until the plain edges are in, other terms would not show
             offers: dict[Player, list[Term]] = {player: [] for player in players}
             if scanned := [player for player in players if player.searchable]:
-                offers |= zip(scanned, proposals.edge_terms(scanned, self.wide), strict=True)
+                offers |= zip(scanned, proposals.edge_terms(scanned), strict=True)
             if thorough and scanned and not self.pairwise:
                 for player, terms in zip(scanned, proposals.joint_terms(scanned), strict=True):
                     offers[player] += terms
@@ -70,7 +69,7 @@ class Search:
 
     def _restart(self, players: list[Player]) -> None:
         """Start again from message passing, and keep what is better."""
-        scanned = proposals.edge_scores(players, wide=False) if players else []
+        scanned = proposals.edge_scores(players) if players else []
         for player, (scores, _) in zip(players, scanned, strict=True):
             fit = player.fit
             scores[0, fit.sources] = 1e9

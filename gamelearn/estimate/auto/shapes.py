@@ -1,9 +1,9 @@
 """Empirical Bayes: the slab that fits a game's edges, which tend to share a few shapes."""
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import comb, logsumexp
 
-from gamelearn.estimate.auto.slab import Slab
+from gamelearn.estimate.auto.slab import COUNTS, Slab
 
 MOST_SHAPES = 7
 EDGES_PER_SHAPE = 12
@@ -43,7 +43,7 @@ def learn_slab(coefficients: np.ndarray, blur: np.ndarray, broad: Slab) -> Slab:
                 weights[keep],
             )
 
-    floor = np.concatenate([np.zeros(len(learned)), broad.weights[:-1], [0], broad.weights[-1:]])
+    floor = np.concatenate([np.zeros(len(learned)), broad.shape_weights, [0], broad.weights[-len(COUNTS) :]])
     return Slab(
         np.array([*learned, *broad.shapes, np.diag(usual)]),
         (1 - BROAD) * weights / weights.sum() + BROAD * floor,
@@ -68,10 +68,15 @@ def _likelihood(unit: np.ndarray, blur: np.ndarray, shape: np.ndarray) -> np.nda
 
 
 def _singles(unit: np.ndarray, blur: np.ndarray) -> np.ndarray:
-    """The likelihood of about three single columns."""
-    density, noise = 3 / unit.shape[1], blur[:, None]
-    absent, present = (-(unit**2 / total + np.log(total)) / 2 for total in (noise, noise + 1 / 3))
-    return np.logaddexp(absent + np.log1p(-density), present + np.log(density)).sum(axis=1)
+    """The likelihoods (count, edge) of 1, 2, ... single columns, averaged over which they are."""
+    noise = blur[:, None]
+    totals = noise + np.append(1 / COUNTS, 0)[:, None, None]
+    densities = -(unit**2 / totals + np.log(totals)) / 2
+    sums = np.full((len(COUNTS) + 1, len(COUNTS), len(unit)), -np.inf)  # over the subsets of each size so far
+    sums[0] = densities[-1].sum(axis=1)
+    for odds in np.moveaxis(densities[:-1] - densities[-1], -1, 0):
+        sums[1:] = np.logaddexp(sums[1:], sums[:-1] + odds)
+    return sums[COUNTS, COUNTS - 1] - np.log(comb(unit.shape[1], COUNTS))[:, None]
 
 
 def _refit(

@@ -8,23 +8,32 @@ from scipy.special import comb
 
 from gamelearn.estimate.auto.evidence import SINGLES
 
-SINGLE_DECAY = 0.7  # one more single column is this much less likely
+COUNTS = np.arange(1, SINGLES + 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Slab:
     shapes: np.ndarray  # (shape, column, column): covariances of trace 1
-    weights: np.ndarray  # of each shape and, last, of single columns
+    weights: np.ndarray  # of each shape, and then of 1, 2, ... single columns
+
+    @property
+    def shape_weights(self) -> np.ndarray:
+        return self.weights[:-SINGLES]
+
+    @cached_property
+    def singles(self) -> tuple[float, float]:
+        """The chance that a term is single columns, and their mean number."""
+        weights = self.weights[-SINGLES:]
+        return float(weights.sum()), float(weights @ COUNTS / weights.sum())
 
     @cached_property
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """What `evidence.weigh` takes."""
-        size, counts = self.shapes.shape[-1], np.arange(1, SINGLES + 1)
-        chance = SINGLE_DECAY**counts * (1 - SINGLE_DECAY) / SINGLE_DECAY / np.maximum(comb(size, counts), 1)
+        choices = comb(self.shapes.shape[-1], COUNTS)
         return (
             np.ascontiguousarray(np.linalg.inv(self.shapes).transpose(1, 2, 0)),
-            np.log(self.weights[:-1]) - np.linalg.slogdet(self.shapes)[1] / 2,
-            np.where(counts <= size, np.log(self.weights[-1] * chance), -1e100),
+            np.log(self.shape_weights) - np.linalg.slogdet(self.shapes)[1] / 2,
+            np.where(choices > 0, np.log(self.weights[-SINGLES:] / np.maximum(choices, 1)), -1e100),
         )
 
     @cached_property
@@ -37,7 +46,7 @@ class Slab:
     def screen(self) -> tuple[np.ndarray, np.ndarray]:
         """Gains (shape, column) and offsets that turn squared z-scores into rough log Bayes factors."""
         signal = 25 * np.diagonal(self.shapes, axis1=1, axis2=2)  # about the weakest term that can be found
-        offset = np.log(self.weights[:-1] / self.weights.max()) - np.log1p(signal).sum(axis=1) / 2
+        offset = np.log(self.shape_weights / self.shape_weights.max()) - np.log1p(signal).sum(axis=1) / 2
         return (signal / (1 + signal) / 2).astype(np.float32), offset.astype(np.float32)[:, None]
 
 
@@ -55,4 +64,5 @@ def broad_slab(left: np.ndarray, right: np.ndarray) -> Slab:
         (0.04, 0.1 ** np.maximum(left, 1) * right**-3.0),  # the source's effect, scaled by the own action
     ]
     variances = np.array([np.maximum(profile / profile.sum(), 1e-9) for _, profile in profiles])
-    return Slab(variances[:, None] * np.eye(len(left)), np.array([weight for weight, _ in profiles] + [0.3]))
+    weights = np.concatenate([[weight for weight, _ in profiles], 0.135 * 0.7**COUNTS])
+    return Slab(variances[:, None] * np.eye(len(left)), weights / weights.sum())

@@ -50,16 +50,20 @@ def functions(player: Player, sources: list[int]) -> dict[str, Any]:
 def strengths(player: Player, sources: list[int]) -> dict[str, np.ndarray]:
     """The functions are orthonormal, so an edge's strength is the length of its coefficients."""
     fit = player.fit
+    live = {each: player.features.maps[each].any(axis=1) for each in [player.position, *sources]}
     member, strategic = np.zeros((len(sources), len(fit.mean))), np.zeros(len(fit.mean))
     for term, span in fit.spans.items():
-        member[[sources.index(source) for source in term.sources], span] = 1
-        strategic[span] = (player.rules.kinds[term.kind].left > 0) * (term.kind != JOINT)
+        kind = player.rules.kinds[term.kind]
+        for source in term.sources:  # an action of few levels has few functions
+            member[sources.index(source), span] = live[term.anchor][kind.left] & live[term.source][kind.right]
+        strategic[span] = (kind.left > 0) * (term.kind != JOINT)
     strength = np.sqrt(member @ fit.mean**2)
     directions = member * fit.mean / np.maximum(strength, 1e-300)[:, None]
     variance = fit.noise * np.einsum("ek,ek->e", directions @ fit.covariance, directions)
     # Shrinkage shortens the coefficients. What it took is the posterior variance across their direction.
     middle = np.sqrt(np.maximum(strength**2 + fit.noise * member @ np.diag(fit.covariance) - variance, 0))
-    margin = Z90 * np.sqrt(variance * np.maximum(inflation(player, directions), 1))
+    # That correction rests on the prior, so it is as uncertain as it is large.
+    margin = Z90 * np.sqrt(variance * np.maximum(inflation(player, directions), 1) + (middle - strength) ** 2)
     return {
         "strength": player.scale * strength,
         "strength_low": player.scale * np.clip(middle - margin, 0, strength),

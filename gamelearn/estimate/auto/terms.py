@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from gamelearn.estimate.auto.slab import Slab, broad_slab
-from gamelearn.model.basis import DEFAULT_ORDER
 
 # The own action alone; two neighbours together; an edge's low orders; and from there on, its higher orders.
 OWN, JOINT, EDGE, DETAIL = range(4)
+ORDERS = {1: (4, 6, 8), 2: (2, 3), 3: (1, 2), 4: (1, 2)}  # by decisions: where the kinds of edge term end
 
 
 class Term(NamedTuple):
@@ -46,29 +47,31 @@ class Kind:
     right: np.ndarray  # and that of the source
     slab: Slab
     cost: float  # log prior odds against such a term, once its sources are neighbours
+    scanned: bool  # whether every player is tried as its source, and not only the neighbours
 
     @cached_property
     def functions(self) -> np.ndarray:
         return np.stack([self.left, self.right], axis=1)
 
 
-def make_kinds(degrees: np.ndarray, decisions: int) -> list[Kind]:
-    """The kinds of term, in the order of their numbers above, for functions of these degrees."""
+def make_kinds(degrees: np.ndarray, decisions: int, rough: bool, wide: bool) -> list[Kind]:
+    """The kinds of term, in the order of their numbers above, for functions of these degrees.
+
+    An edge's own term reaches a higher order if edges are often `rough`. A `wide` scan covers the next orders.
+    """
     left, right = np.nonzero(np.ones((len(degrees), 1)) * (degrees > 0))
     higher, lower = np.maximum(degrees[left], degrees[right]), np.minimum(degrees[left], degrees[right])
-    order = DEFAULT_ORDER[decisions]
 
-    def kind(columns: np.ndarray, cost: float) -> Kind:
+    def kind(columns: np.ndarray, cost: float, scanned: bool = False) -> Kind:
         slab = broad_slab(degrees[left[columns]], degrees[right[columns]])
-        return Kind(left[columns], right[columns], slab, cost)
+        return Kind(left[columns], right[columns], slab, cost, scanned)
 
-    # With several decisions the columns are many, so the roughest products are left out.
-    details = [(higher > order) & (lower <= 1)]
-    if decisions == 1:
-        details = [(higher > order) & (higher <= order + 2), higher > order + 2]
-    return [
+    orders = ORDERS[decisions][rough:]
+    kinds = [
         kind(left == 0, 0.0),
         kind((lower > 0) & (higher <= {1: 4, 2: 2}.get(decisions, 1)), 5.0),
-        kind(higher <= order, 0.0),
-        *(kind(columns, 3.0) for columns in details),
+        kind(higher <= orders[0], 0.0, scanned=True),
+        *(kind((low < higher) & (higher <= high), 3.0, wide) for low, high in pairwise(orders)),
     ]
+    # With several decisions the columns are many, so the last order only meets the lowest.
+    return kinds if decisions == 1 else [*kinds, kind((higher > orders[-1]) & (lower <= 1), 3.0)]
