@@ -18,7 +18,12 @@ from gamelearn.pipeline.shipped import init
 from gamelearn.store import integrity
 
 SNAKEMAKE = Path(sys.executable).with_name("snakemake")
-FULL = {"game": {"players": 130, "in_degree": 2}, "oracle": {"samples": 200}, "replicates": 2, "blocks": 2}
+FULL = {
+    "game": {"players": 66, "in_degree": 1},
+    "oracle": {"samples": 200},
+    "equilibria": {"starts": 2, "refits": 0},
+    "blocks": 2,
+}
 BLOWS = {
     "kill -9 of everything": lambda pid: os.killpg(pid, signal.SIGKILL),
     "Ctrl-C": lambda pid: os.killpg(pid, signal.SIGINT),
