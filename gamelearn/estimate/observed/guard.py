@@ -48,7 +48,7 @@ class Guard:
             return Guarded(payoff, allowed, "", {})
 
         rows, controls = structure.rows, self.design.controls(position)
-        views = [False, True] if structure.cluster is not None and structure.varies_within else [False]
+        views = [False, True] if structure.varies_within else [False]
         drafts = [Draft(structure, position, payoff[rows], controls[:, rows], within) for within in views]
         safe = np.zeros_like(allowed) if structure.cluster is not None else ~structure.serial
         for draft in drafts:

@@ -41,12 +41,18 @@ class Structure:
             self.lagged = bool(self.serial.any())  # an error may carry over to the next sample
             self.drifting = bool(serial_players(self._means.T.reshape(-1, *self._actions.shape[1:])).any())
             self.ordered = self.lagged or self.drifting  # or to the next cluster
-            own = groups.centred(self.controls.residual(actions))
-            self.varies_within = bool(np.median(own.var(axis=1)) > WITHIN)
 
     @property
     def independent(self) -> bool:
         return self.cluster is None and not self.ordered
+
+    @cached_property
+    def varies_within(self) -> bool:
+        """Whether actions differ enough within clusters, beyond what the controls explain."""
+        if self.cluster is None:
+            return False
+        rest = Groups(self.cluster).centred(self.controls.residual(self.table[0]))
+        return bool(np.median(rest.var(axis=1)) > WITHIN)
 
     @cached_property
     def shapes(self) -> Shapes:
