@@ -4,9 +4,10 @@ import numpy as np
 from scipy.special import chdtri
 
 from gamelearn.estimate.observed.draft import Draft
-from gamelearn.estimate.observed.evidence import by_frequency
+from gamelearn.estimate.observed.evidence import by_frequency, tamed
 from gamelearn.estimate.observed.regression import fit
 
+SELDOM = 20  # how much stricter to be with a source that seldom changes, for which the tests are rough
 SURVEYED = 32  # sources that tell how much the samples can show
 
 
@@ -25,9 +26,13 @@ def is_blind(draft: Draft, allowed: np.ndarray) -> bool:
     changes = draft.fit.news(
         draft.structure.table[0][np.ix_(sources[:: -(-len(sources) // SURVEYED)], draft.rows)].astype(float)
     )
+    return bool(np.median(_occasions(draft, changes)) < chdtri(1, draft.structure.level))
+
+
+def _occasions(draft: Draft, changes: np.ndarray) -> np.ndarray:
+    """How many equal pieces of evidence each whitened column amounts to."""
     pieces = draft.pieces(changes**2)
-    occasions = pieces.sum(axis=1) ** 2 / np.maximum(np.sum(pieces**2, axis=1), 1e-300)
-    return bool(np.median(occasions) < chdtri(1, draft.structure.level))
+    return pieces.sum(axis=1) ** 2 / np.maximum(np.sum(pieces**2, axis=1), 1e-300)
 
 
 def relative_error(draft: Draft, source: int) -> float:
@@ -49,11 +54,16 @@ def _doubt(draft: Draft, source: int) -> float:
     # The evidence comes from many samples or clusters, not from a few that coincide.
     rest = fit(model, draft.payoff, draft.fit.errors, rounds=0)
     columns = rest.news(edge)
-    pieces = draft.pieces(columns * rest.innovation)
+    occasions = _occasions(draft, columns[:1])[0]
+    if not draft.groups and occasions < min(chdtri(1, draft.structure.level), len(rest.innovation) / 8):
+        level = level / SELDOM
+    steady = not draft.groups and occasions > len(rest.innovation) / 8
+    residual = rest.span.residual(tamed(rest.innovation)) if steady else rest.innovation
+    pieces = draft.pieces(columns * residual)
     if draft.within:  # each cluster has a slope of its own, and a strong edge makes them all alike
         spread = draft.pieces(columns**2)
         pieces /= spread + spread.mean(axis=1, keepdims=True) / 5 + 1e-300
-    size = np.sum(columns[:3] ** 2, axis=0) * rest.innovation**2 + 1e-300
+    size = np.sum(columns[:3] ** 2, axis=0) * residual**2 + 1e-300
     shrunk = size.sum() / np.sum(size / np.maximum(1 - rest.span.leverage(), 0.01))
     doubt = shapes.agreement(pieces, shrunk) / level
     if doubt.min() > 1 or not draft.structure.ordered:

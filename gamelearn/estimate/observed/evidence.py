@@ -58,6 +58,12 @@ class Shapes:
         return np.where(freedom > rank + 1, fdtrc(rank, spare, ratio), 1)
 
 
+def tamed(residual: np.ndarray) -> np.ndarray:
+    """With its largest values pulled in. Else a strong edge's own peaks would count as scatter against it."""
+    limit = np.sqrt(np.mean(residual**2))
+    return np.clip(residual, -limit, limit)
+
+
 def by_frequency(columns: np.ndarray, residual: np.ndarray) -> np.ndarray:
     """A piece for each frequency. These are near independent whatever the autocorrelation or the season."""
     return dct(columns, norm="ortho") * dct(residual, norm="ortho")
