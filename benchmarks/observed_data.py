@@ -1,6 +1,7 @@
 """The default estimator on samples that are not independent: `python -m benchmarks.observed_data [FOLDER]`.
 
-FOLDER may hold `orange_juice/samples.csv.gz` and `cigarette_tax/samples.csv.gz`; docs/own-data.md gives their sources.
+Without FOLDER the samples are made up. It holds `orange_juice/samples.csv.gz` and `cigarette_tax/samples.csv.gz`;
+docs/own-data.md gives their sources.
 """
 
 import sys
@@ -63,26 +64,26 @@ def made_up() -> None:
         print(f"3% of rows missing, {players} players: {len(whole ^ gapped)} of {len(whole)} edges differ")
 
 
-def orange_juice(path: Path) -> None:
-    table = pd.read_csv(path)
-    samples = gamelearn.read_table(table, **JUICE)
+def held_out(samples: xr.Dataset) -> str:
+    """Squared errors with the edges over those without, each quarter of the weeks being held out in turn."""
     errors = np.zeros((2, samples.sizes["player"]))
     for fold in range(4):
         held = samples["cluster"].values[0] % 4 == fold
         train, test = samples.isel(sample=~held), samples.isel(sample=held)
-        for row, estimate in zip(
-            errors, (gamelearn.learn(train), gamelearn.learn(train, allowed=[])), strict=True
-        ):
-            row += (
-                ((gamelearn.predict(estimate, test) - test["payoff"]) ** 2)
-                .sum(["replicate", "sample"])
-                .values
-            )
+        for row, allowed in zip(errors, (None, []), strict=True):
+            predicted = gamelearn.predict(gamelearn.learn(train, allowed=allowed), test)
+            row += ((predicted - test["payoff"]) ** 2).sum(["replicate", "sample"]).values
     ratio = errors[0] / errors[1]
-    print(
-        f"orange juice, squared error in held-out weeks, with edges over without: {errors[0].sum() / errors[1].sum():.3f} "
-        f"(products: {ratio.min():.3f} to {ratio.max():.3f}, mean {ratio.mean():.3f})"
+    return (
+        f"{errors[0].sum() / errors[1].sum():.4f} in all; by product {ratio.min():.3f} to {ratio.max():.3f}"
     )
+
+
+def orange_juice(path: Path) -> None:
+    table = pd.read_csv(path)
+    samples = gamelearn.read_table(table, **JUICE)
+    print("orange juice, held-out error:", held_out(samples))
+    print("  in logarithms:", held_out(gamelearn.read_table(table, log=["action", "payoff"], **JUICE)))
 
     edges = pairs(gamelearn.learn(samples))
     product = pd.Series([source for source, _ in sorted(edges)]).mode()[0]

@@ -155,6 +155,4 @@ def _tidied(sheet: Sheet) -> Sheet:
         suspects = suspects[idle.to_numpy()] if at else np.flatnonzero(idle.to_numpy())
     else:
         sheet = sheet.keep(np.isin(np.arange(len(sheet.rows)), suspects, invert=True))
-    if not len(sheet.rows):
-        raise sheet.error("there are no rows below the header.")
     return sheet

@@ -16,7 +16,7 @@ GLANCE = 1000  # cells that usually settle a column's decimal mark
 def numbers(sheet: Sheet, column: int, decimal: str | None = None, cure: str = "") -> np.ndarray:
     """A column's finite numbers, NaN where a cell is empty. `cure` adds to the message about a word."""
     cells = sheet.columns[column]
-    if not is_text(cells):
+    if not is_text(cells) or not len(cells):
         values = pc.cast(cells, pa.float64(), safe=False).to_numpy()
     elif (values := _plain(sheet, cells, decimal)) is None:
         values = _written(sheet, column, decimal, cure).to_numpy()

@@ -59,6 +59,8 @@ class Sheet:
     def labels(self, column: int) -> tuple[np.ndarray, list[str]]:
         """Each row's position among the column's different texts (-1 where it is empty), and those texts."""
         cells = self.columns[column]
+        if not len(cells):
+            return np.empty(0, np.int32), []
         encoded = pa.chunked_array(_in_threads(pc.dictionary_encode, cells.chunks)).unify_dictionaries()
         texts = [tidy(as_text(value)) for value in encoded.chunk(0).dictionary.to_pylist()]
         positions = {text: at for at, text in enumerate(dict.fromkeys(filter(None, texts)))}

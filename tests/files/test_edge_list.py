@@ -18,6 +18,11 @@ def test_names_stay_text_and_shares_are_numbers(saved):
     assert edges.to_dict("list") == {"source": ["007", "7"], "target": ["NA", "007"], "share": [0.5, 1e-5]}
 
 
+def test_a_graph_may_be_empty_and_exported_names_come_back(saved):
+    assert read_edges(saved("source,target,share\n")).empty
+    assert read_edges(saved("source,target\n'=a,b\n"))["source"].tolist() == ["=a"]
+
+
 def test_positions(saved):
     positions = read_positions(saved("x,player,y\n1,01,-2.5\n"))
     assert positions.to_dict("records") == [{"player": "01", "x": 1, "y": -2.5}]

@@ -5,9 +5,9 @@ from scipy.special import chdtri
 
 from gamelearn.estimate.observed.draft import Draft
 from gamelearn.estimate.observed.evidence import by_frequency, tamed
-from gamelearn.estimate.observed.regression import fit
+from gamelearn.estimate.observed.regression import Fit, fit
 
-SELDOM = 20  # how much stricter to be with a source that seldom changes, for which the tests are rough
+CHANGES_A_COLUMN = 3
 SURVEYED = 32  # sources that tell how much the samples can show
 
 
@@ -44,28 +44,15 @@ def relative_error(draft: Draft, source: int) -> float:
 
 def _doubt(draft: Draft, source: int) -> float:
     """At most 1 if, in some shape, the edge passes every test."""
-    shapes = draft.structure.shapes
-    model, edge, level = (
-        draft.model(without=source),
-        draft.columns(source, unexplained=True),
-        draft.structure.level * shapes.weight,
-    )
+    shapes, model = draft.structure.shapes, draft.model(without=source)
+    edge, level = draft.columns(source, unexplained=True), draft.structure.level * shapes.weight
+    # Many columns of an action that seldom changes can trace any payoff that seldom changes.
+    changes = np.count_nonzero(np.diff(draft.structure.table[0, source, draft.rows]))
+    fair = shapes.columns <= max(1, changes / CHANGES_A_COLUMN if draft.lags else np.inf)
 
-    # The evidence comes from many samples or clusters, not from a few that coincide.
     rest = fit(model, draft.payoff, draft.fit.errors, rounds=0)
     columns = rest.news(edge)
-    occasions = _occasions(draft, columns[:1])[0]
-    if not draft.groups and occasions < min(chdtri(1, draft.structure.level), len(rest.innovation) / 8):
-        level = level / SELDOM
-    steady = not draft.groups and occasions > len(rest.innovation) / 8
-    residual = rest.span.residual(tamed(rest.innovation)) if steady else rest.innovation
-    pieces = draft.pieces(columns * residual)
-    if draft.within:  # each cluster has a slope of its own, and a strong edge makes them all alike
-        spread = draft.pieces(columns**2)
-        pieces /= spread + spread.mean(axis=1, keepdims=True) / 5 + 1e-300
-    size = np.sum(columns[:3] ** 2, axis=0) * residual**2 + 1e-300
-    shrunk = size.sum() / np.sum(size / np.maximum(1 - rest.span.leverage(), 0.01))
-    doubt = shapes.agreement(pieces, shrunk) / level
+    doubt = np.where(fair, _on_many_occasions(draft, rest, columns) / level, np.inf)
     if doubt.min() > 1 or not draft.structure.ordered:
         return float(doubt.min())
 
@@ -78,6 +65,19 @@ def _doubt(draft: Draft, source: int) -> float:
     # powerful, so it only backs up the last one, except among clusters, which that one cannot judge.
     order = draft.groups.order if draft.groups else slice(None)
     broad = shapes.agreement(by_frequency(rival.news(edge)[:, order], rival.innovation[order]))
-    return float(
-        np.max([doubt, better / level, broad / (level if draft.groups else np.sqrt(level))], axis=0).min()
-    )
+    broad /= level if draft.groups else np.sqrt(level)
+    return float(np.max([doubt, better / level, broad], axis=0).min())
+
+
+def _on_many_occasions(draft: Draft, rest: Fit, columns: np.ndarray) -> np.ndarray:
+    """Tests that the evidence comes from many samples or clusters, not from a few that coincide."""
+    residual = rest.innovation
+    if not draft.groups and _occasions(draft, columns[:1])[0] > len(residual) / 8:
+        residual = rest.span.residual(tamed(residual))
+    pieces = draft.pieces(columns * residual)
+    if draft.within:  # each cluster has a slope of its own, and a strong edge makes them all alike
+        spread = draft.pieces(columns**2)
+        pieces /= spread + spread.mean(axis=1, keepdims=True) / 5 + 1e-300
+    size = np.sum(columns[:3] ** 2, axis=0) * residual**2 + 1e-300
+    shrunk = size.sum() / np.sum(size / np.maximum(1 - rest.span.leverage(), 0.01))
+    return draft.structure.shapes.agreement(pieces, shrunk)

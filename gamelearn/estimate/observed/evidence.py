@@ -17,6 +17,7 @@ class Shapes:
         self.sizes = np.unique([*(np.sum(degree <= top) for top in (2, 3, 4)), len(degree)])
         single = np.outer(np.maximum(own, 1), other).ravel()[self.order] ** -2.0
         self.single = single / single.sum()
+        self.columns = np.append(np.ones(len(degree)), self.sizes)
         self.weight = np.concatenate([self.single / 2, np.full(len(self.sizes), 0.5 / len(self.sizes))])
 
     def explained(self, columns: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

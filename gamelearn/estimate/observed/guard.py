@@ -21,7 +21,9 @@ class Guarded(NamedTuple):
     payoff: np.ndarray  # less what it shares with other samples
     allowed: np.ndarray
     blind: str  # why having found no edge says nothing
-    errors: dict[int, float]  # of the edges' sizes, as shares of them. What is left of the payoff hides these.
+    errors: dict[
+        int, float
+    ]  # of the edges' sizes, as shares of them. What is left of the payoff hides these.
 
     def widened(self, strengths: dict[str, np.ndarray], sources: list[int]) -> dict[str, np.ndarray]:
         """The estimator's strengths, with 90% intervals that are no narrower than the errors allow."""

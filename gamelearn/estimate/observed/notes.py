@@ -11,7 +11,7 @@ SURVEYED = 256  # players
 
 
 def describe(design: Design, guarded: bool) -> list[str]:
-    structure = Structure(design)
+    structure = Structure(design, distinct=True)
     notes, samples = [], len(design.actions)
     if design.distinct < samples:
         notes.append(
@@ -35,23 +35,19 @@ def describe(design: Design, guarded: bool) -> list[str]:
             "So an edge was kept only if changes in the action go with changes in the payoff on many separate "
             "occasions, beyond trends, seasons and the payoff's own past."
         )
+    step = -(-len(design.players) // SURVEYED)
     if structure.cluster is not None:
         count = len(np.unique(structure.cluster))
         notes.append(
             f"Edges were tested across {count:,} clusters, not across single samples."
             + " So few can confirm only very strong edges." * (count < FEW_CLUSTERS)
         )
-    elif (changes := _changes(design.actions[structure.rows, :: -(-len(design.players) // SURVEYED)])) < min(
-        FEW_CHANGES, len(structure.rows) / 2
-    ):
+    elif (changes := _changes(design.actions[structure.rows, ::step])) < min(FEW_CHANGES, samples / 2):
         notes.append(
-            f"A typical player changes its action only {changes} time(s) in {len(structure.rows):,} samples. "
+            f"A typical player changes its action only {changes} time(s) in {samples:,} samples. "
             "That is too seldom to tell most effects from coincidence: a missing edge says nothing here."
         )
-    return [
-        *notes,
-        "These are observed data: an edge predicts, and is causal only if nothing left out moves both ends.",
-    ]
+    return notes
 
 
 def _changes(actions: np.ndarray) -> int:

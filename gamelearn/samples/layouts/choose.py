@@ -31,6 +31,8 @@ def numeric_by(settings: TableSettings) -> Callable[[str], bool]:
 
 
 def layout_of(sheet: Sheet, settings: TableSettings) -> Long | Wide:
+    if not len(sheet.rows):
+        raise sheet.error("there are no rows below the header.")
     wanted = wanted_by(settings)
     if sum(map(wanted, sheet.header)) <= 1 and sum(map(wanted, sheet.labels(0)[1][:1000])) >= 2:
         raise sheet.error(
