@@ -1,5 +1,6 @@
 """From a file of any format, or a data frame, to a `Sheet`."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import prod
@@ -55,8 +56,9 @@ def is_dataset(path: Path) -> bool:
 def read_dataset(source: Any) -> xr.Dataset:
     path = _existing(source)
     with _reading(path):
-        options: dict = {"engine": "zarr", "consolidated": False} if path.is_dir() else {}
-        with xr.open_dataset(path.resolve(), **options) as dataset:
+        engine = "zarr" if path.is_dir() else None
+        quiet = warnings.catch_warnings(action="ignore")  # about a store's metadata
+        with quiet, xr.open_dataset(path.resolve(), engine=engine) as dataset:
             if sum(variable.size for variable in dataset.variables.values()) > limits.VALUES:
                 raise InputError(f"{path}: the dataset is past the limit of {limits.VALUES:,} numbers.")
             dataset.encoding["source"] = str(path)

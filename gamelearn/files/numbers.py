@@ -1,5 +1,6 @@
 """Numbers as people write them. Where `1,234` could be either of two numbers, nothing is guessed."""
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -40,7 +41,11 @@ def holds_numbers(sheet: Sheet, column: int) -> bool:
 def _plain(sheet: Sheet, cells: pa.ChunkedArray, decimal: str | None) -> np.ndarray | None:
     """The quick way, for cells that a program wrote."""
     if decimal is None:
-        decimal = "point" if sheet.points and "," not in str(cells[0]) else _shown(_cleaned(cells[:GLANCE]))
+        first = " ".join(cells[:50].to_pylist())
+        shown = [
+            mark for mark, (sign, _) in MARKS.items() if re.search(rf"[{sign}](\d\d?|\d{{4,}})\b", first)
+        ]
+        decimal = "point" if sheet.points and "," not in first else shown[0] if len(shown) == 1 else None
     if decimal is None or (decimal == "comma" and pc.any(pc.match_substring(cells, ".")).as_py()):
         return None
 

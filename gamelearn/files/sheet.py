@@ -56,13 +56,17 @@ class Sheet:
             raise self.error(f"there is no column {name!r}. {hint} {cure}")
         return column
 
-    def labels(self, column: int) -> tuple[np.ndarray, list[str]]:
-        """Each row's position among the column's different texts (-1 where it is empty), and those texts."""
+    def labels(self, column: int, counts: bool = False) -> tuple[np.ndarray, list[str]]:
+        """Each row's position among the column's different texts (-1 where it is empty), and those texts.
+
+        If the column `counts` things, `7.0` is `7`.
+        """
         cells = self.columns[column]
         if not len(cells):
             return np.empty(0, np.int32), []
         encoded = pa.chunked_array(_in_threads(pc.dictionary_encode, cells.chunks)).unify_dictionaries()
         texts = [tidy(as_text(value)) for value in encoded.chunk(0).dictionary.to_pylist()]
+        texts = [re.sub(r"^(-?\d+)[.,]0$", r"\1", text) for text in texts] if counts else texts
         positions = {text: at for at, text in enumerate(dict.fromkeys(filter(None, texts)))}
         codes = np.concatenate([chunk.indices.fill_null(len(texts)).to_numpy() for chunk in encoded.chunks])
         if len(positions) < len(texts) or cells.null_count:

@@ -71,6 +71,7 @@ SAVED = {
     "header": text(long().rename(columns=lambda name: f" {name.upper()} ")),
     "spaces": text().replace(",", ", "),
     "shuffled": text(long().sample(frac=1, random_state=0).iloc[:, ::-1]),
+    "whole numbers with a point": text().replace("\n3,7,", "\n3.0,7,"),
     "pasted twice": text() + text(),
     "total and footnote": text() + "Total,,1,2\nSource: us\n",
     "money": text(long().assign(payoff=lambda f: f.payoff.map("${:,.1f}".format))),
@@ -178,6 +179,7 @@ WRONG = {
         long().rename(columns={"payoff": "payof"})
     ),
     r"transposed": long().T.to_csv(header=False),
+    r"numbered.*transposed": long().pivot(index="player", columns="sample", values="action").to_csv(),
     r"looks transposed": wide().T.to_csv(),
     r"row 5.*'action' is infinite": changed(3, "action", "-inf"),
     r"too few samples: there are 3": text(long()[:12]),

@@ -7,7 +7,7 @@ import numpy as np
 
 from gamelearn.errors import InputError
 from gamelearn.files.order import by_time
-from gamelearn.files.sheet import Sheet
+from gamelearn.files.sheet import Sheet, key
 from gamelearn.settings.table import TableSettings
 
 Reader = Callable[[int], np.ndarray]  # a column's values, NaN where missing
@@ -22,7 +22,7 @@ class Layout:
     def __init__(self, sheet: Sheet, settings: TableSettings, names: list[int]) -> None:
         """Leave out the few rows, such as totals and footnotes, that lack one of the columns `names`."""
         self.sheet, self.settings, self.notes = sheet, settings, list(sheet.notes)
-        self._labels = {column: sheet.labels(column) for column in names}
+        self._labels = {column: self._read(column) for column in names}
         named = np.ones(len(sheet.rows), bool)
         for column, (codes, _) in self._labels.items():
             empty = np.flatnonzero(codes < 0)
@@ -44,10 +44,13 @@ class Layout:
                 f"{np.sum(~named):,} row(s) were left out: totals, or with no sample or player."
             )
             self.sheet = sheet.keep(named)
-            self._labels = {column: self.sheet.labels(column) for column in names}
+            self._labels = {column: self._read(column) for column in names}
+
+    def _read(self, column: int) -> tuple[np.ndarray, list[str]]:
+        return self.sheet.labels(column, counts=key(self.sheet.header[column]) != key(self.settings.player))
 
     def _ranked(self, column: int, order: Callable[[list[str]], np.ndarray]) -> tuple[np.ndarray, list[str]]:
-        codes, labels = self._labels.get(column) or self.sheet.labels(column)
+        codes, labels = self._labels.get(column) or self._read(column)
         try:
             positions = order(labels)
         except InputError as error:

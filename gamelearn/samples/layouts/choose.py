@@ -39,6 +39,13 @@ def layout_of(sheet: Sheet, settings: TableSettings) -> Long | Wide:
             "the names of the columns run down the first column, so the table looks transposed. "
             "Swap its rows and columns (in a spreadsheet: Paste Special, Transpose)."
         )
+    if sum(name[:1].isdecimal() and not wanted(name) for name in sheet.header) > max(
+        5, len(sheet.header) - 3
+    ):
+        raise sheet.error(
+            "the columns are numbered or dated, so the table looks transposed. Give each sample a row, with "
+            "columns such as `action_NAME` and `payoff_NAME`."
+        )
     wide = sheet.find(settings.player) is None and sheet.find(settings.action[0]) is None
     wide = wide and any(split(name, (settings.action[0],)) for name in sheet.header)
     return (Wide if settings.layout == "wide" or (wide and not settings.layout) else Long)(sheet, settings)
