@@ -21,7 +21,9 @@ def predict(estimate: xr.Dataset, actions: Any) -> xr.DataArray:
     DataArray, or a samples dataset; labelled players are matched by name. An action beyond the bounds counts
     as the nearest bound. The result has a `replicate` dimension if `actions` has, or the estimate has several.
 
-    Controls are taken at their mean, unless `actions` is a samples dataset that has them.
+    Controls are taken at their mean, unless `actions` is a samples dataset that has them. Where a table
+    was read with `log`, actions and payoffs are in the table's own units; but the samples themselves (or their
+    `action`) hold logarithms, and get payoffs that compare with theirs.
     """
     payoffs = over_actions(estimate, actions, _payoffs, "payoff", "predicted payoff")
     if "control_mean" in estimate and isinstance(actions, xr.Dataset):
@@ -29,11 +31,23 @@ def predict(estimate: xr.Dataset, actions: Any) -> xr.DataArray:
             control_effects(one.squeeze("replicate"), _matching(actions, one)) for one in replicates(estimate)
         ]
         payoffs.values += np.reshape(effects, payoffs.shape)
+    given = actions["action"] if isinstance(actions, xr.Dataset) else actions
+    if estimate.attrs.get("log_payoff") and not getattr(given, "attrs", {}).get("log_payoff"):
+        payoffs.values = np.exp(payoffs.values)
     return payoffs
 
 
 def _payoffs(estimate: xr.Dataset, actions: np.ndarray) -> np.ndarray:
     game = Game.from_dataset(estimate)
+    if (logged := np.array(estimate.attrs.get("log_action", 0), bool)).any():
+        raw, actions = actions, np.where(logged, np.log(np.maximum(actions, 1e-300)), actions)
+        inside = [
+            ((x >= game.knots[..., 0] - 1e-9) & (x <= game.knots[..., -1] + 1e-9)) for x in (actions, raw)
+        ]
+        if np.mean((inside[1] & ~inside[0])[..., np.broadcast_to(logged, raw.shape[2])]) > 0.5:
+            raise InputError(
+                "actions: these look like logarithms. Give the table's own units, or the samples."
+            )
     if "action_range" in estimate:  # an action that never varied does not matter, so it may be missing
         low, high = np.moveaxis(estimate["action_range"].values[0], -1, 0)
         actions = np.where(np.isnan(actions) & (low == high), low, actions)
@@ -92,4 +106,7 @@ def _labelled(actions: Any, players: np.ndarray, decisions: int) -> xr.DataArray
         raise InputError(
             f"actions: expected {len(players)} players with {decisions} decision(s), not {dict(actions.sizes)}."
         )
+    if (logged := np.array(actions.attrs.get("log_action", 0), bool)).any():  # the samples of such a table
+        actions = actions.transpose(..., "decision")
+        actions = actions.copy(data=np.exp(actions.values, out=actions.values.copy(), where=logged))
     return actions

@@ -38,7 +38,7 @@ def read_table(path: Any, **settings: Any) -> xr.Dataset:
     chosen = TableSettings.parse({"path": "" if in_memory else path, **settings})
     source = read_dataset(path) if not in_memory and is_dataset(Path(path)) else path
     if _is_stored(source, chosen):
-        return _stored(source)
+        return _marked(_stored(source))
 
     sheet = read_sheet(source, wanted_by(chosen), chosen.sheet, chosen.encoding, numeric_by(chosen))
     layout = layout_of(sheet, chosen)
@@ -51,7 +51,13 @@ def read_table(path: Any, **settings: Any) -> xr.Dataset:
         raise layout.sheet.error(str(error)) from None
     samples = samples.assign(columns.context().data_vars).assign_coords(_labels(layout))
     notes = layout.notes + _gaps(layout.players, action, payoff) + _lookalikes(layout) + columns.notes
-    return samples.assign_attrs(notes=notes, **columns.transforms())
+    return _marked(samples.assign_attrs(notes=notes, **columns.transforms()))
+
+
+def _marked(samples: xr.Dataset) -> xr.Dataset:
+    """So that `predict` knows logarithms also where it is given the actions alone."""
+    samples["action"].attrs |= {name: flag for name, flag in samples.attrs.items() if name.startswith("log_")}
+    return samples
 
 
 def _is_stored(source: Any, settings: TableSettings) -> bool:

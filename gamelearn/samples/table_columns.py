@@ -36,7 +36,9 @@ class Columns:
         logged = list(dict.fromkeys(column for name in settings.log for column in meant[key(name)]))
         self.logged = set(map(key, logged))
         if logged:
-            self.notes.append(f"These are natural logarithms, here and in every result: {', '.join(logged)}.")
+            self.notes.append(
+                f"The model, and so each strength, is in natural logarithms of: {', '.join(logged)}."
+            )
 
     def transforms(self) -> dict:
         """The attributes that say which decisions, and whether payoffs, are logarithms."""
@@ -111,7 +113,7 @@ class Columns:
             and not (levels % 1).any()
         ):
             return self._indicators(name, values, {level: str(int(level)) for level in levels})
-        return {name: values}
+        return {f"log {name}" if log else name: values}
 
     def _indicators(self, name: str, codes: np.ndarray, labels: dict) -> dict[str, np.ndarray]:
         if len(labels) > min(CATEGORIES, len(codes) / 2, limits.VALUES / codes.size):

@@ -183,6 +183,20 @@ def test_predictions_apply_controls_by_name(method):
     np.testing.assert_allclose(unseen.mean("sample")[0], table.groupby("player")["payoff"].mean(), atol=0.1)
 
 
+def test_predictions_of_a_logged_table_are_in_the_units_that_were_given():
+    prices = np.random.default_rng(0).uniform(20, 60, (80, 2))
+    sales = 1e4 * prices[:, ::-1] / prices**2
+    table = pd.DataFrame(np.hstack([prices, sales]), columns=["action_a", "action_b", "payoff_a", "payoff_b"])
+    samples = gamelearn.read_table(table, log=["action", "payoff"])
+    estimate = learn(samples)
+    for given in (prices, gamelearn.read_table(table)):
+        np.testing.assert_allclose(gamelearn.predict(estimate, given).squeeze(), sales, rtol=1e-3)
+    for given in (samples, samples["action"].isel(replicate=0)):
+        np.testing.assert_allclose(gamelearn.predict(estimate, given).squeeze(), np.log(sales), atol=1e-3)
+    with pytest.raises(gamelearn.InputError, match="look like logarithms"):
+        gamelearn.predict(estimate, np.log(prices))
+
+
 def test_the_pricing_example():
     columns = {"sample": "week", "player": "cafe", "action": "price", "payoff": "profit"}
     truth = pd.read_csv(PRICING / "edges.csv")
