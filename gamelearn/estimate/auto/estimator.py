@@ -80,7 +80,7 @@ class Auto:
                 notes[position] = f"the action of {self._names(same)} cannot be told from its own"
             payoff, allowed, blind, _ = self._guarded[position] = self.guard(position, payoff, given, allowed)
             notes[position] = notes[position] or blind
-            cost = edge_cost(int(allowed.sum()) - len(given), len(known))
+            cost = self.habits.edge_cost(int(allowed.sum()) - len(given), len(known))
             rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 6), self.min_share)
             players[position] = Player(self.features, position, payoff, allowed, rules)
         Search(self.habits.in_degree, bool(self.settings.pairwise)).run([*players.values()])
@@ -100,7 +100,7 @@ class Auto:
     def _result(self, player: Player, alike: dict[int, dict[int, float]], note: str) -> dict[str, Any]:
         doubts = twins.resolve(player, alike)
         support = confirm(player)
-        odds = np.log(min(self.habits.in_degree / max(player.allowed.sum(), 1), 1)) - WEAK_EDGES
+        odds = self.habits.log_odds(int(player.allowed.sum()))
         confidence = {
             source: 1.0 if source in player.rules.known else expit(factor + odds)
             for source, factor in support.items()
@@ -159,11 +159,3 @@ class Auto:
     def _names(self, positions: list[int]) -> str:
         names = sorted(self.design.players[positions])
         return " and ".join(map(repr, names[:3])) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-
-
-WEAK_EDGES = 1.0  # log odds that an edge is far weaker or stronger than the scales that were tried
-
-
-def edge_cost(candidates: int, samples: int) -> float:
-    """The log Bayes factor that an edge needs. It grows with the samples, so false edges vanish in the limit."""
-    return float(np.log(max(candidates, 10)) + 2.2 + 0.7 * np.log(max(samples, 100) / 100))

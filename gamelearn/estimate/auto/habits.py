@@ -1,6 +1,7 @@
 """What the players of one game have in common. It is learned first, and every player's fit takes it as given."""
 
 from dataclasses import dataclass
+from math import log
 from typing import Self
 
 import xarray as xr
@@ -11,30 +12,37 @@ from gamelearn.model.schema import Variable, build
 VARIABLES = {
     "family": Variable((), "family of functions in which the edges are simplest"),
     "in_degree": Variable((), "expected number of neighbours"),
-    "rough": Variable((), "1 if edges often lie mostly in higher orders"),
-    "wide": Variable((), "1 if edges are also sought among the high orders"),
+    "caution": Variable((), "from 0 if weak edges are common to 1 if none was seen"),
+    "rough": Variable((), "whether edges often lie mostly in higher orders"),
+    "wide": Variable((), "whether edges are also sought among the high orders"),
     "shape": Variable(("component", "row", "column"), "covariance of an edge's coefficients"),
     "weight": Variable(
         ("choice",), "share of the edges with each shape and then with 1, 2, ... single columns"
     ),
 }
+_SCALARS = [name for name, variable in VARIABLES.items() if not variable.dims]
 
 
 @dataclass(frozen=True)
 class Habits:
     family: str
     in_degree: float = 5.0
+    caution: float = 0.0
     rough: bool = False
     wide: bool = True
     slab: Slab | None = None  # of an edge; by default the broad one
 
+    def edge_cost(self, candidates: int, samples: int) -> float:
+        """The log Bayes factor that an edge needs. It grows with the samples, so false edges vanish in the limit."""
+        growth = log(max(samples / 100, 1))
+        return log(max(candidates, 10)) + 2.2 + 0.3 * growth + self.caution * (3 + 0.4 * growth)
+
+    def log_odds(self, candidates: int) -> float:
+        """Of an edge beforehand. The Bayes factors tried only the likeliest scales, which costs about 1 more."""
+        return log(min(self.in_degree / max(candidates, 1), 1)) - 1 - 3 * self.caution
+
     def to_dataset(self, replicate: int) -> xr.Dataset:
-        values = {
-            "family": self.family,
-            "in_degree": self.in_degree,
-            "rough": int(self.rough),
-            "wide": int(self.wide),
-        }
+        values = {name: getattr(self, name) for name in _SCALARS}
         if self.slab is not None:
             values |= {"shape": self.slab.shapes, "weight": self.slab.weights}
         return build(VARIABLES, values, replicate=replicate)
@@ -43,6 +51,4 @@ class Habits:
     def from_dataset(cls, dataset: xr.Dataset) -> Self:
         one = dataset.squeeze("replicate")
         slab = Slab(one["shape"].values, one["weight"].values) if "shape" in one else None
-        return cls(
-            str(one["family"].values), float(one["in_degree"]), bool(one["rough"]), bool(one["wide"]), slab
-        )
+        return cls(**{name: one[name].values.item() for name in _SCALARS}, slab=slab)

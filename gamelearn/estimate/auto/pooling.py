@@ -21,6 +21,8 @@ from gamelearn.settings.estimator import EstimatorSettings
 TRIAL, PANEL = 12, 128  # players that choose the family; that show the edges' shapes, where samples are few
 GROUP = 16  # players searched together
 MOST_SAMPLES = 4000  # with more, the data outweigh any habit
+UNSURE = 0.15  # the share of players with a doubtful edge from which weak edges count as common
+STUCK_SAMPLES = 300  # with fewer, a player without edges may only need a better prior
 FEW_EDGES = 12  # show no habit
 
 
@@ -42,7 +44,7 @@ def learn_habits(samples: xr.Dataset, settings: EstimatorSettings) -> Habits:
     )
 
     for _ in range(2):
-        if sum(map(_is_unsure, players)) <= len(players) / 10:
+        if not any(_is_unsure(player) or _may_be_stuck(player) for player in players):
             break
         auto = Auto(features[habits.family], settings, habits)
         players = _search(auto, _spread(ranked, PANEL))
@@ -54,7 +56,11 @@ def learn_habits(samples: xr.Dataset, settings: EstimatorSettings) -> Habits:
         broad = broad_slab(degrees[kind.left], degrees[kind.right])
         coefficients, blur = map(np.array, zip(*seen, strict=True))
         habits = replace(habits, slab=learn_slab(coefficients, blur, broad))
-    return habits
+        if np.mean([*map(_is_unsure, players)]) < UNSURE:
+            break
+    # Where edges are clear or absent, one that is only just seen is more likely chance.
+    unsure = sum(map(_is_unsure, players)) / max(len(players), 1)
+    return replace(habits, caution=float(np.clip(np.log(UNSURE / (unsure + 1e-9)) / 3, 0, 1)))
 
 
 def _ranked(design: Design) -> np.ndarray:
@@ -100,12 +106,13 @@ def _rough_edges(player: Player) -> list[bool]:
 
 
 def _is_unsure(player: Player) -> bool:
-    """Whether a better prior could change its neighbours."""
-    support = player.rules.support(player.fit.factors).values()
-    return (
-        player.searchable
-        and min(support, default=0 if player.fit.rows < 300 else np.inf) < 3 * player.rules.edge_cost
-    )
+    """Whether it has a weak edge. One that only just passes does not count: chance makes those in any game."""
+    support, cost = player.rules.support(player.fit.factors), player.rules.edge_cost
+    return any(cost + 3 < support[source] < cost + 18 for source in support.keys() - player.rules.known)
+
+
+def _may_be_stuck(player: Player) -> bool:
+    return player.searchable and not player.fit.sources and player.fit.rows < STUCK_SAMPLES
 
 
 def _in_degree(players: list[Player]) -> float:
@@ -120,5 +127,7 @@ def _edges(player: Player) -> list[tuple[np.ndarray, float]]:
         if term.kind == EDGE and fit.factors[term] > player.rules.edge_cost:
             ridge = fit.priors[term].ridge
             information = max(np.trace(np.linalg.inv(fit.covariance[span, span]) - ridge) / len(ridge), 1.0)
-            edges.append((fit.mean[span] + ridge @ fit.mean[span] / information, fit.noise / information))
+            # Having chosen its terms, a fit to few samples leaves less noise than there is.
+            blur = fit.noise / information * (fit.rows / fit.free) ** 2
+            edges.append((fit.mean[span] + ridge @ fit.mean[span] / information, blur))
     return edges
