@@ -5,7 +5,7 @@ seed: 0
 experiments:
   # A generated game: the truth is known, so the result is scored.
   demo:
-    game: {players: 30, in_degree: 3, utility: classic}
+    game: {players: 30, in_degree: 3, utility: linear_quadratic}
     oracle: {samples: 300, noise: gaussian, sigma: 0.3}
     # estimator: {method: lasso, penalty: 0.3}   # the paper's; the default is `auto`
     # replicates: 3
