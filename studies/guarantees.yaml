@@ -78,7 +78,7 @@ experiments:
     sweep:
       game.utility: [smooth, classic, sparse]
       estimator.method: [lasso, auto]
-      oracle.samples: [70, 100, 140, 200, 280, 400, 560, 800]
+      oracle.samples: [70, 100, 120, 140, 200, 280, 400, 560, 800]
 
   # Correlated actions break mutual incoherence.
   incoherence:
@@ -90,7 +90,7 @@ experiments:
     sweep:
       oracle.correlation: [0, 0.3, 0.5, 0.7, 0.9]
       estimator.method: [lasso, auto]
-      oracle.samples: [400, 1600, 6400]
+      oracle.samples: [200, 800, 3200]
 
   designs:
     <<: *plain
@@ -99,4 +99,4 @@ experiments:
     sweep:
       oracle.design: [uniform, space_filling, correlated, equilibrium]
       estimator.method: [lasso, auto]
-      oracle.samples: [50, 100, 200, 400, 800, 1600]
+      oracle.samples: [35, 50, 70, 100, 140, 200, 400, 800, 1600]

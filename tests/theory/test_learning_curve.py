@@ -24,13 +24,14 @@ GAME = generate_game(players=20, in_degree=3)
 
 @pytest.mark.parametrize("method", METHODS)
 def test_the_verdict_follows_the_real_recovery(method):
-    for count, verdict in (({"lasso": 110, "auto": 45}[method], "still changing"), (500, "settled")):
+    few, enough = {"lasso": (110, 480), "auto": (45, 200)}[method]
+    for count, verdict in ((few, "still changing"), (enough, "settled")):
         samples = query_oracle(GAME, samples=count)
         estimate = learn(samples, method=method)
         curve = learning_curve(samples, estimate).squeeze("replicate")
         assert curve.verdict == verdict
         assert (score(estimate, GAME).recall[0] > 0.95) == (verdict == "settled")
-    assert list(curve.samples) == [62, 125, 250, 375, 500]
+    assert list(curve.samples) == [enough * eighths // 8 for eighths in (1, 2, 4, 6, 8)]
     assert curve.edges[-1] == (estimate.source >= 0).sum() and curve.same_neighbors[-1].all()
     assert curve.same_neighbors[0].mean() < 0.9 < curve.same_neighbors[-2].mean()
     assert (curve.detectable[-1] < curve.detectable[2]).mean() > 0.9
@@ -91,7 +92,7 @@ def test_refits_use_the_estimates_own_settings():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_planted_edges_of_the_detectable_strength_are_mostly_found(method):
-    game = generate_game(players=100, in_degree=3)
+    game = generate_game(players=70, in_degree=3)
 
     def fit(strength):
         factor = np.ones(game.source.shape)
