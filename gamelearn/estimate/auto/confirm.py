@@ -1,47 +1,70 @@
 """Checks the chosen edges against the noise that the samples really show, whatever its law."""
 
+from copy import copy
+
 import numpy as np
 
 from gamelearn.estimate.auto.player import Player
+from gamelearn.estimate.auto.stepwise import NOISE_FLOOR
 from gamelearn.estimate.auto.terms import OWN, Term
 
-
-def independent(parts: np.ndarray) -> np.ndarray:
-    return np.einsum("ts,ts->t", parts, parts)
-
-
-def inflation(player: Player, directions: np.ndarray) -> np.ndarray:
-    """How much the sandwich variance of each combination (combination, column) of coefficients exceeds the model's."""
-    fit = player.fit
-    pulls = directions @ fit.covariance
-    influence = np.concatenate([pulls @ columns[:-1] for _, columns in player.columns(fit.priors)], axis=1)
-    errors = player.residual * np.sqrt(player.weight / (1 - player.leverage))
-    return independent(influence * errors) / (fit.noise * independent(influence) + 1e-300)
-
-
-def confirmed_factors(player: Player) -> dict[Term, float]:
-    """The terms' log Bayes factors, with the gain in fit discounted where the noise is larger than modelled."""
-    fit = player.fit
-    terms = [term for term in fit.priors if term.kind != OWN]
-    if not terms:
-        return {}
-    directions = np.zeros((len(terms), len(fit.mean)))
-    for direction, term in zip(directions, terms, strict=True):
-        span = fit.spans[term]
-        direction[span] = np.linalg.solve(fit.covariance[span, span], fit.mean[span])
-    wald = directions @ fit.mean / fit.noise / fit.rows
-    # The sandwich is noisy itself, and only its errors to one side count: allow half of its standard error.
-    excess = np.maximum(inflation(player, directions) - 1.5 / np.sqrt(fit.rows), 1)
-    loss = fit.rows / 2 * (np.log1p(wald) - np.log1p(wald / excess))
-    return {term: fit.factors[term] - lost for term, lost in zip(terms, loss.tolist(), strict=True)}
+NARROW = 12.0  # an edge that rests on fewer samples than this is tried again without the main ones
+LEFT_OUT = 4  # at most
 
 
 def confirm(player: Player) -> dict[int, float]:
     """Drop what does not hold. Returns the log Bayes factor of each source that stays."""
-    while True:
-        fit, factors = player.fit, confirmed_factors(player)
+    while terms := [term for term in player.fit.priors if term.kind != OWN]:
+        fit = player.fit
+        directions = np.zeros((len(terms), len(fit.mean)))
+        for direction, span in zip(directions, map(fit.spans.__getitem__, terms), strict=True):
+            direction[span] = np.linalg.solve(fit.covariance[span, span], fit.mean[span])
+        effects = influence(player, directions)  # what each term adds to each sample, beyond the other terms
+
+        # The sandwich is noisy itself, and only its errors to one side count: allow half its standard error.
+        excess = np.maximum(inflation(player, effects) - 1.5 / np.sqrt(fit.rows), 1)
+        wald = directions @ fit.mean / fit.noise / fit.rows
+        losses = fit.rows / 2 * (np.log1p(wald) - np.log1p(wald / excess))
+        factors = {term: fit.factors[term] - loss for term, loss in zip(terms, losses.tolist(), strict=True)}
         shares = {term: fit.mean[span] @ fit.mean[span] / player.variance for term, span in fit.spans.items()}
-        if not (failing := player.rules.failing(factors, shares)):
+        failing = player.rules.failing(factors, shares) or _flukes(player, terms, effects)
+        if not failing:
             return player.rules.support(factors)
-        priors = {term: prior for term, prior in player.fit.priors.items() if term not in failing}
-        player.accept(player.select(priors, [], player.fit.noise))
+        priors = {term: prior for term, prior in fit.priors.items() if term not in failing}
+        player.accept(player.select(priors, [], fit.noise))
+    return {}
+
+
+def influence(player: Player, directions: np.ndarray) -> np.ndarray:
+    """How each weighted sample moves each combination (combination, column) of the coefficients."""
+    pulls = directions @ player.fit.covariance
+    return np.concatenate([pulls @ columns[:-1] for _, columns in player.columns(player.fit.priors)], axis=1)
+
+
+def inflation(player: Player, influences: np.ndarray) -> np.ndarray:
+    """The sandwich variance of each combination, over the variance that the model gives it."""
+    fit, squares = player.fit, influences**2
+    # Left-out errors, so that a term cannot hide the samples that it was made to fit. Scaled to the noise.
+    errors = player.weight * (player.residual / (1 - player.leverage)) ** 2 * (fit.free / player.count)
+    return squares @ errors / (fit.noise * squares.sum(axis=1) + 1e-300)
+
+
+def _flukes(player: Player, terms: list[Term], effects: np.ndarray) -> list[Term]:
+    """The terms of a source that is only there for a few samples, as when an outlier meets a rare action."""
+    fit = player.fit
+    if fit.noise < 100 * NOISE_FLOOR:  # an exact fit shows that there is no noise to be misled by
+        return []
+    parts = effects * (effects + player.residual * np.sqrt(player.weight))
+    for source in sorted(
+        set(fit.sources) - player.rules.known, key=player.rules.support(fit.factors).__getitem__
+    ):
+        support = parts[[source in term.sources for term in terms]].sum(axis=0)
+        breadth = support.sum() ** 2 / (support @ support + 1e-300)
+        if breadth < min(NARROW, player.count / 6):
+            without = copy(player)
+            main = np.argsort(-support)[: min(int(breadth) + 1, LEFT_OUT)]
+            without.weight, without.count = player.weight.copy(), player.count - len(main)
+            without.weight[main] = 0
+            if source not in without.select(fit.priors, [], np.inf).sources:
+                return [term for term in terms if source in term.sources]
+    return []

@@ -63,7 +63,8 @@ def cavity(gram: np.ndarray, start: int, size: int, ridge: np.ndarray) -> np.nda
         for i in range(size):
             for j in range(size):
                 block[i, j] = -block[i, j] - ridge[i, j]
-        block[size, size] = -block[size, size]
+        for i in range(size + 1):
+            block[i, size] = block[size, i] = -block[size, i]
     return block
 
 

@@ -9,11 +9,11 @@ from gamelearn.estimate.auto.stepwise import SLIGHT
 from gamelearn.estimate.auto.terms import DETAIL, EDGE, JOINT, Kind, Term, joint
 from gamelearn.estimate.scan import scan
 
-SCAN_VALUES = 2**23  # most numbers that one matrix product takes or returns
+SCAN_VALUES = 2**24  # most numbers that one matrix product takes or returns
 ALWAYS = 2  # edges proposed however weak they look, where the fit hides much of any edge from a scan
 REFINED_COLUMNS = 800  # a fit with more is refined no further
 FEW_PLAYERS = 128  # up to here, every pair of players is scanned for a joint term
-ANCHORS = 4  # beyond, the partners of this many of the strongest neighbours are
+ANCHORS = 3  # beyond, the partners of this many of the strongest neighbours are
 
 
 def edge_terms(players: list[Player]) -> list[list[Term]]:
@@ -64,7 +64,7 @@ def joint_terms(players: list[Player]) -> list[list[Term]]:
     anchors = [np.flatnonzero(player.allowed).tolist() for player in players] if few else _anchors(players)
     pairs = [(at, anchor) for at, each in enumerate(anchors) for anchor in each]
     found: list[dict[Term, float]] = [{} for _ in players]
-    step = max(1, SCAN_VALUES // 4 // (size * max(size * table.shape[1], table.shape[2])))
+    step = max(1, SCAN_VALUES // 2 // (size * max(size * table.shape[1], table.shape[2])))
     residuals = np.array([player.weight * player.residual for player in players], np.float32)
     for start in range(0, len(pairs), step):
         owner, anchor = np.array(pairs[start : start + step]).T

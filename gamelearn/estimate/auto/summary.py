@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gamelearn.estimate.auto.confirm import inflation
+from gamelearn.estimate.auto.confirm import inflation, influence
 from gamelearn.estimate.auto.player import Player
 from gamelearn.estimate.auto.terms import JOINT, OWN
 
@@ -63,7 +63,9 @@ def strengths(player: Player, sources: list[int]) -> dict[str, np.ndarray]:
     # Shrinkage shortens the coefficients. What it took is the posterior variance across their direction.
     middle = np.sqrt(np.maximum(strength**2 + fit.noise * member @ np.diag(fit.covariance) - variance, 0))
     # That correction rests on the prior, so it is as uncertain as it is large.
-    margin = Z90 * np.sqrt(variance * np.maximum(inflation(player, directions), 1) + (middle - strength) ** 2)
+    margin = Z90 * np.sqrt(
+        variance * np.maximum(inflation(player, influence(player, directions)), 1) + (middle - strength) ** 2
+    )
     return {
         "strength": player.scale * strength,
         "strength_low": player.scale * np.clip(middle - margin, 0, strength),

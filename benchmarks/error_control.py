@@ -1,0 +1,85 @@
+"""False edges, exact graphs, interval coverage and confidence of `auto`. `python -m benchmarks.error_control`"""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+import gamelearn
+
+FAMILIES = ("smooth", "classic", "sparse")
+ACTIONS = {
+    "uniform": lambda rng, shape: rng.uniform(-1, 1, shape),
+    "lognormal": lambda rng, shape: rng.lognormal(size=shape),
+    "three values": lambda rng, shape: rng.choice([0.0, 1.0, 2.0], shape),
+    "rarely on": lambda rng, shape: (rng.random(shape) < 0.05) * 1.0,
+    "correlated": lambda rng, shape: ndtr(
+        rng.normal(0, 0.7**0.5, (shape[0], 1)) + rng.normal(0, 0.3**0.5, shape)
+    ),
+}
+NOISES = {  # of the own action x, scaled to about [-1, 1]
+    "gaussian": lambda rng, x: rng.standard_normal(x.shape),
+    "heavy tails": lambda rng, x: rng.standard_t(2, x.shape),
+    "skewed": lambda rng, x: rng.lognormal(0, 1.2, x.shape),
+    "growing": lambda rng, x: rng.standard_normal(x.shape) * np.exp(1.5 * x),
+    "outliers": lambda rng, x: rng.standard_normal(x.shape) * np.where(rng.random(x.shape) < 0.03, 50, 1),
+    "kink, no noise": lambda rng, x: np.abs(x - 0.2),
+    "step, no noise": lambda rng, x: (x > 0.2) * 1.0,
+}
+
+
+def false_edges(actions, noise, samples, players, seed):
+    """The edges found in a game that has none."""
+    rng = np.random.default_rng(seed)
+    x = ACTIONS[actions](rng, (samples, players))
+    payoffs = NOISES[noise](rng, np.clip((x - x.mean(axis=0)) / (x.std(axis=0) + 1e-9) / 3**0.5, -1.5, 1.5))
+    return len(gamelearn.edges(gamelearn.learn(gamelearn.from_arrays(x, payoffs))))
+
+
+def compared(games, in_degree=5, decisions=1, **oracle):
+    """Found and true edges side by side, over games of 100 players of each family in turn."""
+    frames = []
+    for seed in range(200, 200 + games):
+        game = gamelearn.generate_game(
+            utility=FAMILIES[seed % 3], in_degree=in_degree, decisions=decisions, seed=seed
+        )
+        found = gamelearn.edges(gamelearn.learn(gamelearn.query_oracle(game, seed=seed, **oracle)))
+        true = gamelearn.edges(game)[["source", "target", "strength"]].rename(columns={"strength": "true"})
+        frames.append(found.merge(true, how="outer").assign(game=seed))
+    return pd.concat(frames)
+
+
+def describe(label, edges):
+    false, missed, both = edges.true.isna(), edges.strength.isna(), edges.dropna(subset=["true", "strength"])
+    games = edges.game.nunique()
+    print(
+        f"{label}: {games - edges.game[false | missed].nunique()} of {games} graphs exact, "
+        f"{false.sum() / games:.2f} false edges per 100 players, recall {len(both) / (~false).sum():.1%}, "
+        f"90% intervals cover {both.true.between(both.strength_low, both.strength_high).mean():.1%}",
+        flush=True,
+    )
+
+
+def main():
+    print("False edges per 100 players in games with no edges (100 and 400 samples, 200 players each)")
+    rates = {
+        actions: {
+            noise: np.mean([false_edges(actions, noise, n, 100, seed) for n in (100, 400) for seed in (1, 2)])
+            for noise in NOISES
+        }
+        for actions in ACTIONS
+    }
+    print(pd.DataFrame(rates).to_string(), flush=True)
+    describe("400 samples", compared(30, samples=400))
+    describe("4,000 samples", compared(9, samples=4000))
+    describe("correlated at 0.7", compared(6, in_degree=4, samples=600, design="correlated"))
+    describe("2 decisions, 600 samples", compared(3, decisions=2, samples=600))
+    hard = pd.concat([compared(6, samples=95), compared(6, samples=250, sigma=1.0)]).dropna(subset="strength")
+    bins = hard.assign(real=hard.true.notna()).groupby(
+        pd.cut(hard.confidence, [0, 0.99, 0.999, 1]), observed=True
+    )
+    print("Confidence where samples are too few")
+    print(bins.agg(edges=("real", "size"), claimed=("confidence", "mean"), real=("real", "mean")).to_string())
+
+
+if __name__ == "__main__":
+    main()
