@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 from gamelearn.errors import InputError
-from gamelearn.store import atomic, integrity, upkeep, versions
+from gamelearn.files import checksums
+from gamelearn.store import atomic, upkeep, versions
 from gamelearn.store.workspace import Workspace
 
 
@@ -37,6 +38,7 @@ def verify(root: Path) -> None:
     with workspace.lock("store"):
         found = list(dict.fromkeys(upkeep.problems(workspace)))
     if found:
+        workspace.inspected.unlink(missing_ok=True)
         print(*found, sep="\n")
         sys.exit(
             f"{len(found)} problem(s). `snakemake` rebuilds what a current result needs. Anything else can be "
@@ -50,7 +52,7 @@ def gc(root: Path, delete: bool) -> None:
     with workspace.lock("store"):
         stores, total = upkeep.garbage(workspace), 0.0
         for store in stores:
-            megabytes = sum((store / name).stat().st_size for name in integrity.files(store)) / 1e6
+            megabytes = sum((store / name).stat().st_size for name in checksums.files(store)) / 1e6
             total += megabytes
             print(f"{megabytes:9.2f} MB  {store}", flush=True)
         for store in stores if delete else ():

@@ -65,8 +65,12 @@ def diff(root: Path, experiment: str, old: str, new: str) -> None:
             *(list(_changes(pair[0][part], pair[1][part])) or ["the same"]),
             sep="\n  ",
         )
-    for manifest in pair:
-        versions.require_stored(workspace, manifest, "graph")
+    try:
+        for manifest in pair:
+            versions.require_stored(workspace, manifest, "graph")
+    except InputError as error:
+        print(f"Edges cannot be compared: {error}")
+        return
     tables = (Result(workspace, manifest).edges[["replicate", "source", "target"]] for manifest in pair)
     before, after = (set(table.itertuples(index=False, name=None)) for table in tables)
     for title, edges in (("gained", after - before), ("lost", before - after)):

@@ -9,7 +9,7 @@ from gamelearn.estimate.design import Design
 from gamelearn.model.basis import Basis
 from gamelearn.model.game import VARIABLES as GAME_VARIABLES
 from gamelearn.model.game import Game
-from gamelearn.model.schema import Variable, build
+from gamelearn.model.schema import Variable, build, positions
 
 _EDGE = ("player", "neighbor")
 VARIABLES = {
@@ -58,7 +58,7 @@ def tile_dataset(
             values[name] = slots(name, np.nan if variable.padding is None else variable.padding)
         elif (array := np.array([result[name] for result in results])).size:
             values[name] = array
-    coords = {"bound": ["low", "high"]}
+    coords: dict[str, Any] = {"bound": ["low", "high"], **positions(tile)}
     if "control_coefficient" in values:
         coords["control"], values["control_mean"] = design.control_means(tile)
     described = build(VARIABLES, values, coords).drop_vars("player")

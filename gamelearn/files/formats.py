@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.files import checksums
 from gamelearn.files.sheet import Sheet, as_text, is_text, tidy
 from gamelearn.files.text import TOP, Wanted, find_header, read_text
 from gamelearn.settings import limits
@@ -56,6 +57,8 @@ def is_dataset(path: Path) -> bool:
 def read_dataset(source: Any) -> xr.Dataset:
     path = _existing(source)
     with _reading(path):
+        if (path / checksums.SUMS).exists():  # a store of ours
+            checksums.check_sums(path)
         engine = "zarr" if path.is_dir() else None
         quiet = warnings.catch_warnings(action="ignore")  # about a store's metadata
         with quiet, xr.open_dataset(path.resolve(), engine=engine) as dataset:

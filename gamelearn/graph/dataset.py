@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from gamelearn.graph.edges import edges
-from gamelearn.model.schema import Variable, build, names, replicate_of
+from gamelearn.model.schema import Variable, build, names, positions, replicate_of
 
 VARIABLES = {
     "source": Variable(("edge",), "position in player of the one who acts, -1 for an empty slot"),
@@ -26,7 +26,7 @@ def graph_dataset(estimate: xr.Dataset, scores: Mapping[str, float]) -> xr.Datas
     }
     scores = {"edges": len(table), **scores}
     values["score"] = np.array(list(scores.values()), float)
-    coords = {"player": names(estimate), "metric": list(scores)}
+    coords = {"player": names(estimate), "metric": list(scores), **positions(np.arange(len(players)))}
     return build(VARIABLES | measures, values, coords, {"columns": list(table)}, replicate_of(estimate))
 
 

@@ -9,7 +9,7 @@ import xarray as xr
 from gamelearn.errors import InputError
 from gamelearn.model.basis import Basis, strengths
 from gamelearn.model.kernel import exact_kernel
-from gamelearn.model.schema import Variable, build, names
+from gamelearn.model.schema import Variable, build, names, positions
 
 VARIABLES = {
     "source": Variable(("player", "neighbor"), "position in player of the neighbour, -1 for an empty slot"),
@@ -77,6 +77,7 @@ class Game:
         own_term, other_term = np.divmod(np.arange(size * (size - 1)), size - 1)
         coords = {
             "player": self.players,
+            **positions(np.arange(len(self.players))),
             "own_term": xr.Variable("k", own_term, {"long_name": "term of the own action"}),
             "other_term": xr.Variable("k", other_term + 1, {"long_name": "term of the neighbour's action"}),
             "degree": xr.Variable(

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from gamelearn.errors import InputError
+
 
 @dataclass(frozen=True)
 class Variable:
@@ -74,7 +76,7 @@ def join(parts: Sequence[xr.Dataset], dim: str) -> xr.Dataset:
 def replicates(dataset: xr.Dataset) -> Iterator[xr.Dataset]:
     """Each replicate as a dataset of its own, which keeps the dimension."""
     if "replicate" not in dataset.dims:
-        dataset = dataset.expand_dims("replicate")
+        dataset = dataset.expand_dims("replicate" if "replicate" in dataset.coords else {"replicate": [0]})
     for position in range(dataset.sizes["replicate"]):
         yield dataset.isel(replicate=slice(position, position + 1))
 
@@ -85,7 +87,21 @@ def replicate_of(dataset: xr.Dataset) -> int:
 
 def names(dataset: xr.Dataset) -> np.ndarray:
     """The players' names, as Python strings."""
+    if "position" in dataset.coords and not np.array_equal(
+        dataset["position"], np.arange(dataset["position"].size)
+    ):
+        raise InputError(
+            "Players were reordered or left out, but `source` counts positions in the whole dataset. "
+            "Pass it whole, and select players from the result."
+        )
     return np.asarray(dataset["player"].values, dtype=object)
+
+
+def positions(values: np.ndarray) -> dict[str, xr.Variable]:
+    """The coordinate that `source` refers to, by which `names` notices that players were reordered."""
+    return {
+        "position": xr.Variable("player", values, {"long_name": "position of the player in the whole game"})
+    }
 
 
 def _plain(value: Any) -> np.ndarray:

@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from gamelearn.errors import InputError
-from gamelearn.store import atomic, integrity
+from gamelearn.files import checksums
+from gamelearn.store import atomic
 from gamelearn.store.workspace import Workspace
 
 _ROOT = Path(__file__).parents[2]
@@ -18,10 +19,7 @@ class CodeDigests:
 
     def __init__(self, workspace: Workspace) -> None:
         self.path = workspace.scratch / "code.json"  # parsing everything would double a run that has no work
-        try:
-            self.parsed: dict[str, list] = json.loads(self.path.read_bytes())
-        except (FileNotFoundError, ValueError):
-            self.parsed = {}
+        self.parsed: dict[str, list] = atomic.read_cache(self.path)
         self._module = cache(self._module)  # type: ignore[method-assign]
         self.of = cache(self._closure)
 
@@ -35,7 +33,7 @@ class CodeDigests:
                 waiting += imports
         if len(self.parsed) > known:
             atomic.write_text(self.path, json.dumps(self.parsed))
-        return integrity.digest({name: code for name, code in found.items() if code})
+        return checksums.digest({name: code for name, code in found.items() if code})
 
     def _module(self, name: str) -> list:
         path = _ROOT / f"{name.replace('.', '/')}.py"
@@ -60,7 +58,7 @@ def _parse(source: bytes, path: Path) -> list:
             imports += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             imports += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
-    return [integrity.digest(_outline(tree)), [name for name in imports if name.startswith("gamelearn.")]]
+    return [checksums.digest(_outline(tree)), [name for name in imports if name.startswith("gamelearn.")]]
 
 
 def _outline(node: object) -> object:
@@ -78,9 +76,9 @@ def path_digest(name: str) -> str:
     path = Path(name)
     try:
         if not path.is_dir():
-            return integrity.file_sum(path)[:32]
-        inside = (file for file in integrity.files(path) if "__pycache__" not in file)
-        return integrity.digest({file: integrity.file_sum(path / file) for file in inside}, 32)
+            return checksums.file_sum(path)[:32]
+        inside = (file for file in checksums.files(path) if "__pycache__" not in file)
+        return checksums.digest({file: checksums.file_sum(path / file) for file in inside}, 32)
     except OSError as error:
         raise InputError(
             f"Cannot read {name}: {error.strerror}. Paths are relative to {Path.cwd()}."

@@ -5,11 +5,11 @@ from math import ceil
 from pathlib import Path
 from typing import Any
 
+from gamelearn.files.checksums import digest
 from gamelearn.pipeline.plan import Plan
 from gamelearn.pipeline.sizing import BLOCK_SECONDS, Size
 from gamelearn.pipeline.task import RULES, Job, Task
 from gamelearn.settings.config import Point, resolved_settings
-from gamelearn.store.integrity import digest
 
 WORTH_A_JOB = 1.5  # seconds of work
 MANY_FITS = (

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gamelearn.files.checksums import digest
 from gamelearn.pipeline.code import CodeDigests, path_digest
 from gamelearn.pipeline.sizing import Size
 from gamelearn.pipeline.task import Task
@@ -13,7 +14,6 @@ from gamelearn.settings.base import Settings
 from gamelearn.settings.config import Point
 from gamelearn.settings.experiment import Experiment
 from gamelearn.settings.simulator import SimulatorSettings
-from gamelearn.store.integrity import digest
 from gamelearn.store.workspace import Workspace
 
 QUERY_JOBS = 32  # most jobs that share one design's queries
@@ -119,8 +119,9 @@ class Plan:
         share: float = 1.0,
     ) -> str:
         recipe, files = recipe or stage, {path: self.file(path) for path in paths}
-        code = self.code.of(f"gamelearn.pipeline.recipes.{recipe}")
-        name = f"{stage}/{digest([recipe, _essence(settings, files), inputs, code, sorted(files.values())])}"
+        code, essence = self.code.of(f"gamelearn.pipeline.recipes.{recipe}"), _essence(settings, files)
+        essence.get("simulator", {}).pop("batch", None)  # it changes no answer
+        name = f"{stage}/{digest([recipe, essence, inputs, code, sorted(files.values())])}"
         if name not in self.tasks:
             self.tasks[name] = Task(
                 name, recipe, code, settings, files, dict(inputs), list(parts), *size.needs(stage, share)
@@ -137,9 +138,9 @@ def _plain(settings: Settings | None, *left_out: str) -> dict[str, Any]:
 
 
 def _essence(settings: Any, files: dict[str, str]) -> Any:
-    """What of the settings decides a dataset: a file's bytes and kind but not its place, and no batch size."""
+    """What of the settings decides a dataset: a file's bytes and kind but not its place."""
     if isinstance(settings, dict):
-        return {key: _essence(value, files) for key, value in settings.items() if key != "batch"}
+        return {key: _essence(value, files) for key, value in settings.items()}
     if isinstance(settings, list):
         return [_essence(value, files) for value in settings]
     return (

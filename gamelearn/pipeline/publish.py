@@ -1,22 +1,19 @@
 """Shows a version under `results/<experiment>/`: copies of its stores, tables, and the report."""
 
+import re
 import shutil
 from pathlib import Path
 
 import yaml
 
+from gamelearn.errors import DamageError
+from gamelearn.files import checksums
 from gamelearn.graph.export import write_csv, write_graphml
-from gamelearn.pipeline.task import RULES
+from gamelearn.pipeline.task import OUR_STORES
 from gamelearn.report.summary import summary
 from gamelearn.store import atomic, datasets, integrity, versions
 from gamelearn.store.result import Result, metrics_table
 from gamelearn.store.workspace import Workspace
-
-SOMETIMES = {
-    "report.html",
-    "sweep.zarr",
-    *(f"{stage}.zarr" for stage in RULES),
-}  # ours, if not in every version
 
 
 def publish(workspace: Workspace, experiment: str, settings: dict, fits: list[dict]) -> str:
@@ -51,7 +48,7 @@ def show(result: Result) -> str:
             from gamelearn.report.page import render  # matplotlib is slow to import
 
             (draft / "report.html").write_text(render(result), "utf-8")
-        integrity.seal(draft)
+        checksums.seal(draft)
         _swap(draft, target)
     versions.set_current(workspace, manifest)
     return text
@@ -108,7 +105,19 @@ def _discard(folder: Path, scratch: Path) -> None:
 
 
 def _keep_own_files(old: Path, new: Path) -> None:
-    """A user's plot or notebook beside the results is not ours to delete."""
-    for path in old.iterdir() if old.exists() else ():
-        if path.name not in SOMETIMES and not (new / path.name).exists():
-            (shutil.copytree if path.is_dir() else shutil.copy2)(path, new / path.name)
+    """A user's plot or notebook among the results is not ours to delete."""
+    try:
+        listed = set(checksums.read_sums(old))
+    except DamageError:  # then only stores can be told to be ours
+        listed = set()
+
+    def ours(folder: str, names: list[str]) -> list[str]:
+        paths = {name: (Path(folder) / name).relative_to(old) for name in names}
+        return [
+            name
+            for name, path in paths.items()
+            if str(path) in listed or (new / path).is_file() or re.fullmatch(OUR_STORES, str(path))
+        ]
+
+    if old.exists():
+        shutil.copytree(old, new, symlinks=True, ignore=ours, dirs_exist_ok=True)

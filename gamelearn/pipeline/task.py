@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gamelearn.store import atomic, integrity
+from gamelearn.files import checksums
+from gamelearn.store import atomic
 from gamelearn.store.workspace import Workspace
 
 RULES = {
@@ -23,6 +24,7 @@ RULES = {
     "equilibria": "solve for equilibria and the team optimum",
     "learning_curve": "refit on subsets of the samples",
 }
+OUR_STORES = rf"(?:{'|'.join(RULES)}|sweep|samples/\d+)\.zarr"  # under results/<experiment>/
 TRANSIENT = ("query", "penalty", "pool", "block")  # needed only until what they lead to is stored
 
 
@@ -68,11 +70,12 @@ class Job:
     @property
     def aim(self) -> str:
         """A hash of what it makes. Unlike its name, it does not depend on how earlier jobs were cut."""
-        return integrity.digest(self.work)
+        return checksums.digest(self.work)
 
     def save(self) -> None:
-        if not _path(self.rule, self.name).exists():  # its name is a hash of it
-            atomic.write_text(_path(self.rule, self.name), json.dumps(vars(self)))
+        path, text = _path(self.rule, self.name), json.dumps(vars(self))
+        if not path.exists() or path.read_bytes() != text.encode():
+            atomic.write_text(path, text)
 
 
 @cache

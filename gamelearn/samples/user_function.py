@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from gamelearn.errors import InputError
+from gamelearn.samples.simulator_version import local_modules
 from gamelearn.settings.base import suggest
 from gamelearn.settings.simulator import SimulatorSettings
 
@@ -27,7 +28,7 @@ def load(settings: SimulatorSettings) -> Simulator:
         )
     if str(path.parent) not in sys.path:
         sys.path.insert(0, str(path.parent))
-    _forget([path, *(Path(name).resolve() for name in settings.files)])
+    _forget([path, *local_modules(path), *(Path(name).resolve() for name in settings.files)])
     # Under its own name, workers that the simulator starts can import it; but it must hide no other module.
     spec = find_spec(path.stem) if path.stem.isidentifier() and path.stem not in sys.modules else None
     module = ModuleType(path.stem if spec and spec.origin == str(path) else "_simulator")

@@ -1,21 +1,19 @@
-"""From config files to the validated points of each experiment."""
+"""From a config to the validated points of each experiment."""
 
 import json
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 from itertools import product
 from math import prod
-from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import Field
 
 from gamelearn.errors import InputError
 from gamelearn.settings import limits
 from gamelearn.settings.base import Settings, check_name
+from gamelearn.settings.config_file import merged
 from gamelearn.settings.experiment import Experiment
 
 UNSWEEPABLE = ("replicates", "sweep", "blocks", "report", "positions")
@@ -34,11 +32,6 @@ class Point:
     settings: Experiment
 
 
-def read_config(paths: Iterable[str | Path], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Later files, and then `overrides`, update earlier ones key by key."""
-    return reduce(_merged, [*map(_read, paths), overrides], {})
-
-
 def resolve(values: Mapping[str, Any]) -> dict[str, list[Point]]:
     """Validate a whole config."""
     experiments = values.get("experiments")
@@ -53,7 +46,7 @@ def resolve(values: Mapping[str, Any]) -> dict[str, list[Point]]:
         )
     return {
         check_name(str(name), "experiment"): _points(
-            _merged({"seed": seed}, settings or {}), f"experiments.{name}"
+            merged({"seed": seed}, settings or {}), f"experiments.{name}"
         )
         for name, settings in experiments.items()
     }
@@ -61,19 +54,12 @@ def resolve(values: Mapping[str, Any]) -> dict[str, list[Point]]:
 
 def resolved_settings(points: list[Point]) -> dict[str, Any]:
     """The experiment with every default filled in, as a config that gives the same result."""
-    settings = points[-1].settings.model_dump(mode="json", exclude_none=True, exclude={"blocks", "sweep"})
-    sweep = {
-        key: _distinct(_get(p.settings.model_dump(mode="json", exclude_none=True), key) for p in points)
-        for key in points[0].labels
-    }
+    plain = [_plain(point.settings) for point in points]
+    sweep = {key: _values(plain, key) for key in points[0].labels}
     for key in sweep:  # a swept section would otherwise be merged over the last point's
         section, _, name = key.rpartition(".")
-        (_get(settings, section) if section else settings).pop(name, None)
-    return (
-        settings
-        | ({} if points[-1].settings.equilibria else {"equilibria": False})
-        | ({"sweep": sweep} if sweep else {})
-    )
+        (_get(plain[-1], section) if section else plain[-1]).pop(name, None)
+    return plain[-1] | ({"sweep": sweep} if sweep else {})
 
 
 def _points(values: Any, where: str) -> list[Point]:
@@ -84,6 +70,10 @@ def _points(values: Any, where: str) -> list[Point]:
         if not isinstance(choices, list) or not choices:
             raise InputError(
                 f"{where}.sweep.{key}: expected a list of values, as in `game.players: [25, 400]`."
+            )
+        if inner := [other for other in sweep if str(other).startswith(f"{key}.")]:
+            raise InputError(
+                f"{where}.sweep.{key}: it overlaps {inner[0]}. Sweep the section or its settings, not both."
             )
         if key in UNSWEEPABLE:
             raise InputError(
@@ -99,7 +89,7 @@ def _points(values: Any, where: str) -> list[Point]:
             for key, value in zip(sweep, choice, strict=True)
         )
         try:
-            settings = Experiment.parse(reduce(_merged, changes, values | {"sweep": {}}), where)
+            settings = Experiment.parse(reduce(merged, changes, values | {"sweep": {}}), where)
         except InputError as error:
             raise InputError(f"{error} (With the sweep over {', '.join(map(str, sweep))}.)") from None
         if count * settings.replicates > limits.FITS:
@@ -107,64 +97,32 @@ def _points(values: Any, where: str) -> list[Point]:
                 f"{where}.sweep: {count:,} points times {settings.replicates} replicates are past the limit of "
                 f"{limits.FITS:,} fits. Use fewer values, or several experiments."
             )
-        plain = settings.model_dump(mode="json", exclude_none=True)
-        labels = {key: _label(_get(plain, key), value) for key, value in zip(sweep, choice, strict=True)}
-        points[json.dumps(labels)] = Point(labels, settings)  # a value that is listed twice runs once
-    return list(points.values())
+        points[json.dumps(_plain(settings))] = settings  # a value that is listed twice runs once
+    plain = list(map(json.loads, points))
+    values = {key: _values(plain, key) for key in sweep}
+    return [
+        Point({key: _label(_get(one, key), values[key]) for key in sweep}, settings)
+        for one, settings in zip(plain, points.values(), strict=True)
+    ]
 
 
-def _label(resolved: Any, given: Any) -> Any:
-    if isinstance(resolved, dict) and isinstance(given, dict):
-        return " ".join(f"{key}={resolved.get(key)}" for key in given) or "default"
-    if isinstance(resolved, dict | list):
-        return json.dumps(resolved)
-    return "default" if resolved is None else resolved
+def _plain(settings: Experiment) -> dict[str, Any]:
+    plain = settings.model_dump(mode="json", exclude_none=True, exclude={"blocks", "sweep"})
+    return plain if settings.equilibria else plain | {"equilibria": False}
+
+
+def _values(plain: list[dict[str, Any]], key: str) -> list[Any]:
+    """The different values that a setting takes."""
+    return list({json.dumps(value): value for value in (_get(one, key) for one in plain)}.values())
+
+
+def _label(value: Any, values: list[Any]) -> Any:
+    """A value as a cell of `metrics.csv`. A whole section is named by what sets it apart."""
+    if isinstance(value, dict):
+        apart = [key for key in value if any(_get(other, key) != value[key] for other in values)]
+        return " ".join(f"{key}={value[key]}" for key in apart) or "default"
+    return json.dumps(value) if isinstance(value, list) else "default" if value is None else value
 
 
 def _get(values: Any, key: str) -> Any:
     return reduce(lambda inner, name: (inner or {}).get(name), key.split("."), values)
-
-
-def _distinct(values: Iterable[Any]) -> list[Any]:
-    return list({json.dumps(value): value for value in values}.values())
-
-
-def _merged(base: Any, update: Any) -> Any:
-    if isinstance(base, Mapping) and isinstance(update, Mapping):
-        return {**base, **{key: _merged(base.get(key), value) for key, value in update.items()}}
-    if isinstance(update, Mapping):
-        return _merged({}, update)
-    return None if update in ("null", "~") else update  # as `--config` hands it over
-
-
-class _Loader(yaml.SafeLoader):
-    """Leaves scalars as text, for each setting to read: `1e-3` is then a number, and `007` and `no` are names."""
-
-    yaml_implicit_resolvers: dict = {}  # noqa: RUF012
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"{key.value!r} is set twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-_Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile(r"^(~|null|)$"), ["~", "n", ""])
-_Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile(r"^<<$"), ["<"])
-
-
-def _read(path: str | Path) -> dict:
-    try:
-        with Path(path).open("rb") as file:
-            values = yaml.load(file, _Loader)
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {path}: {error.strerror}. `gamelearn init .` makes a workspace."
-        ) from None
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(values, dict):
-        raise InputError(f"{path}: expected settings as `key: value`, starting with `experiments:`.")
-    return values

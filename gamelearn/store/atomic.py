@@ -1,5 +1,6 @@
 """Changes to files that a crash leaves either undone or complete."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterator
@@ -29,6 +30,14 @@ def write_text(path: Path, text: str, *, durable: bool = False) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def read_cache(path: Path) -> dict:
+    """JSON that can be worked out again: empty if it is missing, or was cut short by a power cut."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
 
 
 def remove(folder: Path, staging: Path) -> None:

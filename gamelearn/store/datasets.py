@@ -13,6 +13,7 @@ import zarr
 from zarr.core.buffer.cpu import Buffer
 from zarr.storage import MemoryStore
 
+from gamelearn.files import checksums
 from gamelearn.settings.limits import TILE
 from gamelearn.store import atomic, integrity
 from gamelearn.store.workspace import FORMAT_VERSION, Workspace
@@ -40,7 +41,7 @@ def put(workspace: Workspace, name: str, dataset: xr.Dataset, provenance: Mappin
     with atomic.temporary(workspace.staging) as draft:
         write(draft, dataset, provenance)
         if provenance.get("irreplaceable"):
-            for file in integrity.files(draft):
+            for file in checksums.files(draft):
                 atomic.flush(draft / file)
         try:
             draft.rename(target)
@@ -73,7 +74,7 @@ def write(folder: Path, dataset: xr.Dataset, provenance: Mapping[str, Any]) -> N
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
         sums[name] = hashlib.sha256(content).hexdigest()
-    integrity.seal(folder, sums)
+    checksums.seal(folder, sums)
 
 
 def content_hash(dataset: xr.Dataset) -> str:
@@ -93,7 +94,7 @@ def content_hash(dataset: xr.Dataset) -> str:
     attrs = {
         key: np.asarray(value).tolist() for key, value in dataset.attrs.items() if key not in STORE_ATTRS
     }
-    return integrity.digest([described, attrs], 32)
+    return checksums.digest([described, attrs], 32)
 
 
 def _chunks(name: str, variable: xr.Variable) -> tuple[int, ...]:
@@ -114,12 +115,12 @@ def _checked(store: Path) -> MemoryStore:
 
 class _CheckedFiles(Mapping[str, Buffer]):
     def __init__(self, store: Path) -> None:
-        self.store, self.sums = store, integrity.read_sums(store)
+        self.store, self.sums = store, checksums.read_sums(store)
 
     def __getitem__(self, name: str) -> Buffer:
         if name not in self.sums and "/c" in name:  # every chunk is written, so it should be listed
-            return Buffer.from_bytes(integrity.read_checked(self.store, name, ""))
-        return Buffer.from_bytes(integrity.read_checked(self.store, name, self.sums[name]))
+            return Buffer.from_bytes(checksums.read_checked(self.store, name, ""))
+        return Buffer.from_bytes(checksums.read_checked(self.store, name, self.sums[name]))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.sums)

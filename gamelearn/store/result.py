@@ -74,7 +74,9 @@ def metrics_table(workspace: Workspace, fits: list[dict]) -> pd.DataFrame:
         )
     table = pd.DataFrame(rows)
     counts = [name for name in table if name.endswith("edges") or name == "exact_graph"]
-    return table.astype({name: int for name in counts if name not in fits[0]["point"]})
+    return table.astype(
+        {name: int for name in counts if name not in fits[0]["point"] and table[name].notna().all()}
+    )
 
 
 def open_version(

@@ -7,6 +7,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from gamelearn.errors import DamageError, InputError
+from gamelearn.files import checksums
 from gamelearn.store import atomic, integrity, versions
 from gamelearn.store.workspace import Workspace
 
@@ -35,7 +36,7 @@ def set_aside(workspace: Workspace, error: DamageError) -> str:
 
 
 def garbage(workspace: Workspace) -> list[Path]:
-    """Stores that no tag, current result or running pipeline needs, and that can be computed again.
+    """Stores that no tag, current result or unfinished run needs, and that can be computed again.
 
     Hold the `store` lock from here until they are removed.
     """
@@ -47,18 +48,15 @@ def garbage(workspace: Workspace) -> list[Path]:
             needed.update(
                 name for manifest in versions.history(workspace, experiment) for name in manifest["contents"]
             )
-    if workspace.held("run") or workspace.held("jobs"):
-        needed.update(planned(workspace).read_text().split() if planned(workspace).exists() else ())
+    planned = atomic.read_cache(workspace.planned)
+    unfinished = any(lasts and not workspace.dataset(name).exists() for name, lasts in planned.items())
+    if unfinished or workspace.held("run") or workspace.held("jobs"):
+        needed.update(planned)
     return [
         workspace.dataset(name)
         for name in workspace.datasets()
         if name not in needed and not _irreplaceable(workspace.dataset(name))
     ]
-
-
-def planned(workspace: Workspace) -> Path:
-    """The list of the datasets that the latest run reads or writes."""
-    return workspace.scratch / "planned.txt"
 
 
 def _named(workspace: Workspace) -> Iterator[tuple[str, str]]:
@@ -70,7 +68,7 @@ def _named(workspace: Workspace) -> Iterator[tuple[str, str]]:
 
 def _irreplaceable(store: Path) -> bool:
     try:
-        integrity.read_checked(store, "zarr.json", integrity.read_sums(store)["zarr.json"])
+        checksums.read_checked(store, "zarr.json", checksums.read_sums(store)["zarr.json"])
         return bool(json.loads(integrity.header(store)["provenance"])["irreplaceable"])
     except (InputError, KeyError):
         return True  # what cannot be read is not known to be garbage

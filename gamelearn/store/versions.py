@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gamelearn.errors import InputError
+from gamelearn.files import checksums
 from gamelearn.settings.base import check_name, suggest
 from gamelearn.store import atomic, integrity
 from gamelearn.store.workspace import FORMAT_VERSION, Workspace
@@ -21,7 +22,7 @@ def record(
     names = sorted({name for fit in fits for name in fit["datasets"].values()})
     headers = {name: integrity.header(workspace.dataset(name)) for name in names}
     contents = {name: header["content_hash"] for name, header in headers.items()}
-    version = integrity.digest([settings, contents], 10)
+    version = checksums.digest([settings, contents, fits], 10)
     path = workspace.versions / experiment / f"{version}.json"
     if path.exists():
         return read(path)
@@ -54,7 +55,10 @@ def read(path: Path) -> Manifest:
     try:
         manifest = json.loads(path.read_bytes())
         integrity.require_format(manifest["format_version"], path)
-        intact = integrity.digest([manifest["settings"], manifest["contents"]], 10) == manifest["version"]
+        intact = (
+            checksums.digest([manifest[part] for part in ("settings", "contents", "fits")], 10)
+            == manifest["version"]
+        )
     except InputError:
         raise
     except (ValueError, KeyError, TypeError):
@@ -66,8 +70,14 @@ def read(path: Path) -> Manifest:
 
 def fits_at(fits: list[dict], point: dict | None = None) -> list[dict]:
     """The replicates at one point of a sweep. Settings that `point` leaves out take their last value."""
-    wanted = fits[-1]["point"] | (point or {})
-    if found := [fit for fit in fits if fit["point"] == wanted]:
+    wanted = fits[-1]["point"] | {
+        key: "default" if value is None else value for key, value in (point or {}).items()
+    }
+
+    def same(labels: dict) -> bool:  # `sweep.zarr` spells out numbers that share an axis with words
+        return all(value in (labels.get(key), str(labels.get(key))) for key, value in wanted.items())
+
+    if found := [fit for fit in fits if same(fit["point"])]:
         return found
     raise InputError(f"The sweep has no point {point}. Its last one is {fits[-1]['point']}.")
 
@@ -91,6 +101,10 @@ def refs(workspace: Workspace, experiment: str) -> dict[str, str]:
 def find(workspace: Workspace, experiment: str, version: str = CURRENT) -> Manifest:
     """By tag, `current`, `previous`, or the start of a version."""
     paths, named = _paths(workspace, experiment), refs(workspace, experiment)
+    if named.get(version) == "":
+        raise InputError(
+            f"{workspace.refs / experiment / version} is empty. Write a version into it, or delete it."
+        )
     found = [path for path in paths if path.stem.startswith(named.get(version, version))]
     if len(found) != 1:
         problem = "several versions that start with" if found else "no version or tag"

@@ -45,6 +45,16 @@ class Workspace:
         return self.root / ".snakemake" / "gamelearn"
 
     @property
+    def planned(self) -> Path:
+        """The datasets of the latest run, and whether each is to last."""
+        return self.scratch / "planned.json"
+
+    @property
+    def inspected(self) -> Path:
+        """The stores that the latest run found intact. Without it, the next one checks them all."""
+        return self.scratch / "inspected.json"
+
+    @property
     def staging(self) -> Path:
         """Unfinished datasets, on the store's own file system so that a rename completes them."""
         return self.store / ".staging"

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from gamelearn.pipeline.shipped import init
-from gamelearn.settings.config import read_config, resolve
+from gamelearn.settings.config import resolve
+from gamelearn.settings.config_file import read_config
 from gamelearn.settings.reference import reference
 
 ROOT = Path(__file__).parents[2]

@@ -103,3 +103,13 @@ def test_threads_change_no_bit():
         with threadpool_limits(threads):
             estimates.append(gamelearn.learn(samples, method="lasso"))
     xr.testing.assert_identical(*estimates)
+
+
+def test_a_reordered_estimate_is_refused_rather_than_misread():
+    samples = gamelearn.query_oracle(gamelearn.generate_game(players=70, in_degree=1), samples=500)
+    estimate = gamelearn.learn(samples.isel(replicate=0, drop=True), method="lasso")
+    assert len(gamelearn.edges(estimate.assign_coords(player=estimate.player + "!"))) == 70
+    for changed in (estimate.sortby("player", ascending=False), estimate.isel(player=[3, 4])):
+        for use in (gamelearn.edges, gamelearn.equilibria, lambda game: gamelearn.predict(game, samples)):
+            with pytest.raises(gamelearn.InputError, match="reordered"):
+                use(changed)

@@ -48,20 +48,22 @@ def soak(folder, settings, kills, seed=0):
     rng, start = random.Random(seed), time.monotonic()
     expected = run(workspace(folder / "undisturbed", settings))
     duration = time.monotonic() - start
-    for number in range(kills):
-        root, blow = workspace(folder / str(number), settings), list(BLOWS)[number % len(BLOWS)]
+    while kills:
+        root, blow = workspace(Path(tempfile.mkdtemp(dir=folder)), settings), list(BLOWS)[kills % len(BLOWS)]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         process = subprocess.Popen([SNAKEMAKE], cwd=root, start_new_session=True, **quiet)
         with suppress(subprocess.TimeoutExpired):
             process.wait(moment := rng.uniform(0, duration))
-        landed = process.poll() is None
-        if landed:
-            BLOWS[blow](process.pid)
+        if process.poll() is not None:  # it was quicker than the first run, so aim earlier
+            duration = moment
+            continue
+        BLOWS[blow](process.pid)
         process.wait(120)
         if (root / "results/demo").exists():
             integrity.check(root / "results/demo")
         assert run(root) == expected, f"{blow} after {moment:.2f} s"
-        yield f"{blow} after {moment:.2f} s: {'resumed to the same hashes' if landed else 'too late, already done'}"
+        yield f"{blow} after {moment:.2f} of {duration:.2f} s: resumed to the same hashes"
+        kills -= 1
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from gamelearn.files import checksums
 from gamelearn.pipeline import publish
 from gamelearn.store import integrity
 
@@ -23,13 +24,14 @@ def test_killed_runs_resume_to_the_same_hashes(tmp_path):
 
 def test_a_disk_that_takes_no_more_loses_nothing(finished):
     before = finished.version()
-    finished.configure(oracle={"samples": 20_000})
+    finished.configure(oracle={"samples": 20_000}, seed=1)
     process = finished.start(
         "snakemake", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
     )
     assert "Nothing is lost" in process.communicate()[0]
     assert finished.version() == before
     finished.gamelearn("verify")
+    assert "Nothing to delete" in finished.gamelearn("gc")  # the new game is no garbage
     assert finished.made() == {"samples": 1, "estimate": 1, "graph": 1}
 
 
@@ -48,7 +50,7 @@ def test_results_are_whole_or_absent_between_any_two_renames(tmp_path, monkeypat
     def version(folder, number):
         folder.mkdir(parents=True)
         (folder / "version.json").write_text(str(number))
-        integrity.seal(folder)
+        checksums.seal(folder)
         return folder
 
     target = version(tmp_path / "results/demo", 1)

@@ -43,9 +43,14 @@ def test_deleting_results_or_forcing_all_computes_no_stage(finished):
     shutil.rmtree(finished.root / ".snakemake")
     assert finished.made() == {}
     assert (finished.root / "results/demo/edges.csv").read_bytes() == edges
-    (finished.root / "results/demo/my plot.png").write_text("mine")
+    mine = [
+        finished.root / "results/demo" / name for name in ("my plot.png", "samples/notes.txt", "report.html")
+    ]
+    for path in mine:
+        path.write_text("mine")
+    (finished.root / "results/demo/link").symlink_to("nowhere")
     assert finished.made("--forceall") == {}
-    assert (finished.root / "results/demo/my plot.png").read_text() == "mine"
+    assert [path.read_text() for path in mine] == ["mine"] * 3
 
 
 def test_code_reruns_its_own_stage_and_comments_nothing(finished):

@@ -92,9 +92,9 @@ module games:
 use rule * from games as games_*
 rule count:
     default_target: True
-    input: "results/demo/edges.csv"
+    input: "results/demo/edges.csv", "results/demo/samples/0.zarr"
     output: "count.txt"
-    shell: "wc -l < {input} > {output}"
+    shell: "wc -l < {input[0]} > {output}"
 """)
     assert finished.made()["game"] == 1
     assert int((finished.root / "count.txt").read_text()) == 25

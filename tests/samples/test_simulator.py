@@ -181,3 +181,13 @@ def test_the_wind_farm_example_gives_the_shipped_table(monkeypatch, tmp_path):
     np.testing.assert_allclose(
         simulator.evaluate(settings, tmp_path, table.action.values), table.payoff, atol=2e-3
     )
+
+
+def test_a_change_in_an_imported_module_starts_a_new_version(tmp_path):
+    (tmp_path / "physics").mkdir()
+    (tmp_path / "outer.py").write_text("import wrapper\ndef f(x): return wrapper.GAIN * x[..., 0]")
+    (tmp_path / "wrapper.py").write_text("from physics.constants import GAIN")
+    for gain in ("1", "-20"):
+        (tmp_path / "physics/constants.py").write_text(f"GAIN = {gain}")
+        samples = query_simulator(f"{tmp_path}/outer.py:f", folder=tmp_path / "paid", players=2, samples=4)
+        np.testing.assert_array_equal(samples.payoff, int(gain) * samples.action[..., 0])

@@ -1,7 +1,8 @@
 import pytest
 
 from gamelearn.errors import InputError
-from gamelearn.settings.config import read_config, resolve, resolved_settings
+from gamelearn.settings.config import resolve, resolved_settings
+from gamelearn.settings.config_file import read_config
 
 
 def load(tmp_path, text, encoding="utf-8", **overrides):
@@ -40,6 +41,7 @@ def load(tmp_path, text, encoding="utf-8", **overrides):
         ("{game: {}, sweep: {game.playrs: [9]}}", "Did you mean 'players'?"),
         ("{game: {}, sweep: {game.players: 9}}", "experiments.a.sweep.game.players: expected a list"),
         ("{game: {}, sweep: {game.players: [50, 3]}}", "in_degree: 5 is not below the number of players (3)"),
+        ("{game: {}, sweep: {game: [{}], game.players: [9]}}", "it overlaps game.players"),
         ("{game: {players: 1e9}}", "experiments.a.game.players: expected less than or equal to 1000000"),
         ("{game: {decisions: 4, order: 12}}", "experiments.a.game.order: 12 with 4 decisions"),
         (
@@ -84,8 +86,9 @@ experiments:
 
 
 def test_resolved_settings_give_the_same_points(tmp_path):
-    sweep = "{estimator: [{method: lasso, penalty: 1}, {method: auto}], game.players: [9, 20, 9.0]}"
-    points = load(tmp_path, f"experiments: {{a: {{game: {{}}, equilibria: no, sweep: {sweep}}}}}")["a"]
-    assert [point.labels["game.players"] for point in points] == [9, 20, 9, 20]
+    sweep = "{estimator: [{method: lasso, penalty: 1}, {method: auto}], game.players: [9, 20, 9.0], equilibria: [no, yes]}"
+    points = load(tmp_path, f"experiments: {{a: {{game: {{}}, sweep: {sweep}}}}}")["a"]
+    assert [point.labels["game.players"] for point in points] == [9, 9, 20, 20] * 2
+    assert points[0].labels["estimator"] == "method=lasso penalty=1.0"
     again = resolve({"experiments": {"a": resolved_settings(points)}})["a"]
     assert again == points

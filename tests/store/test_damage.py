@@ -102,3 +102,27 @@ def test_a_newer_format_is_refused_and_left_alone(finished):
         datasets.read(store)
     assert "upgrade gamelearn" in finished.snakemake(fails=True)
     assert store.exists()
+
+
+def test_an_earlier_sweep_point_is_mended_once_verify_has_seen_it(finished):
+    (store,) = finished.stores("estimate")
+    finished.configure(sweep={"oracle.samples": [300, 50]}).snakemake()
+    (store / "source/c/0/0/0").unlink()
+    finished.gamelearn("verify", fails=True)
+    assert "is damaged" in finished.snakemake("--dry-run")
+    assert store.exists()
+    assert finished.made() == {"estimate": 1}
+
+
+def test_a_store_read_as_a_table_is_checked_too(tmp_path, samples):
+    datasets.write(tmp_path / "copy.zarr", samples, {})
+    xr.testing.assert_equal(gamelearn.read_table(tmp_path / "copy.zarr").payoff, samples.payoff)
+    (tmp_path / "copy.zarr" / CHUNK).unlink()
+    with pytest.raises(DamageError):
+        gamelearn.read_table(tmp_path / "copy.zarr")
+
+
+def test_an_altered_manifest_fails_verify(finished):
+    (manifest,) = finished.root.glob("data/versions/demo/*.json")
+    manifest.write_text(manifest.read_text().replace('"game": "game/', '"game": "game/0'))
+    assert manifest.name in finished.gamelearn("verify", fails=True)
