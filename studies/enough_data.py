@@ -81,7 +81,11 @@ def main(images: str = "docs/images") -> None:
         )
     save(figure, Path(images) / "guarantees-planted.png")
     stated = found[found["multiple"] == 1].pivot_table("found", ["method", "utility"], "replicate")
-    print(pd.DataFrame(mean_interval(stated.to_numpy()).T, stated.index, ["found", "low", "high"]).round(2))
+    print(
+        pd.DataFrame(
+            mean_interval(stated.to_numpy()).T.clip(0, 1), stated.index, ["found", "low", "high"]
+        ).round(2)
+    )
     print(
         verdicts()
         .groupby(["method", "verdict"])[["recall", "precision"]]

@@ -99,6 +99,7 @@ def equation_26(read: Read) -> Figure:
     curves(penalty, metrics, N, "penalty", "rule", log=True)
     label(penalty, "Penalty", "samples N", "λ, median over players")
     recovery(graph, metrics, "rule", "Recovery")
+    graph.legend(loc="center", bbox_to_anchor=(0.38, 0.5))
     names = {
         "witness_players": "witness holds",
         "sign_players": "signs right",
@@ -137,6 +138,7 @@ def incoherence(read: Read) -> Figure:
         .melt([rho, "replicate"], list(names.values()))
     )
     curves(assumption, shares, rho, "value", "variable", share=True, colors=COLORS[2:])
+    assumption.legend(loc="lower left")
     curves(graph, largest, rho, EXACT, "estimator.method", share=True)
     for one, title, y in (
         (assumption, "Assumptions", "players"),
@@ -165,6 +167,7 @@ def designs(read: Read) -> Figure:
         axes, read("designs").groupby("estimator.method", sort=False), strict=True
     ):
         recovery(one, metrics, "oracle.design", str(method))
+    axes[0].get_legend().remove()  # both panels have the same curves
     return figure
 
 

@@ -30,7 +30,7 @@ VARIABLES = {
         ("fraction", "player"), "the subset gives the neighbours that all samples give"
     ),
     "detectable": Variable(
-        ("fraction", "player"), "strength of an edge that is found with a chance of about 80%"
+        ("fraction", "player"), "strength of an edge that is found about 80% of the time, or more"
     ),
     "verdict": Variable((), "settled, still changing, or cannot tell"),
     "explanation": Variable((), "the verdict in a sentence"),

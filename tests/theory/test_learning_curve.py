@@ -104,5 +104,5 @@ def test_planted_edges_of_the_detectable_strength_are_mostly_found(method):
         return (fit(strength)[1].source.values == game.source.values[..., :1]).any(axis=2).mean()
 
     stated = detectable(*fit(0))
-    assert 0.68 <= found(stated) <= 0.95
-    assert found(stated / 2) < 0.4
+    assert found(stated) >= 0.72  # 80%, less the sampling error of 70 edges
+    assert found(0.7 * stated) < 0.7
