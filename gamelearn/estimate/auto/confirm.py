@@ -24,8 +24,11 @@ def confirm(player: Player) -> dict[int, float]:
         # The sandwich is noisy itself, and only its errors to one side count: allow half its standard error.
         excess = np.maximum(inflation(player, effects) - 1.5 / np.sqrt(fit.rows), 1)
         wald = directions @ fit.mean / fit.noise / fit.rows
-        losses = fit.rows / 2 * (np.log1p(wald) - np.log1p(wald / excess))
-        factors = {term: fit.factors[term] - loss for term, loss in zip(terms, losses.tolist(), strict=True)}
+        gain, left = fit.rows / 2 * np.log1p([wald, wald / excess])
+        # With more noise a term would have been fitted less finely, so a large factor shrinks and does not vanish.
+        plain = np.array([fit.factors[term] for term in terms])
+        discounted = np.maximum(plain - gain + left, np.minimum(plain, plain * (left / (gain + 1e-300)) ** 2))
+        factors = dict(zip(terms, discounted.tolist(), strict=True))
         shares = {term: fit.mean[span] @ fit.mean[span] / player.variance for term, span in fit.spans.items()}
         failing = player.rules.failing(factors, shares) or _flukes(player, terms, effects)
         if not failing:

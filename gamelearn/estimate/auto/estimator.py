@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import expit
 
-from gamelearn.estimate.auto import summary, twins
+from gamelearn.estimate.auto import crowd, noise, summary, twins
 from gamelearn.estimate.auto.confirm import confirm
 from gamelearn.estimate.auto.features import Features
 from gamelearn.estimate.auto.habits import Habits
@@ -80,8 +80,12 @@ class Auto:
                 notes[position] = f"the action of {self._names(same)} cannot be told from its own"
             payoff, allowed, blind, _ = self._guarded[position] = self.guard(position, payoff, given, allowed)
             notes[position] = notes[position] or blind
+            if self.design.distinct < len(payoff) and not len(self.design.controls(position)):
+                means = noise.averaged(payoff, self.design.first)
+                payoff = payoff if means is None else means
+                known = payoff[~np.isnan(payoff)]
             cost = self.habits.edge_cost(int(allowed.sum()) - len(given), len(known))
-            rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 6), self.min_share)
+            rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 4), self.min_share)
             players[position] = Player(self.features, position, payoff, allowed, rules)
         Search(self.habits.in_degree, bool(self.settings.pairwise)).run([*players.values()])
         return players, notes
@@ -123,6 +127,8 @@ class Auto:
             notes.append(
                 "the samples are too few: even an edge with half of the payoff's variance could hide"
             )
+        if player.searchable and crowd.is_crowded(player):
+            notes.append("many players seem to move it, each too little to be named")
         status = FITTED if sources else CANNOT_TELL if notes else NO_NEIGHBORS
         if not self.design.varies[player.position]:
             notes.append("its action never varies, so nothing is known of its best response")

@@ -6,6 +6,8 @@ from gamelearn.estimate.auto.stepwise import NOISE_FLOOR
 
 UNEVEN = 14.0  # the χ² from which the variance is taken to depend on the own action
 LOG_RANGE = 4.0  # of the variance, to either side
+QUIETEST = 0.05  # of the mean variance: with less, samples where nothing happens would outvote all others
+DISTINCT = 30  # joint actions, below which their means are too few to show the noise
 
 
 def quantile(values: np.ndarray, share: float) -> float:
@@ -30,4 +32,17 @@ def variance_profile(errors: np.ndarray, own: np.ndarray) -> np.ndarray:
         if slope @ slope * len(errors) ** 2 <= (1.0 if turn else UNEVEN + len(own) - 4) * (excess @ excess):
             break
         log_variance = np.clip(log_variance + slope @ own, -LOG_RANGE, LOG_RANGE)
-    return np.exp(log_variance)
+    variance = np.exp(log_variance)
+    return variance + QUIETEST * variance.mean()
+
+
+def averaged(payoff: np.ndarray, first: np.ndarray) -> np.ndarray | None:
+    """One mean payoff for each joint action, where many are repeated; `first` labels them.
+
+    Repeats share whatever the model misses, so as separate samples they would all vouch for one chance edge.
+    """
+    known = ~np.isnan(payoff)
+    counts = np.bincount(first[known], minlength=len(first))
+    if not DISTINCT <= np.count_nonzero(counts) <= 0.75 * known.sum():
+        return None
+    return np.bincount(first[known], payoff[known], len(first)) / np.where(counts > 0, counts, np.nan)

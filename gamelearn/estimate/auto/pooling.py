@@ -31,7 +31,8 @@ def learn_habits(samples: xr.Dataset, settings: EstimatorSettings) -> Habits:
     ranked = _ranked(design)
     features = {family: Features(design, family) for family in FAMILIES}
     habits = Habits(FAMILIES[0])
-    players = _search(Auto(features[habits.family], settings, habits), _spread(ranked, TRIAL))
+    trial = min(max(len(ranked) // 4, 6), TRIAL)
+    players = _search(Auto(features[habits.family], settings, habits), _spread(ranked, trial))
     others = Auto(features[FAMILIES[1]], settings, habits)
     if sum(parallel_map(lambda player: _gain(player, others), players, "choosing a basis")) > 0:
         habits = replace(habits, family=FAMILIES[1])
@@ -44,7 +45,8 @@ def learn_habits(samples: xr.Dataset, settings: EstimatorSettings) -> Habits:
     )
 
     for _ in range(2):
-        if not any(_is_unsure(player) or _may_be_stuck(player) for player in players):
+        dense = habits.in_degree > max(len(design.players) / 2, 10)  # slow to fit, and few edges are in doubt
+        if dense or not any(_is_unsure(player) or _may_be_stuck(player) for player in players):
             break
         auto = Auto(features[habits.family], settings, habits)
         players = _search(auto, _spread(ranked, PANEL))
@@ -71,6 +73,7 @@ def _ranked(design: Design) -> np.ndarray:
             known = ~np.isnan(payoff)
             if known.sum() > 2 and np.ptp(payoff[known]) > 0:
                 values = np.abs(payoff[known] - np.median(payoff[known]))
+                values /= values.max()
                 values /= np.linalg.norm(values)
                 # Payoffs of few values can tie in their sizes alone. Only then does the samples' order count.
                 keys.append((round(values.sum(), 8), values @ np.sqrt(np.arange(len(values))), position))
@@ -90,9 +93,8 @@ def _gain(player: Player, others: Auto) -> float:
     """How much likelier the same terms make the same weighted payoffs in other functions."""
     again = copy(player)
     again.features, again.rules = others.features, replace(player.rules, kinds=others.kinds)
-    ours = player.select(player.fit.priors, [], np.inf)
     theirs = again.select(again.vague(player.fit.priors), [], np.inf)
-    return float(np.clip(theirs.log_posterior - ours.log_posterior, -30, 30))
+    return float(np.clip(theirs.log_posterior - player.fit.log_posterior, -30, 30))
 
 
 def _rough_edges(player: Player) -> list[bool]:

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from gamelearn.estimate.auto import messages, proposals
+from gamelearn.estimate.auto import crowd, messages, proposals
 from gamelearn.estimate.auto.player import Fit, Player
 from gamelearn.estimate.auto.terms import EDGE, JOINT, Term, joint
 
@@ -28,6 +28,7 @@ class Search:
                 player.accept(player.select(player.fit.priors | player.vague(known), [], np.inf))
                 player.reweigh(uneven=False)
         self._rounds(players, first=True)
+        self._rounds([player for player in players if _join_crowd(player)], first=False)
         hard = [player for player in players if self._is_hard(player)]
         self._restart(hard)
         for player in hard:
@@ -83,6 +84,13 @@ class Search:
                 if player.rules.known.issuperset(term.sources)
             }
             _keep_if_better(player, player.select(likely | kept, fit.priors, np.inf))
+
+
+def _join_crowd(player: Player) -> bool:
+    """Start again with many weak edges, if there seem to be such. Returns whether that helped."""
+    if not (player.searchable and crowd.is_crowded(player)) or not (priors := crowd.start(player)):
+        return False
+    return _keep_if_better(player, player.select(player.fit.priors | priors, [], np.inf))
 
 
 def _is_tangled(player: Player) -> bool:

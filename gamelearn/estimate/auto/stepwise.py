@@ -20,7 +20,7 @@ class Prior(NamedTuple):
     """A term's Gaussian prior, and the log weight that it has in the slab (see `evidence.weigh`)."""
 
     ridge: np.ndarray
-    log_weight: float = 0.0
+    log_weight: float = np.nan  # for one that is only a start
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Stepwise:
             weighed = {term: self._weigh(term, noise) for term in self.priors}
             self.factors = {term: factor for term, (factor, _) in weighed.items()}
             failing = self.rules.failing(self.factors, self._shares(variance)) if settled else []
-            if (settled and not failing) or turn == PASSES - 1:
+            if (settled and not failing and not np.isnan(self._log_prior)) or turn == PASSES - 1:
                 return
             self.priors = {term: prior for term, (_, prior) in weighed.items() if term not in failing}
             self._sweep_all()
