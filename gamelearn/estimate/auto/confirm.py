@@ -28,7 +28,9 @@ def confirm(player: Player) -> dict[int, float]:
         # With more noise a term would have been fitted less finely, so a large factor shrinks and does not vanish.
         plain = np.array([fit.factors[term] for term in terms])
         discounted = np.maximum(plain - gain + left, np.minimum(plain, plain * (left / (gain + 1e-300)) ** 2))
-        factors = dict(zip(terms, discounted.tolist(), strict=True))
+        # Only whole sources are in question: dropping one of their terms would leave the others misfitted.
+        costs = [player.rules.kinds[term.kind].cost for term in terms]
+        factors = dict(zip(terms, np.maximum(discounted, costs).tolist(), strict=True))
         shares = {term: fit.mean[span] @ fit.mean[span] / player.variance for term, span in fit.spans.items()}
         failing = player.rules.failing(factors, shares) or _flukes(player, terms, effects)
         if not failing:

@@ -11,7 +11,7 @@ from gamelearn.estimate.scan import scan
 
 SCAN_VALUES = 2**24  # most numbers that one matrix product takes or returns
 ALWAYS = 2  # edges proposed however weak they look, where the fit hides much of any edge from a scan
-REFINED_COLUMNS = 800  # a fit with more is refined no further
+REFINED_COLUMNS = 600  # a fit with more is refined no further
 FEW_PLAYERS = 128  # up to here, every pair of players is scanned for a joint term
 ANCHORS = 3  # beyond, the partners of this many of the strongest neighbours are
 

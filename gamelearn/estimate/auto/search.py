@@ -90,7 +90,9 @@ def _join_crowd(player: Player) -> bool:
     """Start again with many weak edges, if there seem to be such. Returns whether that helped."""
     if not (player.searchable and crowd.is_crowded(player)) or not (priors := crowd.start(player)):
         return False
-    return _keep_if_better(player, player.select(player.fit.priors | priors, [], np.inf))
+    fit = player.select(player.fit.priors | priors, [], np.inf)
+    # An edge's cost assumes that edges are few, so it is no guide here.
+    return _keep_if_better(player, fit, anyway=fit.noise < player.fit.noise / 2)
 
 
 def _is_tangled(player: Player) -> bool:
@@ -114,9 +116,9 @@ def _untangle(player: Player) -> bool:
     return False
 
 
-def _keep_if_better(player: Player, fit: Fit) -> bool:
+def _keep_if_better(player: Player, fit: Fit, anyway: bool = False) -> bool:
     better = fit.priors.keys() != player.fit.priors.keys() and fit.log_posterior > player.fit.log_posterior
-    if better:
+    if better or anyway:
         player.accept(fit)
         player.stale = True
-    return better
+    return better or anyway
