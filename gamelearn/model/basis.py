@@ -48,7 +48,7 @@ def _mixture(t: np.ndarray, order: int) -> np.ndarray:
 @cache
 def _unmixing(order: int) -> np.ndarray:
     t, weight = quadrature(1, False)
-    triangle = np.linalg.qr(_mixture(t[:, 0], order) * np.sqrt(weight)[:, None], mode="r")
+    _, triangle = np.linalg.qr(_mixture(t[:, 0], order) * np.sqrt(weight)[:, None])
     return np.linalg.inv(triangle * np.sign(np.diag(triangle))[:, None] / abs(triangle[0, 0]))
 
 

@@ -125,7 +125,7 @@ def from_unit(t: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """The inverse of `to_unit`."""
     steps = knots.shape[-1] - 1
     piece = np.clip(np.nan_to_num(t * steps).astype(int), 0, steps - 1)
-    player, decision = np.indices(knots.shape[:2], sparse=True)
+    player, decision = np.arange(len(knots))[:, None], np.arange(knots.shape[1])
     low, high = knots[player, decision, piece], knots[player, decision, piece + 1]
     return np.clip(low + (t * steps - piece) * (high - low), low, high)
 

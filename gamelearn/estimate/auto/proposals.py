@@ -12,6 +12,7 @@ from gamelearn.estimate.scan import scan
 SCAN_VALUES = 2**24  # most numbers that one matrix product takes or returns
 ALWAYS = 2  # edges proposed however weak they look, where the fit hides much of any edge from a scan
 REFINED_COLUMNS = 600  # a fit with more is refined no further
+WORTH = 0.005  # of the noise variance
 FEW_PLAYERS = 128  # up to here, every pair of players is scanned for a joint term
 ANCHORS = 3  # beyond, the partners of this many of the strongest neighbours are
 
@@ -24,7 +25,7 @@ def edge_terms(players: list[Player]) -> list[list[Term]]:
         for kind, score in enumerate(scores, EDGE):
             score[[term.source for term in player.fit.priors if term.kind == kind]] = -np.inf
             bar = player.rules.kinds[kind].cost + max(cost - 3 - 15 * (1 - visible), cost / 3)
-            count = np.count_nonzero(score > bar)
+            count = int(np.count_nonzero(score > bar))
             count = max(count, ALWAYS) if kind == EDGE and visible < 0.8 else count
             best = top(score, min(count, max(8, len(player.fit.priors)))) if count else []
             terms += [Term(kind, player.position, source) for source in best]
@@ -46,7 +47,7 @@ def edge_scores(players: list[Player]) -> Iterator[tuple[np.ndarray, float]]:
             visible = player.fit.free / player.fit.rows if table.shape[1] >= 30 else 0.0  # too few to tell
             if visible:  # what the fit explains of all actions lowers every product alike
                 some = squares[:, :, :: 1 + table.shape[1] // 200]
-                level = min(max(float(some.sum()) / max(np.count_nonzero(some), 1), 0.2), 1.0)
+                level = min(max(float(some.sum()) / max(int(np.count_nonzero(some)), 1), 0.2), 1.0)
                 visible = min(visible, level)
                 squares *= 1 / level
             scores = [
@@ -98,9 +99,9 @@ def local_terms(player: Player, pairwise: bool) -> list[Term]:
         found |= {joint(sources[a], sources[b]): scores[a, b] for a, b in np.argwhere(scores > -9) if a < b}
     # A scan sees only the part of a column that the fit has left free.
     bar = max(7 - 40 * (1 - player.fit.free / player.fit.rows), -4)
-    bar = max(
-        bar, SLIGHT * player.rules.min_share * player.variance / player.fit.noise * player.fit.free / 4 - 8
-    )
+    # However many the samples, a term must explain a fair part of the noise and of the payoff.
+    least = max(WORTH, SLIGHT * player.rules.min_share * player.variance / player.fit.noise / 2)
+    bar = max(bar, least * player.fit.free / 2 - 8)
     found = {term: score for term, score in found.items() if score > bar and term not in player.fit.priors}
     return sorted(found, key=lambda term: -found[term])[: max(4, len(sources))]
 
