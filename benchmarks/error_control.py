@@ -60,10 +60,10 @@ def describe(label, edges):
 
 
 def main():
-    print("False edges per 100 players in games with no edges (100 and 400 samples, 200 players each)")
+    print("False edges per 100 players in games with no edges (100 players, at 100 and at 400 samples)")
     rates = {
         actions: {
-            noise: np.mean([false_edges(actions, noise, n, 100, seed) for n in (100, 400) for seed in (1, 2)])
+            noise: np.mean([false_edges(actions, noise, n, 100, seed=n) for n in (100, 400)])
             for noise in NOISES
         }
         for actions in ACTIONS

@@ -10,6 +10,7 @@ from gamelearn.estimate.auto.terms import OWN, Term
 
 NARROW = 12.0  # an edge that rests on fewer samples than this is tried again without the main ones
 LEFT_OUT = 4  # at most
+CANCELLED = 0.6  # the share of its effect that an edge may lose between samples of like own action
 
 
 def confirm(player: Player) -> dict[int, float]:
@@ -32,7 +33,8 @@ def confirm(player: Player) -> dict[int, float]:
         costs = [player.rules.kinds[term.kind].cost for term in terms]
         factors = dict(zip(terms, np.maximum(discounted, costs).tolist(), strict=True))
         shares = {term: fit.mean[span] @ fit.mean[span] / player.variance for term, span in fit.spans.items()}
-        failing = player.rules.failing(factors, shares) or _flukes(player, terms, effects)
+        failing = player.rules.failing(factors, shares) or _stand_ins(player, terms, effects)
+        failing = failing or _flukes(player, terms, effects)
         if not failing:
             return player.rules.support(factors)
         priors = {term: prior for term, prior in fit.priors.items() if term not in failing}
@@ -52,6 +54,23 @@ def inflation(player: Player, influences: np.ndarray) -> np.ndarray:
     # Left-out errors, so that a term cannot hide the samples that it was made to fit. Scaled to the noise.
     errors = player.weight * (player.residual / (1 - player.leverage)) ** 2 * (fit.free / player.count)
     return squares @ errors / (fit.noise * squares.sum(axis=1) + 1e-300)
+
+
+def _stand_ins(player: Player, terms: list[Term], effects: np.ndarray) -> list[Term]:
+    """The terms of sources that follow the own action, and only help to fit a kink or step in its effect.
+
+    Any such effect cancels between samples with nearly the same own action. That of a real edge does not.
+    """
+    rows = np.flatnonzero(player.known)
+    rows = rows[np.argsort(player.features.design.actions[rows, player.position, 0], kind="stable")]
+    changes, errors = np.diff(effects[:, rows]), np.diff((player.residual * np.sqrt(player.weight))[rows])
+    members = {source: [source in term.sources for term in terms] for source in player.fit.sources}
+    failing = set()
+    for source in members.keys() - player.rules.known:
+        change = changes[members[source]].sum(axis=0)
+        if change @ errors < -CANCELLED * (change @ change):
+            failing.add(source)
+    return [term for term in terms if failing.intersection(term.sources)]
 
 
 def _flukes(player: Player, terms: list[Term], effects: np.ndarray) -> list[Term]:

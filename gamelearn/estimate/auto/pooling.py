@@ -62,7 +62,8 @@ def learn_habits(samples: xr.Dataset, settings: EstimatorSettings) -> Habits:
             break
     # Where edges are clear or absent, one that is only just seen is more likely chance.
     unsure = sum(map(_is_unsure, players)) / max(len(players), 1)
-    return replace(habits, caution=float(np.clip(np.log(UNSURE / (unsure + 1e-9)) / 3, 0, 1)))
+    most = min(len(design.actions) / 200, 1)  # with few samples, weak edges may merely not have been seen
+    return replace(habits, caution=float(np.clip(np.log(UNSURE / (unsure + 1e-9)) / 3, 0, most)))
 
 
 def _ranked(design: Design) -> np.ndarray:

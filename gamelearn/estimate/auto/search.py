@@ -34,7 +34,7 @@ class Search:
         for player in hard:
             player.reweigh(uneven=True)
         self._rounds([player for player in hard if player.stale], first=False)
-        for _ in range(3):
+        for _ in range(0 if self.pairwise else 3):
             players = [player for player in players if _is_tangled(player) and _untangle(player)]
             self._rounds(players, first=False)
 
@@ -100,6 +100,9 @@ def _is_tangled(player: Player) -> bool:
     fit = player.fit
     few = len(fit.sources) <= TANGLE and fit.rows < SAMPLES_PER_EDGE * len(fit.sources)
     joined = any(term.kind == JOINT for term in fit.priors)
+    joined |= (
+        len(fit.sources) <= 2 and fit.noise > 2 * HARD * player.unexplained
+    )  # cheap enough to try anyway
     return player.searchable and few and joined and fit.noise > HARD / 4 * player.unexplained
 
 
