@@ -113,7 +113,7 @@ def partners(player: Player) -> list[int]:
     anchors = np.vstack([table[0, :1], *table[1 : size + 1, sources]])
     energy = np.sum(scan(_rows(player, anchors), table[1 : size + 1]) ** 2, axis=(0, 1))
     energy[sources] = -np.inf
-    return top(np.where(player.allowed, energy, -np.inf), 3)
+    return top(np.where(player.allowed, energy, -np.inf), 6)
 
 
 def top(scores: np.ndarray, count: int) -> list[int]:

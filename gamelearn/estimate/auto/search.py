@@ -107,9 +107,11 @@ def _is_tangled(player: Player) -> bool:
 
 
 def _untangle(player: Player) -> bool:
-    """Start again with a likely partner that acts together with every neighbour. Returns whether that helped."""
-    for partner in proposals.partners(player):
-        sources = [*player.fit.sources, partner]
+    """Start again with likely partners that act together with every neighbour. Returns whether that helped."""
+    partners = proposals.partners(player)
+    pairs = combinations(partners[:3], 2) if len(player.fit.sources) <= 2 else ()
+    for more in [*combinations(partners, 1), *pairs]:
+        sources = [*player.fit.sources, *more]
         terms = [Term(EDGE, player.position, source) for source in sources]
         terms += [joint(*pair) for pair in combinations(sources, 2)]
         if _keep_if_better(
