@@ -4,7 +4,7 @@ import numpy as np
 
 from gamelearn.estimate.auto.player import Player
 from gamelearn.estimate.auto.proposals import FEW_PLAYERS
-from gamelearn.estimate.auto.stepwise import Prior
+from gamelearn.estimate.auto.stepwise import NOISE_FLOOR, Prior
 from gamelearn.estimate.auto.terms import EDGE, Term
 from gamelearn.estimate.scan import scan
 
@@ -12,7 +12,8 @@ from gamelearn.estimate.scan import scan
 def is_crowded(player: Player) -> bool:
     """Whether the residual leans on the other players' actions, all told, far more than by chance."""
     table = player.features.table
-    if not 10 < table.shape[1] <= FEW_PLAYERS:
+    least = max(10 * player.rules.min_share * player.variance, 100 * NOISE_FLOOR)  # to hold ten more edges
+    if not 10 < table.shape[1] <= FEW_PLAYERS or player.fit.noise < least:
         return False
     others = player.allowed.copy()
     others[player.fit.sources] = False
