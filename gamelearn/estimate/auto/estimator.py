@@ -23,6 +23,7 @@ from gamelearn.settings.estimator import EstimatorSettings
 
 GROUP_VALUES = 2**20  # most samples, summed over the players that are searched together
 MIN_SHARE = 3e-4
+TEMPER = 0.7  # of the log odds: a factor takes the other terms as given, which overstates it
 BLIND = 0.7  # a player has no neighbours only if an edge of this many payoff sd would have been found
 
 
@@ -106,7 +107,7 @@ class Auto:
         support = confirm(player)
         odds = self.habits.log_odds(int(player.allowed.sum()))
         confidence = {
-            source: 1.0 if source in player.rules.known else expit(factor + odds)
+            source: 1.0 if source in player.rules.known else expit(TEMPER * (factor + odds))
             for source, factor in support.items()
         }
         doubts = {source: chances for source, chances in doubts.items() if source in support}
