@@ -5,8 +5,8 @@ import xarray as xr
 from scipy.special import ndtri
 
 from gamelearn.estimate.design import Design
-from gamelearn.estimate.status import FITTED, NO_NEIGHBORS
 from gamelearn.model.game import Game
+from gamelearn.model.status import FITTED, NO_NEIGHBORS
 
 CHANCE = 0.8  # of finding an edge of the stated strength
 LEADING = 0.5  # share of a typical edge's variance in its largest term

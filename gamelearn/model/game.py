@@ -54,7 +54,7 @@ class Game:
     def payoffs(self, actions: np.ndarray) -> np.ndarray:
         """From (sample, player, decision) to (sample, player)."""
         result = np.empty(actions.shape[:2])
-        step = max(32, 2**21 // (len(self.players) * self.basis.size))
+        step = max(64, 2**21 // (len(self.players) * self.basis.size))
         for start in range(0, len(actions), step):
             t = to_unit(actions[start : start + step], self.knots)
             terms = np.ascontiguousarray(self.basis(t.swapaxes(0, 1)).swapaxes(1, 2))

@@ -10,6 +10,7 @@ import xarray as xr
 
 from gamelearn.errors import InputError
 from gamelearn.model.game import Game, from_unit, to_unit
+from gamelearn.model.status import CANNOT_TELL, FAILED
 from gamelearn.play import kernels
 from gamelearn.play.arena import Arena, project
 from gamelearn.play.links import selfish_links
@@ -42,7 +43,7 @@ class Problem:
         game = Game.from_dataset(dataset)
         known = np.isfinite(game.own).all(axis=1)
         if "status" in dataset:
-            known &= ~np.isin(dataset["status"].values.ravel(), ["cannot tell", "failed"])
+            known &= ~np.isin(dataset["status"].values.ravel(), [CANNOT_TELL, FAILED])
         ends = game.knots[..., [0, -1]]
         if "action_range" in dataset:
             seen = (

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from gamelearn.estimate.status import CANNOT_TELL, FAILED, FITTED
 from gamelearn.model.schema import names
+from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED
 from gamelearn.report.subject import SETTLED, Subject
 from gamelearn.report.words import count, label, number, percent, some
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gamelearn.estimate.status import CANNOT_TELL, FAILED
 from gamelearn.graph.players import players
 from gamelearn.model.schema import names
+from gamelearn.model.status import CANNOT_TELL, FAILED
 from gamelearn.report.points import Point, points
 from gamelearn.report.subject import Subject
 from gamelearn.report.words import MISSING, label, number

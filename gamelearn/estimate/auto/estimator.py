@@ -17,8 +17,8 @@ from gamelearn.estimate.auto.search import MOST_COLUMNS, Search
 from gamelearn.estimate.auto.stepwise import Rules
 from gamelearn.estimate.auto.terms import EDGE, make_kinds
 from gamelearn.estimate.observed.guard import Guard, Guarded
-from gamelearn.estimate.status import CANNOT_TELL, FITTED, NO_NEIGHBORS
 from gamelearn.estimate.variables import tile_dataset
+from gamelearn.model.status import CANNOT_TELL, FITTED, NO_NEIGHBORS
 from gamelearn.settings.estimator import EstimatorSettings
 
 GROUP_VALUES = 2**20  # most samples, summed over the players that are searched together

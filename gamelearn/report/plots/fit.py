@@ -7,8 +7,8 @@ import xarray as xr
 from matplotlib.figure import Figure, FigureBase
 
 from gamelearn.errors import InputError
-from gamelearn.estimate.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS
 from gamelearn.graph.players import one_replicate
+from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS
 from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY, Panel
 from gamelearn.report.words import percent

@@ -8,8 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from gamelearn.errors import InputError
-from gamelearn.estimate.status import CANNOT_TELL, FAILED
 from gamelearn.model.schema import names
+from gamelearn.model.status import CANNOT_TELL, FAILED
 from gamelearn.report.plots.canvas import BLUE, ORANGE, RED
 from gamelearn.report.words import some
 
