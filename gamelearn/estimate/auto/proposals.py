@@ -25,6 +25,10 @@ def edge_terms(players: list[Player]) -> list[list[Term]]:
         for kind, score in enumerate(scores, EDGE):
             score[[term.source for term in player.fit.priors if term.kind == kind]] = -np.inf
             bar = player.rules.kinds[kind].cost + max(cost - 3 - 15 * (1 - visible), cost / 3)
+            if kind > EDGE:  # for a source that shows anyway, this is a refinement, and must be worth it
+                shows = scores[0] > cost
+                shows[player.fit.sources] = True
+                score[shows & (score < _worthwhile(player))] = -np.inf
             count = int(np.count_nonzero(score > bar))
             count = max(count, ALWAYS) if kind == EDGE and visible < 0.8 else count
             best = top(score, min(count, max(8, len(player.fit.priors)))) if count else []
@@ -99,9 +103,7 @@ def local_terms(player: Player, pairwise: bool) -> list[Term]:
         found |= {joint(sources[a], sources[b]): scores[a, b] for a, b in np.argwhere(scores > -9) if a < b}
     # A scan sees only the part of a column that the fit has left free.
     bar = max(7 - 40 * (1 - player.fit.free / player.fit.rows), -4)
-    # However many the samples, a term must explain a fair part of the noise and of the payoff.
-    least = max(WORTH, SLIGHT * player.rules.min_share * player.variance / player.fit.noise / 2)
-    bar = max(bar, least * player.fit.free / 2 - 8)
+    bar = max(bar, _worthwhile(player))
     found = {term: score for term, score in found.items() if score > bar and term not in player.fit.priors}
     return sorted(found, key=lambda term: -found[term])[: max(4, len(sources))]
 
@@ -121,6 +123,12 @@ def top(scores: np.ndarray, count: int) -> list[int]:
     best = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
     best = best[np.argsort(-scores[best])]
     return best[np.isfinite(scores[best])].tolist()
+
+
+def _worthwhile(player: Player) -> float:
+    """However many the samples, a refinement must explain a fair part of the noise and of the payoff."""
+    least = max(WORTH, SLIGHT * player.rules.min_share * player.variance / player.fit.noise / 2)
+    return least * player.fit.free / 2 - 8
 
 
 def _likeliest(player: Player, energies: dict[Term, float]) -> list[Term]:

@@ -10,7 +10,7 @@ from gamelearn.estimate.auto.terms import JOINT, OWN
 
 Z90 = 1.6449  # half the width of a 90% interval, in standard errors
 Z80 = 0.8416
-SHAPE_COST = 16.0  # the χ² that an edge of unknown smooth shape needs, beyond twice its cost
+SHAPE_COST = 12.0  # the χ² that an edge of unknown smooth shape needs, beyond twice its cost
 
 
 def functions(player: Player, sources: list[int]) -> dict[str, Any]:
