@@ -70,7 +70,7 @@ def _aligned(estimate: xr.Dataset, players: np.ndarray) -> Game:
     if sorted(names(estimate)) != sorted(players):
         raise InputError("The estimate and the true game have different players.")
     position = np.append(pd.Index(players).get_indexer(names(estimate)), -1)  # an empty slot stays empty
-    game = Game.from_dataset(estimate.sel(player=players))
+    game = Game.from_dataset(estimate.sel(player=players).drop_vars("position"))
     return replace(
         game,
         source=position[game.source],

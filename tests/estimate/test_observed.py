@@ -108,7 +108,8 @@ def test_clusters_stop_shared_shocks_and_keep_real_edges(spread):
     rng, week = np.random.default_rng(0), np.random.default_rng(1).permutation(800) // 10
     actions = rng.standard_normal((80, 10))[week] + spread * rng.standard_normal((800, 10))
     shocks = rng.standard_normal((80, 10))[week] + 0.3 * rng.standard_normal((800, 10))
-    assert len(pairs(learn(from_arrays(actions, shocks)))) > 10
+    unclustered = pairs(learn(from_arrays(actions, shocks)))
+    assert len(unclustered) > 10 if spread else not unclustered  # exact repeats are averaged anyway
     assert not pairs(learn(clustered(actions, shocks, week)))
     assert pairs(learn(clustered(actions, shocks + 1.5 * np.roll(actions, 1, axis=1), week))) == ring(10)
 

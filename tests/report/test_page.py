@@ -100,7 +100,9 @@ def test_the_largest_page_stays_under_five_megabytes(stored, tmp_path):
     n, random = 10_000, np.random.default_rng(0)
     players = np.array([f"{'<风机>' * 5}{k}" for k in range(n)], object)
     game = gamelearn.generate_game(players=10, in_degree=5, decisions=2, utility="linear_quadratic")
-    game = game.isel(player=np.arange(n) % 10).assign_coords(player=players)
+    game = game.isel(player=np.arange(n) % 10).assign_coords(
+        player=players, position=("player", np.arange(n))
+    )
     game["source"].values[0] = (np.arange(n)[:, None] + random.integers(1, 1000, (n, 5)).cumsum(axis=1)) % n
     described = {
         "status": ["fitted"] * n,
