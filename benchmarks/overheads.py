@@ -21,7 +21,7 @@ def plain_loop(method):
 
 
 def main(scratch):
-    (scratch / "Snakefile").write_text("rule all:\n    input: []\n")
+    (scratch / "Snakefile").write_text("rule all:\n    input: 'Snakefile'\n")
     small = workspace(scratch / "small", demo={"game": {"players": 30, "in_degree": 3}})
     command(small, "snakemake")
     empty, idle = (

@@ -1,17 +1,16 @@
 """The paper's estimator: for each player, the exact minimiser of (1/N) ‖u − Φθ − Ψβ‖² + λ ‖β‖₁."""
 
 import numpy as np
-import xarray as xr
 from scipy.special import ndtri
 
 from gamelearn.estimate import working_set
 from gamelearn.estimate.design import Design
 from gamelearn.estimate.scan import scan
-from gamelearn.estimate.variables import tile_dataset
 from gamelearn.model.basis import Basis
 from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS
 
 SCAN_VALUES = 2**24  # most numbers that one matrix product takes or returns
+NEWCOMERS = 12  # candidates that join at once, unless there are more already
 SCAN_ERROR = 1e-5  # of a float32 inner product, relative to the norms of its factors
 
 
@@ -20,11 +19,12 @@ class Lasso:
 
     def __init__(self, design: Design, basis: Basis, penalty: np.ndarray | None) -> None:
         self.design, self.basis, self.penalty = design, basis, penalty
-        self.table = design.terms(basis, design.bounds)
+        self.knots = design.bounds
+        self.table = design.terms(basis, self.knots)
         self.scan_table = self.table.astype(np.float32)
         self.norms = np.sqrt(np.einsum("cjs,cjs->cj", self.table, self.table).max(axis=0))
 
-    def fit(self, tile: np.ndarray) -> xr.Dataset:
+    def fit(self, tile: np.ndarray) -> list[dict]:
         others, players, samples = self.table.shape
         step = max(1, SCAN_VALUES // (self.basis.size * max(others * players, samples)))
         payoffs, fits = self.design.payoffs(tile), []
@@ -34,7 +34,7 @@ class Lasso:
             ]
             self._optimise([player for player in group if not player.reason])
             fits += [player.result() for player in group]
-        return tile_dataset(self.design, tile, self.basis, self.design.bounds[tile], fits)
+        return fits
 
     def _optimise(self, players: list["_Player"]) -> None:
         # The first two own terms find most neighbours, so the first full scan is usually also the last.
@@ -44,7 +44,7 @@ class Lasso:
             for rows, player in zip(weighted, players, strict=True):
                 np.multiply(player.own[:own_terms], player.residual, out=rows, casting="same_kind")
             products = scan(weighted, self.scan_table)
-            peaks = np.abs(products, out=products).max(axis=(1, 2))
+            peaks = working_set.peaks(products.reshape(len(players), -1, products.shape[-1]))
             whole = own_terms == self.basis.size
             players = [
                 player for player, peak in zip(players, peaks, strict=True) if not player.refine(peak, whole)
@@ -97,26 +97,25 @@ class _Player:
 
     def refine(self, peak: np.ndarray, whole: bool) -> bool:
         """Use a scan's largest product for each source. Returns whether the optimum is certain."""
-        scanned, norms = self.residual, self.lasso.norms
+        scanned, lasso, used = self.residual, self.lasso, self.beta.any(axis=(1, 2))
+        self.candidates, self.beta = self.candidates[used], self.beta[used]
         peak[self.position] = -np.inf
         while True:
-            # By Cauchy-Schwarz, no product has grown by more than the residual has moved since the scan.
-            moved = self.own * (np.abs(self.residual - scanned) + SCAN_ERROR * np.abs(scanned))
-            bound = (peak + norms * np.sqrt(np.einsum("as,as->a", moved, moved).max())) / self.rows
-            bound[self.candidates] = -np.inf
-            suspects = np.flatnonzero(bound > self.threshold)
-            if not len(suspects):
-                return whole
-            room = max(16, len(self.candidates), len(peak) // 16)  # checking more costs as much as a scan
-            if len(suspects) > room:
-                if self.residual is not scanned:
-                    return False
-                suspects = suspects[
-                    np.argsort(-bound[suspects], kind="stable")[: max(16, len(self.candidates))]
-                ]
-            self._solve(suspects)
-            if not whole:
+            peak[self.candidates] = -np.inf
+            bound = peak + lasso.norms * working_set.drift(self.own, self.residual, scanned, SCAN_ERROR)
+            suspects = (bound > self.threshold * self.rows).nonzero()[0]
+            if self.residual is scanned:
+                sizes = bound[suspects]
+            elif len(suspects) > max(64, len(peak) // 4):  # checking them costs as much as a scan
                 return False
+            else:
+                sizes = working_set.pulls(self.own, self.residual, lasso.table, suspects).max(axis=(1, 2))
+            worst = (-sizes).argsort(kind="stable")[: max(NEWCOMERS, len(self.candidates))]
+            violators = suspects[worst[sizes[worst] > self.threshold * self.rows]]
+            if len(violators):
+                self._solve(violators)
+            if not (len(violators) and whole):
+                return whole
 
     def _solve(self, more: np.ndarray) -> None:
         self.candidates = np.concatenate([self.candidates, more])
@@ -133,7 +132,8 @@ class _Player:
         weights = coefficient.transpose(1, 2, 0).reshape(len(self.own), -1)
         terms = self.lasso.table[:, source].reshape(-1, self.own.shape[1])
         rest = self.observed - np.einsum("as,as->s", weights @ terms, self.own)
-        own, control = np.split(self.to_own @ (self.nuisance @ rest), [len(self.own)])
+        unpenalised = self.to_own @ (self.nuisance @ rest)
+        own, control = unpenalised[: len(self.own)], unpenalised[len(self.own) :]
 
         shrink = self.threshold / max(self.largest, self.threshold)  # makes the residual dual feasible
         energy, aligned = self.residual @ self.residual, self.residual @ self.payoff

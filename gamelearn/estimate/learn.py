@@ -13,6 +13,7 @@ from gamelearn.estimate.auto.pooling import learn_habits
 from gamelearn.estimate.design import Design
 from gamelearn.estimate.lasso import Lasso
 from gamelearn.estimate.observed.notes import describe
+from gamelearn.estimate.variables import block_dataset
 from gamelearn.model.basis import DEFAULT_ORDER, Basis
 from gamelearn.model.parallel import parallel_map
 from gamelearn.model.schema import join, replicate_of, replicates
@@ -62,7 +63,9 @@ def fit_block(
     estimator = (
         _lasso(design, settings, penalty) if settings.method == "lasso" else _auto(design, settings, pooled)
     )
-    estimate = join(parallel_map(estimator.fit, tiles, "learning"), "player")
+    results = [result for tile in parallel_map(estimator.fit, tiles, "learning") for result in tile]
+    block_players = np.concatenate(tiles)
+    estimate = block_dataset(design, block_players, estimator.basis, estimator.knots[block_players], results)
     labels = {name: samples.variables[name] for name in ("replicate", "decision")}
     units = {name: value for name, value in samples.attrs.items() if name in ("log_action", "log_payoff")}
     notes = describe(design, guarded=settings.method != "lasso")

@@ -33,21 +33,22 @@ VARIABLES = {
 }
 
 
-def tile_dataset(
-    design: Design, tile: np.ndarray, basis: Basis, knots: np.ndarray, results: list[dict[str, Any]]
+def block_dataset(
+    design: Design, block: np.ndarray, basis: Basis, knots: np.ndarray, results: list[dict[str, Any]]
 ) -> xr.Dataset:
-    """The estimate of a tile, from each player's values of the variables above and of the fields of `Game`."""
+    """The estimate of a block, from each player's values of the variables above and of the fields of `Game`."""
 
     def slots(name: str, empty: float, *shape: int, least: int = 1) -> np.ndarray:
         values = [result.get(name, ()) for result in results]
-        array = np.full((len(tile), max(least, *map(len, values)), *shape), empty)
+        array = np.full((len(block), max(least, *map(len, values)), *shape), empty)
         for row, value in zip(array, values, strict=True):
-            row[: len(value)] = np.reshape(value, (-1, *shape))
+            if len(value):
+                row[: len(value)] = value
         return array
 
-    size, actions = basis.size, design.actions[:, tile]
+    size, actions = basis.size, design.actions[:, block]
     game = Game(
-        design.players[tile], basis, knots, np.array([result["own"] for result in results]),
+        design.players[block], basis, knots, np.array([result["own"] for result in results]),
         slots("source", -1), slots("coefficient", 0.0, size, size - 1), design.budget,
         slots("joint_source", -1, 2, least=0), slots("joint_coefficient", 0.0, size - 1, size - 1, least=0),
     )  # fmt: skip
@@ -58,8 +59,8 @@ def tile_dataset(
             values[name] = slots(name, np.nan if variable.padding is None else variable.padding)
         elif (array := np.array([result[name] for result in results])).size:
             values[name] = array
-    coords: dict[str, Any] = {"bound": ["low", "high"], **positions(tile)}
+    coords: dict[str, Any] = {"bound": ["low", "high"], **positions(block)}
     if "control_coefficient" in values:
-        coords["control"], values["control_mean"] = design.control_means(tile)
+        coords["control"], values["control_mean"] = design.control_means(block)
     described = build(VARIABLES, values, coords).drop_vars("player")
     return game.to_dataset().assign(described.data_vars.variables).assign_coords(described.coords.variables)

@@ -28,21 +28,13 @@ def solve(
     """
     sizes, others, samples = own.shape[0], table.shape[0], own.shape[1]
     flat = beta.reshape(-1)
-    pull, weighted = np.zeros(len(flat)), np.empty_like(own)
+    pull = np.zeros(len(flat))
     residual, energy = payoff.copy(), _dot(payoff, payoff) / rows
     threshold, largest = max(floor, ratio * np.sqrt(energy)), 0.0
     held, columns, gram = np.empty(0, np.int64), np.empty((0, samples)), np.empty((0, 0))
     for attempt in range(MAX_ROUNDS):
         if attempt or not flat.any():
-            for a in range(sizes):
-                for s in range(samples):
-                    weighted[a, s] = own[a, s] * residual[s]
-            for j in range(len(candidates)):
-                for c in range(others):
-                    for a in range(sizes):
-                        pull[(j * sizes + a) * others + c] = (
-                            abs(_dot(weighted[a], table[c, candidates[j]])) / rows
-                        )
+            pull = pulls(own, residual, table, candidates).reshape(-1) / rows
             largest = pull.max()
             for k in held:
                 pull[k] = 0.0
@@ -89,6 +81,66 @@ def solve(
             flat[held[u]] = weights[u]
             _add(residual, -weights[u], columns[u])
     return residual, threshold, largest
+
+
+@kernel
+def pulls(own: np.ndarray, residual: np.ndarray, table: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    """The size of the residual's product with each column (source, own term, other term), in float64."""
+    others, weighted = len(table), np.empty_like(own)
+    for a in range(len(own)):
+        for s in range(len(residual)):
+            weighted[a, s] = own[a, s] * residual[s]
+    result = np.empty((len(sources), len(own), others))
+    for j in range(len(sources)):
+        for c in range(0, others, 4):  # four sums at once share their loads; spare ones repeat the last
+            c1, c2, c3 = min(c + 1, others - 1), min(c + 2, others - 1), min(c + 3, others - 1)
+            x0, x1, x2, x3 = (
+                table[c, sources[j]],
+                table[c1, sources[j]],
+                table[c2, sources[j]],
+                table[c3, sources[j]],
+            )
+            for a in range(len(own)):
+                row, t0, t1, t2, t3 = weighted[a], 0.0, 0.0, 0.0, 0.0
+                for s in range(len(row)):
+                    t0, t1, t2, t3 = (
+                        t0 + row[s] * x0[s],
+                        t1 + row[s] * x1[s],
+                        t2 + row[s] * x2[s],
+                        t3 + row[s] * x3[s],
+                    )
+                result[j, a, c], result[j, a, c1], result[j, a, c2], result[j, a, c3] = (
+                    abs(t0),
+                    abs(t1),
+                    abs(t2),
+                    abs(t3),
+                )
+    return result
+
+
+@kernel
+def drift(own: np.ndarray, residual: np.ndarray, scanned: np.ndarray, error: float) -> float:
+    """By Cauchy-Schwarz, the most that a product with a unit vector can exceed that of the scan."""
+    most = 0.0
+    for a in range(len(own)):
+        total = 0.0
+        for s in range(len(residual)):
+            total += (own[a, s] * (abs(residual[s] - scanned[s]) + error * abs(scanned[s]))) ** 2
+        most = max(most, total)
+    return np.sqrt(most)
+
+
+@kernel
+def peaks(products: np.ndarray) -> np.ndarray:
+    """From a scan's (player, column, source) to each source's largest size."""
+    result = np.zeros((products.shape[0], products.shape[2]), products.dtype)
+    for i in range(len(products)):
+        peak = result[i]
+        for column in range(products.shape[1]):
+            row = products[i, column]
+            for j in range(len(row)):
+                peak[j] = abs(row[j]) if abs(row[j]) > peak[j] else peak[j]
+    return result
 
 
 @kernel

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import xarray as xr
 from scipy.special import expit
 
 from gamelearn.estimate.auto import crowd, noise, summary, twins
@@ -17,7 +16,6 @@ from gamelearn.estimate.auto.search import MOST_COLUMNS, Search
 from gamelearn.estimate.auto.stepwise import Rules
 from gamelearn.estimate.auto.terms import EDGE, make_kinds
 from gamelearn.estimate.observed.guard import Guard, Guarded
-from gamelearn.estimate.variables import tile_dataset
 from gamelearn.model.status import CANNOT_TELL, FITTED, NO_NEIGHBORS
 from gamelearn.settings.estimator import EstimatorSettings
 
@@ -30,6 +28,7 @@ BLIND = 0.7  # a player has no neighbours only if an edge of this many payoff sd
 class Auto:
     def __init__(self, features: Features, settings: EstimatorSettings, habits: Habits) -> None:
         self.features, self.design, self.settings, self.habits = features, features.design, settings, habits
+        self.basis, self.knots = features.basis, features.knots
         self.knowledge = Knowledge(settings, self.design.players)
         self.kinds = make_kinds(features.degrees, features.basis.decisions, habits.rough, habits.wide)
         if habits.slab is not None:
@@ -38,13 +37,9 @@ class Auto:
         self.guard = Guard(self.design)
         self._guarded: dict[int, Guarded] = {}
 
-    def fit(self, tile: np.ndarray) -> xr.Dataset:
+    def fit(self, tile: np.ndarray) -> list[dict[str, Any]]:
         step = max(1, GROUP_VALUES // len(self.design.actions))
-        results = [
-            each for start in range(0, len(tile), step) for each in self._fit(tile[start : start + step])
-        ]
-        features = self.features
-        return tile_dataset(self.design, tile, features.basis, features.knots[tile], results)
+        return [each for start in range(0, len(tile), step) for each in self._fit(tile[start : start + step])]
 
     def question(self, positions: np.ndarray) -> tuple[np.ndarray, list[set[int]], list[np.ndarray]]:
         """For each player: its payoffs (NaN where unused), its known sources, and who may be a source."""
