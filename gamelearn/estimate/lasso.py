@@ -37,8 +37,8 @@ class Lasso:
         return fits
 
     def _optimise(self, players: list["_Player"]) -> None:
-        # The first two own terms find most neighbours, so the first full scan is usually also the last.
-        own_terms = 2
+        # The lower half of the own terms finds most neighbours, so the first full scan is usually also the last.
+        own_terms = self.basis.size // 2 + 1
         while players:
             weighted = np.empty((len(players), own_terms, self.table.shape[2]), np.float32)
             for rows, player in zip(weighted, players, strict=True):
