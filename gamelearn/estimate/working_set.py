@@ -6,6 +6,7 @@ from gamelearn.model.kernel import kernel
 
 TOLERANCE = 1e-11  # on the optimality conditions, for a payoff of unit spread
 MAX_ROUNDS = 2000
+CHUNK = 640  # samples whose columns fit in the cache
 
 
 @kernel
@@ -31,7 +32,7 @@ def solve(
     pull = np.zeros(len(flat))
     residual, energy = payoff.copy(), _dot(payoff, payoff) / rows
     threshold, largest = max(floor, ratio * np.sqrt(energy)), 0.0
-    held, columns, gram = np.empty(0, np.int64), np.empty((0, samples)), np.empty((0, 0))
+    held, gram, target, shares = np.empty(0, np.int64), np.empty((0, 0)), np.empty(0), np.empty((0, 0))
     for attempt in range(MAX_ROUNDS):
         if attempt or not flat.any():
             pull = pulls(own, residual, table, candidates).reshape(-1) / rows
@@ -46,27 +47,23 @@ def solve(
         fresh = (
             np.flatnonzero(flat) if attempt == 0 and flat.any() else _worst(pull, threshold, 24 + len(kept))
         )
-        size = len(kept) + len(fresh)
-        held, old_columns, old_gram = np.concatenate((held[kept], fresh)), columns, gram
-        columns, gram, target = np.empty((size, samples)), np.empty((size, size)), np.empty(size)
+        held, old_gram, old_target = np.concatenate((held[kept], fresh)), gram, target
+        size, first = len(held), len(kept)
+        which = np.empty((size, 3), np.int64)
         for u in range(size):
-            column = columns[u]
-            if u < len(kept):
-                column[:] = 0.0
-                _add(column, 1.0, old_columns[kept[u]])
-            else:
-                mine, other = (
-                    own[held[u] // others % sizes],
-                    table[held[u] % others, candidates[held[u] // (others * sizes)]],
-                )
-                for s in range(samples):
-                    column[s] = mine[s] * other[s]
-                for q in range(len(nuisance)):
-                    _add(column, -_dot(nuisance[q], column), nuisance[q])
-            target[u] = _dot(column, payoff) / rows
+            which[u, 0], which[u, 1] = held[u] // others % sizes, held[u] % others
+            which[u, 2] = candidates[held[u] // (others * sizes)]
+        products = _products(own, table, which, first, nuisance, payoff)
+        old_shares, shares = shares, np.zeros((size, len(nuisance)))  # of each column in the nuisance rows
+        gram, target = np.empty((size, size)), np.empty(size)
+        for u in range(size):
+            _add(shares[u], 1.0, old_shares[kept[u]] if u < first else products[u - first, size:-1].copy())
+            target[u] = old_target[kept[u]] if u < first else products[u - first, -1] / rows
             for v in range(u + 1):
-                entry = old_gram[kept[u], kept[v]] if u < len(kept) else _dot(column, columns[v]) / rows
-                gram[u, v] = gram[v, u] = entry
+                if u < first:
+                    gram[u, v] = gram[v, u] = old_gram[kept[u], kept[v]]
+                else:
+                    gram[u, v] = gram[v, u] = (products[u - first, v] - _dot(shares[u], shares[v])) / rows
 
         weights = flat[held]
         for _ in range(MAX_ROUNDS):
@@ -79,8 +76,41 @@ def solve(
         residual = payoff.copy()
         for u in range(size):
             flat[held[u]] = weights[u]
-            _add(residual, -weights[u], columns[u])
+            mine, other, weight = own[which[u, 0]], table[which[u, 1], which[u, 2]], weights[u]
+            for s in range(samples if weight else 0):
+                residual[s] -= weight * mine[s] * other[s]
+        for q in range(len(nuisance)):
+            _add(residual, -_dot(nuisance[q], residual), nuisance[q])
     return residual, threshold, largest
+
+
+@kernel
+def _products(
+    own: np.ndarray,
+    table: np.ndarray,
+    which: np.ndarray,
+    first: int,
+    nuisance: np.ndarray,
+    payoff: np.ndarray,
+) -> np.ndarray:
+    """Of the columns from `first` on, with all columns (own term, other term, source), the nuisance and the payoff."""
+    size = len(which)
+    result = np.zeros((size - first, size + len(nuisance) + 1))
+    for start in range(0, len(payoff), CHUNK):
+        stop = min(start + CHUNK, len(payoff))
+        part = np.empty((result.shape[1], stop - start))
+        for u in range(len(part)):
+            row = part[u]
+            if u < size:
+                mine, other = own[which[u, 0]][start:stop], table[which[u, 1], which[u, 2]][start:stop]
+                for s in range(len(row)):
+                    row[s] = mine[s] * other[s]
+            else:
+                plain = payoff[start:stop] if u == len(part) - 1 else nuisance[u - size][start:stop]
+                for s in range(len(row)):
+                    row[s] = plain[s]
+        _add(result.reshape(-1), 1.0, np.dot(part[first:size], part.T).reshape(-1))
+    return result
 
 
 @kernel
@@ -155,7 +185,7 @@ def _minimise(gram: np.ndarray, target: np.ndarray, weights: np.ndarray, thresho
                 gradient[u] = target[u] - _dot(gram[u], weights)
         moved = 0.0
         for u in range(len(weights)):
-            if gram[u, u] > 1e-20:
+            if gram[u, u] > 1e-13:
                 free = gradient[u] + gram[u, u] * weights[u]
                 new = np.sign(free) * max(abs(free) - threshold, 0.0) / gram[u, u]
                 if new != weights[u]:
