@@ -62,11 +62,7 @@ class Size:
         fit = 3 * data + 20e-6 * values * self.terms + 3 * model * share
         seconds, megabytes, threads = {
             "game": (5e-5 * edges, 4 * model, 1),
-            "query": (
-                60 * self.samples,
-                data + 1000,
-                1,
-            ),  # a simulator's cost is unknown: allow a minute a call
+            "query": (60 * self.samples, data + 1000, 1),  # unknown, so allow a minute a call
             "samples": (1e-6 * values, 12 * data + 2 * model, 1),
             "penalty": (10 * self.fit_seconds, fit, self.tiles),
             "pool": (self.fit_seconds / self.tiles, fit, 2),
