@@ -27,7 +27,7 @@ VARIABLES = {
     "confidence": Variable(_EDGE, "chance that the edge is real"),
     "ambiguous": Variable(_EDGE, "1 if a player who acts alike may be the source instead", 0),
     "r2": Variable(("player",), "share of the payoff's variance predicted for left-out samples"),
-    "detectable": Variable(("player",), "strength at which a smooth edge would be found 4 times in 5"),
+    "detectable": Variable(("player",), "strength at which an edge would be found about 4 times in 5"),
     "control_coefficient": Variable(("player", "control"), "change in the payoff for a unit of the control"),
     "control_mean": Variable(("player", "control"), "value of the control at which the game's payoffs hold"),
 }

@@ -30,6 +30,10 @@ class Features:
             _orthonormal(self.basis, "legendre", self.ball)[0],
             self._powers.sum(axis=1),
         )
+        # Never 1: few distinct values leave directions without data. Few clusters leave whole ranges nearly
+        # unseen, however many their samples, and functions that are scaled to the samples run wild there.
+        clusters = len(np.unique(design.samples["cluster"])) if "cluster" in design.samples else np.inf
+        self._most_trust = float(np.clip(1 - 20 / clusters, 0.5, 0.99))
         self.knots = np.empty((players, decisions, KNOTS))
         self.maps = np.empty((players, *self._rotation.shape))
         self.table = np.empty((len(self.degrees), players, samples), np.float32)
@@ -52,7 +56,7 @@ class Features:
         values = rotation @ self.basis(np.nan_to_num(t)).swapaxes(1, 2)
         if not present.all():
             values *= present[:, None]
-        whitening = _whitening(values, np.maximum(present.sum(axis=1), 1), self._scatter)
+        whitening = _whitening(values, np.maximum(present.sum(axis=1), 1), self._scatter, self._most_trust)
         self.maps[part] = whitening @ rotation
         self.table[:, part] = (whitening @ values).swapaxes(0, 1)
         self.table[0, part] = 1
@@ -95,10 +99,10 @@ def _knots(ordered: np.ndarray, bounds: np.ndarray, warp: np.ndarray) -> np.ndar
     return knots
 
 
-def _whitening(values: np.ndarray, counts: np.ndarray, scatter: float) -> np.ndarray:
+def _whitening(values: np.ndarray, counts: np.ndarray, scatter: float, most_trust: float) -> np.ndarray:
     """Makes the functions orthonormal under each action's own law, as far as that differs from the uniform."""
     identity = np.eye(values.shape[1])
     excess = values @ values.swapaxes(1, 2) / counts[:, None, None] - identity
     by_chance = scatter / counts / np.maximum(np.sum(excess**2, axis=(1, 2)), 1e-12)
-    trust = np.clip(1 - 3 * by_chance, 0, 0.99)  # never 1: few distinct values leave directions without data
+    trust = np.clip(1 - 3 * by_chance, 0, most_trust)
     return np.linalg.inv(np.linalg.cholesky(identity + trust[:, None, None] * excess))
