@@ -9,8 +9,7 @@ from scipy.linalg import orth
 from gamelearn.errors import InputError
 from gamelearn.estimate import working_set
 from gamelearn.estimate.design import Design
-from gamelearn.estimate.lasso import SCAN_VALUES
-from gamelearn.estimate.scan import scan
+from gamelearn.estimate.scan import SCAN_VALUES, scan
 from gamelearn.model.basis import FAMILIES, Basis, quadrature
 from gamelearn.model.game import Game
 

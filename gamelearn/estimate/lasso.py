@@ -5,11 +5,10 @@ from scipy.special import ndtri
 
 from gamelearn.estimate import working_set
 from gamelearn.estimate.design import Design
-from gamelearn.estimate.scan import scan
+from gamelearn.estimate.scan import SCAN_VALUES, scan
 from gamelearn.model.basis import Basis
 from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS
 
-SCAN_VALUES = 2**24  # most numbers that one matrix product takes or returns
 NEWCOMERS = 12  # candidates that join at once, unless there are more already
 SCAN_ERROR = 1e-5  # of a float32 inner product, relative to the norms of its factors
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+SCAN_VALUES = 2**24  # most numbers that one matrix product takes or returns
+
 
 def scan(weighted: np.ndarray, table: np.ndarray) -> np.ndarray:
     """From `weighted` (..., sample) and a float32 `table` (term, player, sample) to (..., term, player).

@@ -11,6 +11,7 @@ from gamelearn.model.game import VARIABLES as GAME_VARIABLES
 from gamelearn.model.game import Game
 from gamelearn.model.schema import Variable, build, positions
 
+Z90 = 1.6449  # half the width of a 90% interval, in standard errors
 _EDGE = ("player", "neighbor")
 VARIABLES = {
     "status": Variable(("player",), "fitted, no neighbors, cannot tell, or failed"),

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from gamelearn.samples.simulator_version import ANSWERS
+
 FORMAT_VERSION = 1  # of stores and manifests
 
 
@@ -21,7 +23,7 @@ class Workspace:
     @property
     def answers(self) -> Path:
         """What simulators were paid for. Nothing here is ever deleted."""
-        return self.root / "data" / "answers"
+        return self.root / ANSWERS
 
     @property
     def damaged(self) -> Path:

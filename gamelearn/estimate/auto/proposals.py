@@ -7,9 +7,8 @@ import numpy as np
 from gamelearn.estimate.auto.player import Player
 from gamelearn.estimate.auto.stepwise import SLIGHT
 from gamelearn.estimate.auto.terms import DETAIL, EDGE, JOINT, Kind, Term, joint
-from gamelearn.estimate.scan import scan
+from gamelearn.estimate.scan import SCAN_VALUES, scan
 
-SCAN_VALUES = 2**24  # most numbers that one matrix product takes or returns
 ALWAYS = 2  # edges proposed however weak they look, where the fit hides much of any edge from a scan
 REFINED_COLUMNS = 600  # a fit with more is refined no further
 WORTH = 0.005  # of the noise variance

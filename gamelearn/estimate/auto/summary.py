@@ -7,8 +7,8 @@ import numpy as np
 from gamelearn.estimate.auto.confirm import inflation, influence
 from gamelearn.estimate.auto.player import Player
 from gamelearn.estimate.auto.terms import JOINT, OWN
+from gamelearn.estimate.variables import Z90
 
-Z90 = 1.6449  # half the width of a 90% interval, in standard errors
 Z80 = 0.8416
 SHAPE_COST = 12.0  # the χ² that an edge of unknown smooth shape needs, beyond twice its cost
 

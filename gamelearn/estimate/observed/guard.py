@@ -11,6 +11,7 @@ from gamelearn.estimate.observed.draft import Draft
 from gamelearn.estimate.observed.evidence import looks_independent
 from gamelearn.estimate.observed.regression import Errors, fit
 from gamelearn.estimate.observed.structure import Structure
+from gamelearn.estimate.variables import Z90
 from gamelearn.model.streams import stream
 
 MILD = 0.6  # against independent noise, a source of less autocorrelation needs no test of ours
@@ -28,7 +29,7 @@ class Guarded(NamedTuple):
     def widened(self, strengths: dict[str, np.ndarray], sources: list[int]) -> dict[str, np.ndarray]:
         """The estimator's strengths, with 90% intervals that are no narrower than the errors allow."""
         strength = strengths["strength"]
-        margin = 1.6449 * strength * np.array([min(self.errors.get(source, 0), 1e3) for source in sources])
+        margin = Z90 * strength * np.array([min(self.errors.get(source, 0), 1e3) for source in sources])
         return strengths | {
             "strength_low": np.clip(strength - margin, 0, strengths["strength_low"]),
             "strength_high": np.maximum(strength + margin, strengths["strength_high"]),
