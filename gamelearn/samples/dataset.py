@@ -5,9 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.files.order import by_time
 from gamelearn.model.schema import Variable, build
 from gamelearn.settings import limits
 
@@ -18,6 +20,7 @@ VARIABLES = {
     "control": Variable(("sample", "covariate"), "control shared by all players"),
     "player_control": Variable(("sample", "player", "player_covariate"), "control of one player"),
     "cluster": Variable(("sample",), "number of the group of samples that share shocks"),
+    "time": Variable(("sample",), "rank of the sample's period among the distinct periods"),
 }
 
 
@@ -27,11 +30,13 @@ def from_arrays(
     players: Sequence[Any] | None = None,
     bounds: Any = None,
     *,
+    time: Any = None,
     replicate: int = 0,
 ) -> xr.Dataset:
     """Samples from `actions` (sample, player[, decision]) and `payoffs` (sample, player); NaN is missing.
 
     `bounds` is (low, high), for all or for each player; by default the observed range.
+    `time` is each sample's period, as numbers or dates, or False if the samples are not a series.
     """
     action, payoff = _numbers(actions, "actions"), _numbers(payoffs, "payoffs")
     action = action[..., None] if action.ndim == 2 else action
@@ -59,7 +64,28 @@ def from_arrays(
                 "Use NaN if it is missing."
             )
     arrays = {"action": action, "payoff": payoff, "bounds": _bounds(bounds, action, names)}
-    return build(VARIABLES, arrays, {"player": names, "bound": ["low", "high"]}, replicate=replicate)
+    samples = build(VARIABLES, arrays, {"player": names, "bound": ["low", "high"]}, replicate=replicate)
+    return samples if time is None else with_time(samples, time)
+
+
+def with_time(samples: xr.Dataset, time: Any) -> xr.Dataset:
+    """The samples with the rank of each one's period or, if `time` is False, marked as no series."""
+    if time is False:
+        return samples.drop_vars("time", errors="ignore").assign_attrs(order="none")
+    if np.shape(time) != (samples.sizes["sample"],):
+        raise InputError(
+            f"time: expected False, or a period for each of the {samples.sizes['sample']:,} samples, "
+            f"not the shape {np.shape(time)}."
+        )
+    try:
+        ranks, periods = pd.factorize(pd.Series(time), sort=True)
+    except TypeError:
+        raise InputError("time: expected numbers or dates, all of one kind.") from None
+    if (ranks < 0).any():
+        raise InputError(f"time: sample {ranks.argmin()} has none. Give each sample a period.")
+    if any(isinstance(period, str) for period in periods) and not getattr(periods, "ordered", False):
+        ranks = np.argsort(by_time(list(map(str, periods))))[ranks]
+    return samples.assign(build(VARIABLES, {"time": ranks.astype(np.int64)}).data_vars.variables)
 
 
 def _bounds(bounds: Any, action: np.ndarray, names: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from gamelearn.errors import InputError
 from gamelearn.files.formats import is_dataset, read_dataset, read_sheet
 from gamelearn.files.sheet import key
 from gamelearn.model.schema import build
-from gamelearn.samples.dataset import VARIABLES, from_arrays
+from gamelearn.samples.dataset import VARIABLES, from_arrays, with_time
 from gamelearn.samples.layouts.choose import layout_of, numeric_by, wanted_by
 from gamelearn.samples.layouts.long import Long
 from gamelearn.samples.layouts.wide import Wide
@@ -38,7 +38,7 @@ def read_table(path: Any, **settings: Any) -> xr.Dataset:
     chosen = TableSettings.parse({"path": "" if in_memory else path, **settings})
     source = read_dataset(path) if not in_memory and is_dataset(Path(path)) else path
     if _is_stored(source, chosen):
-        return _marked(_stored(source))
+        return _marked(_stored(source), chosen)
 
     sheet = read_sheet(source, wanted_by(chosen), chosen.sheet, chosen.encoding, numeric_by(chosen))
     layout = layout_of(sheet, chosen)
@@ -51,20 +51,20 @@ def read_table(path: Any, **settings: Any) -> xr.Dataset:
         raise layout.sheet.error(str(error)) from None
     samples = samples.assign(columns.context().data_vars).assign_coords(_labels(layout))
     notes = layout.notes + _gaps(layout.players, action, payoff) + _lookalikes(layout) + columns.notes
-    return _marked(samples.assign_attrs(notes=notes, **columns.transforms()))
+    return _marked(samples.assign_attrs(notes=notes, **columns.transforms()), chosen)
 
 
-def _marked(samples: xr.Dataset) -> xr.Dataset:
+def _marked(samples: xr.Dataset, settings: TableSettings) -> xr.Dataset:
     """So that `predict` knows logarithms also where it is given the actions alone."""
     samples["action"].attrs |= {name: flag for name, flag in samples.attrs.items() if name.startswith("log_")}
-    return samples
+    return with_time(samples, False) if settings.time is False else samples
 
 
 def _is_stored(source: Any, settings: TableSettings) -> bool:
     """Whether it is samples as gamelearn writes them, with nothing to be changed."""
-    plain = settings == TableSettings.parse({"path": settings.path, "truth": settings.truth})
+    changed = settings.model_dump(exclude_defaults=True, exclude={"path", "truth"})
     return (
-        plain
+        changed in ({}, {"time": False})
         and isinstance(source, xr.Dataset)
         and all(
             name in source and source[name].dims == ("replicate", *VARIABLES[name].dims)
@@ -81,7 +81,7 @@ def _stored(source: xr.Dataset) -> xr.Dataset:
     coords = {str(name): source[name].values for name in source.indexes if name != "replicate"}
     attrs = {
         name: source.attrs[name]
-        for name in ("budget", "notes", "log_action", "log_payoff")
+        for name in ("budget", "notes", "order", "log_action", "log_payoff")
         if name in source.attrs
     }
     return build(

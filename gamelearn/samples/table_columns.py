@@ -1,4 +1,4 @@
-"""A table's columns as arrays over samples and players: numbers, logarithms, controls and clusters."""
+"""A table's columns as arrays over samples and players: numbers, logarithms, controls, clusters, time."""
 
 from functools import partial
 from unicodedata import normalize
@@ -12,7 +12,7 @@ from gamelearn.files.order import by_name
 from gamelearn.files.sheet import key
 from gamelearn.model.schema import build
 from gamelearn.samples.dataset import VARIABLES
-from gamelearn.samples.layouts.base import Conflict
+from gamelearn.samples.layouts.base import Conflict, required
 from gamelearn.samples.layouts.long import Long
 from gamelearn.samples.layouts.wide import Wide
 from gamelearn.settings import limits
@@ -61,7 +61,7 @@ class Columns:
         return self.layout.of_players(name, "payoff", partial(self._numbers, log=key(name) in self.logged))
 
     def context(self) -> xr.Dataset:
-        """The controls and the cluster."""
+        """The controls, the cluster and the time."""
         shared: dict[str, np.ndarray] = {}
         own: dict[str, np.ndarray] = {}
         for name in self.settings.controls:
@@ -74,6 +74,8 @@ class Columns:
                 coords[VARIABLES[variable].dims[-1]] = list(controls)
         if self.settings.cluster is not None:
             values["cluster"] = self._cluster(self.settings.cluster)
+        if self.settings.time:
+            values["time"] = self._time(self.settings.time)
         return build(VARIABLES, values, coords).drop_vars(["sample", "player"], errors="ignore")
 
     def _numbers(self, column: int, log: bool, cure: str = "") -> np.ndarray:
@@ -141,18 +143,31 @@ class Columns:
         codes, texts = self.sheet.labels(column)
         return np.array([*(position[text] for text in texts), np.nan])[codes]
 
-    def _cluster(self, name: str) -> np.ndarray:
-        """Clusters are numbered in the order of their labels, which may be that of time."""
-        column = self.sheet.require(name, "Set `cluster` to the name of the right column.")
-        codes, labels = self.layout.in_time_order(column)
+    def _ranks(self, name: str, setting: str) -> np.ndarray:
+        """The rank of each sample's label in the order of time, NaN where it has none."""
+        column = required(self.sheet, name, setting)
+        codes, _ = self.layout.in_time_order(column)
         try:
-            cluster = self.layout.of_samples(column, np.where(codes < 0, np.nan, codes))
+            return self.layout.of_samples(column, np.where(codes < 0, np.nan, codes))
         except Conflict as conflict:
             raise InputError(
-                f"{conflict.place} in one sample. A cluster holds whole samples, as a week does."
+                f"{conflict.place} in one sample. The `{setting}` must hold whole samples, as a week does."
             ) from None
+
+    def _time(self, names: list[str]) -> np.ndarray:
+        ranks = np.stack([self._ranks(name, "time") for name in names], axis=1)
+        for sample, at in np.argwhere(np.isnan(ranks))[:1]:
+            raise self.sheet.error(
+                f"sample {self.layout.samples[sample]!r} has no {names[at]!r}, which is its `time`. Fill it in.",
+                int(np.argmax(self.layout.sample == sample)),
+            )
+        return np.unique(ranks, axis=0, return_inverse=True)[1].ravel().astype(np.int64)
+
+    def _cluster(self, name: str) -> np.ndarray:
+        """Clusters are numbered in the order of their labels, which may be that of time."""
+        cluster = self._ranks(name, "cluster")
         alone = np.isnan(cluster)
-        cluster[alone] = len(labels) + np.arange(alone.sum())
+        cluster[alone] = np.nanmax(cluster, initial=-1) + 1 + np.arange(alone.sum())
         if alone.any():
             self.notes.append(f"{alone.sum():,} sample(s) name no cluster; each counts as one of its own.")
         return cluster.astype(np.int64)

@@ -1,8 +1,8 @@
 """Settings of `read_table`."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from gamelearn.settings import limits
 from gamelearn.settings.base import Invalid, Settings
@@ -29,6 +29,11 @@ class TableSettings(Settings):
     controls: Names = Field([], description="Columns that also move payoffs, of a sample or of a player.")
     categorical: Names = Field([], description="Controls whose numbers are labels, such as a store's.")
     cluster: Text | None = Field(None, description="The column that groups samples which share shocks.")
+    time: Names | Literal[False] | None = Field(
+        None,
+        description="The column, or columns, of each sample's period; `false` if the samples are not a "
+        "series. By default the order of the samples is tested.",
+    )
     log: Names = Field([], description="Take the logarithm of `action`, `payoff`, or of these columns.")
     bounds: Bounds | None = Field(
         None, description="`[low, high]`, or `player: [low, high]` for each; by default the observed range."
@@ -45,6 +50,14 @@ class TableSettings(Settings):
         None, description="A known graph to score against: a table of `source, target`, and perhaps `share`."
     )
 
+    @field_validator("time", mode="wrap")
+    @classmethod
+    def _column_or_false(cls, value: Any, validate: Any) -> Any:
+        word = str(value).lower()  # a config file hands over text
+        if word == "true":
+            raise ValueError("expected the name of a column, or `false`.")
+        return False if word == "false" else None if value is None else validate(value) or None
+
     @model_validator(mode="after")
     def _possible(self) -> Self:
         for name in self.categorical:
@@ -56,6 +69,10 @@ class TableSettings(Settings):
                 "a column can be only one of action, payoff, control.",
             )
         return self
+
+    def labels(self) -> list[str]:
+        """The columns that say which sample, cluster and period a row belongs to."""
+        return [*self.sample, *([self.cluster] if self.cluster else []), *(self.time or [])]
 
     def paths(self) -> list[str]:
         """The files or folders whose bytes decide the samples."""

@@ -11,18 +11,14 @@ from gamelearn.settings.table import TableSettings
 def wanted_by(settings: TableSettings) -> Callable[[str], bool]:
     """Whether a column's name is one that the settings speak of."""
     values = (*settings.action, settings.payoff, *settings.controls)
-    keys = {
-        *map(
-            key, (*settings.sample, settings.player, settings.decision, settings.cluster or "sample", *values)
-        )
-    }
+    keys = {*map(key, ("sample", *settings.labels(), settings.player, settings.decision, *values))}
     return lambda name: key(name) in keys or split(name, values) is not None
 
 
 def numeric_by(settings: TableSettings) -> Callable[[str], bool]:
     """Whether a column's name is that of actions or payoffs, with the usual decimal point."""
     values = (*settings.action, settings.payoff)
-    labels = {*map(key, (*settings.sample, settings.player, settings.cluster or "", *settings.controls))}
+    labels = {*map(key, (*settings.labels(), settings.player, *settings.controls))}
     return lambda name: (
         settings.decimal != "comma"
         and key(name) not in labels

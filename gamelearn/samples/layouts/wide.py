@@ -27,7 +27,7 @@ class Wide(Layout):
         self._count_repeats(self.sample, len(self.samples))
 
         values = (*settings.action, settings.payoff, *settings.controls)
-        others = {*map(key, (*settings.sample, *settings.controls, settings.cluster or ""))}
+        others = {*map(key, (*settings.labels(), *settings.controls))}
         self._columns: dict[str, dict[str, int]] = {name: {} for name in values}
         for column, name in enumerate(sheet.header):
             parts = None if key(name) in others else split(name, values)
