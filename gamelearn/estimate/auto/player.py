@@ -12,7 +12,6 @@ from gamelearn.estimate.auto.stepwise import NOISE_FLOOR, Prior, Rules, Stepwise
 from gamelearn.estimate.auto.terms import EDGE, OWN, Term, sources_of
 
 CHUNK = 2048  # samples whose columns are held at once
-PLENTY = 50  # samples for each column
 FLAT = 1e-7  # the ridge, per sample, of an unpenalised column
 
 
@@ -94,18 +93,11 @@ class Player:
         self.residual, self.leverage = np.empty(len(self.raw)), np.empty(len(self.raw))
         root, controlled = np.sqrt(self.weight), np.zeros(len(self.raw))
         controls = slice(len(fit.mean) - len(self.control_scale), len(fit.mean))
-        # With plenty of samples, columns are taken as orthogonal: the exact leverage costs more than the fit.
-        plenty, lengths = self.count > PLENTY * max(len(fit.mean), 100), np.zeros(len(fit.mean))
-        for _, columns in self.columns(fit.priors) if plenty else ():
-            lengths += np.einsum("ks,ks->k", columns[:-1], columns[:-1])
         for part, columns in self.columns(fit.priors):
             controlled[part] = columns[-1] - fit.mean[controls] @ columns[controls]
             self.residual[part] = columns[-1] - fit.mean @ columns[:-1]
             rows = columns[:-1]
-            if plenty:
-                self.leverage[part] = np.einsum("k,ks,ks->s", 1 / (lengths + FLAT), rows, rows)
-            else:
-                self.leverage[part] = np.einsum("ks,ks->s", fit.covariance @ rows, rows)
+            self.leverage[part] = np.einsum("ks,ks->s", fit.covariance @ rows, rows)
         np.divide(self.residual, root, out=self.residual, where=self.known)
         # Of the response, less what the controls explain.
         self.variance = max(np.var(controlled[self.known] / root[self.known]), NOISE_FLOOR)
