@@ -1,12 +1,14 @@
 """A game, true or learned, as arrays and as a dataset."""
 
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.model.aggregates import VARIABLES as AGGREGATE_VARIABLES
+from gamelearn.model.aggregates import Aggregates
 from gamelearn.model.basis import Basis, strengths
 from gamelearn.model.kernel import exact_kernel
 from gamelearn.model.schema import Variable, build, names, positions
@@ -24,7 +26,7 @@ VARIABLES = {
     "strategic_strength": Variable(
         ("player", "neighbor"), "sd of the part that also involves the own action"
     ),
-}
+} | AGGREGATE_VARIABLES
 _JOINT = {"joint_source": np.int32, "joint_coefficient": float}
 
 
@@ -33,6 +35,8 @@ class Game:
     """One replicate. With φ the basis at a player's action, scaled to [0, 1] by its knots, player i gets
 
     own[i]·φ_i + Σ_slots φ_iᵀ coefficient[i, slot] φ_source[1:] + Σ_joints φ_first[1:]ᵀ joint[i, j] φ_second[1:]
+
+    and what its `aggregates` add. A neighbour that acts only through an aggregate has a slot of zeros.
     """
 
     players: np.ndarray
@@ -46,6 +50,7 @@ class Game:
     joint_coefficient: np.ndarray = field(
         default_factory=lambda: np.empty((0, 0, 0, 0))
     )  # leading terms only
+    aggregates: Aggregates | None = None
 
     @property
     def ball(self) -> bool:
@@ -61,6 +66,8 @@ class Game:
             result[start : start + step] = _payoffs(
                 terms, self.own, self.source, self.coefficient, self.joint_source, self.joint_coefficient
             ).T
+            if self.aggregates:
+                result[start : start + step] += self.aggregates.payoffs(terms).T
         return result
 
     def to_dataset(self, replicate: int = 0) -> xr.Dataset:
@@ -90,6 +97,11 @@ class Game:
                 "joint_coefficient": self.joint_coefficient,
             }
             coords["first_term"] = coords["second_term"] = 1 + np.arange(self.joint_coefficient.shape[-1])
+        if self.aggregates:
+            arrays = (getattr(self.aggregates, each.name) for each in fields(Aggregates))
+            values |= dict(zip(AGGREGATE_VARIABLES, arrays, strict=True))
+            coords["aggregate_degree"] = 1 + np.arange(self.aggregates.coefficient.shape[-1])
+            coords["bound"] = ["low", "high"]
         attrs = {"basis": self.basis.family, "order": self.basis.order}
         return build(
             VARIABLES, values, coords, attrs | ({"budget": self.budget} if self.budget else {}), replicate
@@ -108,9 +120,12 @@ class Game:
         basis = Basis(dataset.attrs["basis"], int(dataset.attrs["order"]), dataset.sizes["decision"])
         source = array("source", np.int32)
         coefficient = array("coefficient").reshape(*source.shape, basis.size, basis.size - 1)
-        joint = {name: array(name, kind) for name, kind in _JOINT.items() if name in dataset}
+        more: dict[str, Any] = {name: array(name, kind) for name, kind in _JOINT.items() if name in dataset}
+        if "aggregate_member" in dataset:
+            member, *rest = AGGREGATE_VARIABLES
+            more["aggregates"] = Aggregates(array(member, np.int32), *map(array, rest))
         own, budget = array("own_coefficient"), dataset.attrs.get("budget")
-        return cls(names(dataset), basis, array("knots"), own, source, coefficient, budget, **joint)
+        return cls(names(dataset), basis, array("knots"), own, source, coefficient, budget, **more)
 
 
 def to_unit(actions: np.ndarray, knots: np.ndarray) -> np.ndarray:
