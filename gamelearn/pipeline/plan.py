@@ -72,16 +72,14 @@ class Plan:
                 "samples": self._add("samples", _plain(experiment.table, "truth"), size, {}, paths, "table")
             }
         if simulator := experiment.simulator:
-            settings, paths = _asking(simulator) | streams, simulator.paths()
+            settings = _asking(simulator) | streams  # the version of its answers stands for its files
             step = simulator.batch * -(-simulator.samples // (simulator.batch * QUERY_JOBS))
             ranges = [
                 {"start": start, "stop": min(start + step, simulator.samples)}
                 for start in range(0, simulator.samples, step)
             ]
-            parts = [
-                self._add("query", settings | rows, size, {}, paths, share=1 / len(ranges)) for rows in ranges
-            ]
-            return {"samples": self._add("samples", settings, size, {}, paths, "simulator", parts)}
+            parts = [self._add("query", settings | rows, size, {}, share=1 / len(ranges)) for rows in ranges]
+            return {"samples": self._add("samples", settings, size, {}, recipe="simulator", parts=parts)}
         game = self._add("game", _plain(experiment.game) | streams, size, {}, experiment.paths())
         settings = _plain(experiment.oracle) | {"seed": experiment.seed}
         return {

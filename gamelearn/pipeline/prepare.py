@@ -13,6 +13,8 @@ from gamelearn.pipeline.jobs import Jobs
 from gamelearn.pipeline.plan import Plan
 from gamelearn.pipeline.receipts import Receipts
 from gamelearn.pipeline.task import TRANSIENT, Job, Task
+from gamelearn.samples.git_ignore import keep_in_git
+from gamelearn.samples.spending import review
 from gamelearn.settings.config import resolve
 from gamelearn.settings.config_file import read_config
 from gamelearn.store import atomic
@@ -37,7 +39,12 @@ def prepare(workflow: Any, config: Mapping[str, Any]) -> dict[str, Job]:
         dry = workflow.output_settings.dryrun
         if not (dry and workspace.held("run")):
             _take_over(workspace)
+            review(experiments, dry)
             if not dry:
+                tables = [
+                    workspace.dataset(name) for name, task in plan.tasks.items() if task.recipe == "table"
+                ]
+                keep_in_git(workspace.store.parent, tables)
                 _announce(workspace, plan.tasks)
             if Receipts(workspace, dry).reconcile(plan.tasks, jobs):  # then Snakemake calls no handler
                 print_summaries(jobs)

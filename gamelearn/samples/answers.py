@@ -3,18 +3,22 @@
 A batch is `START-STOP.npz`, holding `format`, `action` (row, player, decision) and `payoff` (row, player).
 """
 
+from __future__ import annotations
+
 import fcntl
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 from uuid import uuid4
 from zipfile import BadZipFile
 
-import numpy as np
-
 from gamelearn.errors import InputError
+
+if TYPE_CHECKING:  # the Snakefile counts answers, and must not wait for numpy
+    import numpy as np
 
 FORMAT = 1
 
@@ -47,6 +51,8 @@ class Answers:
 
     def add(self, start: int, action: np.ndarray, payoff: np.ndarray) -> None:
         """All of the batch, or none of it, survives a crash."""
+        import numpy as np
+
         partial = self.folder / f".{uuid4().hex}.partial"
         with partial.open("wb") as file:
             np.savez(file, format=FORMAT, action=action, payoff=payoff)
@@ -61,6 +67,8 @@ class Answers:
 
     def read(self, stop: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """The first row, the actions and the payoffs of each batch, up to row `stop`."""
+        import numpy as np
+
         for start, _, path in self._batches():
             if start >= stop:
                 break
@@ -78,3 +86,7 @@ class Answers:
     def _batches(self) -> list[tuple[int, int, Path]]:
         named = ((re.fullmatch(r"(\d+)-(\d+)", path.stem), path) for path in self.folder.glob("*.npz"))
         return sorted((int(match[1]), int(match[2]), path) for match, path in named if match)
+
+
+def design_answers(version: Path, seed: int, replicate: int) -> Answers:
+    return Answers(version / f"seed-{seed}" / f"replicate-{replicate}")

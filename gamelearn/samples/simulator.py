@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
-from gamelearn.samples.answers import Answers
+from gamelearn.samples.answers import Answers, design_answers
 from gamelearn.samples.dataset import from_arrays
 from gamelearn.samples.designs import unit_design
 from gamelearn.samples.simulator_version import ANSWERS, is_version, simulator_version
@@ -50,7 +50,7 @@ def ask(
     function: Simulator | None = None,
 ) -> None:
     """Buy the rows of the design from `start` to `stop` that `folder` lacks. Processes may do so at once."""
-    answers = _design_answers(folder, seed, replicate)
+    answers = design_answers(Path(folder), seed, replicate)
     with answers.claim(start, stop):
         gaps = answers.gaps(start, stop)
         if not gaps:
@@ -65,7 +65,7 @@ def ask(
 
 def collect(settings: SimulatorSettings, folder: Folder, seed: int, replicate: int) -> xr.Dataset:
     """The first `samples` answers, each with the actions that it was given."""
-    answers, box = _design_answers(folder, seed, replicate), np.array(settings.box())
+    answers, box = design_answers(Path(folder), seed, replicate), np.array(settings.box())
     if gaps := answers.gaps(0, settings.samples):
         raise InputError(
             f"{answers.folder} lacks the answers from {gaps[0][0]} on. Run again to ask for them."
@@ -81,7 +81,7 @@ def collect(settings: SimulatorSettings, folder: Folder, seed: int, replicate: i
     ]
     bounds = box[..., 0], box[..., 1]
     samples = from_arrays(actions, _finite(payoffs), settings.players, bounds, replicate=replicate)
-    return samples.assign_attrs(notes=notes)
+    return samples.assign_attrs(notes=notes, order="none")
 
 
 def evaluate(settings: SimulatorSettings, folder: Folder, actions: np.ndarray) -> np.ndarray:
@@ -118,10 +118,6 @@ def _buy(
     for start in range(0, len(actions), settings.batch):
         batch = actions[start : start + settings.batch]
         answers.add(first + start, batch, call(function, batch, settings))
-
-
-def _design_answers(folder: Folder, seed: int, replicate: int) -> Answers:
-    return Answers(Path(folder, f"seed-{seed}", f"replicate-{replicate}"))
 
 
 def _finite(payoffs: np.ndarray) -> np.ndarray:

@@ -76,6 +76,10 @@ class SimulatorSettings(Settings):
         """The bounds of each player and decision."""
         return each_bound(self.bounds, self.players, self.decisions)
 
+    def programs(self) -> list[str]:
+        """The files that are run."""
+        return [self.file]
+
     def paths(self) -> list[str]:
         """The files or folders whose bytes decide the samples."""
-        return [self.file, *self.files]
+        return [*self.programs(), *self.files]
