@@ -5,17 +5,17 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from gamelearn.settings import limits
-from gamelearn.settings.base import Invalid, Settings
+from gamelearn.settings.base import Invalid
 from gamelearn.settings.estimator import EstimatorSettings
 from gamelearn.settings.game import GameSettings, OracleSettings
-from gamelearn.settings.play import PlaySettings
+from gamelearn.settings.play import PlaySettings, StakeSettings
 from gamelearn.settings.simulator import SimulatorSettings
 from gamelearn.settings.table import TableSettings
 
 SOURCES = ("game", "table", "simulator")
 
 
-class Experiment(Settings):
+class Experiment(StakeSettings):
     game: GameSettings | None = Field(None, description="Source: a generated game.")
     oracle: OracleSettings | None = Field(None, description="How that game is sampled.")
     table: TableSettings | None = Field(None, description="Source: your own table.")

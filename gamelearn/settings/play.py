@@ -1,10 +1,51 @@
 """Settings of the search for equilibria and of the decisions drawn from them."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationError, WrapValidator, field_validator
 
 from gamelearn.settings.base import Settings
+from gamelearn.settings.fields import Names, Text, plain
+
+
+def _expecting(forms: str) -> WrapValidator:
+    def check(value: Any, validate: Any) -> Any:
+        try:
+            return validate(plain(value))
+        except ValidationError:
+            raise ValueError(f"expected {forms}, not {value!r:.80}.") from None
+
+    return WrapValidator(check)
+
+
+Action = float | list[float]
+Owners = Annotated[
+    dict[Text, Names] | Text, _expecting("`owner: [player, ...]`, each once, or a table's path")
+]
+Baseline = Annotated[
+    float | list[Action] | dict[Text, Action] | Text,
+    Field(union_mode="left_to_right"),  # a config file hands over numbers as text
+    _expecting("a number, `player: action`, or a table's path"),
+]
+
+
+class StakeSettings(Settings):
+    """Whose payoffs count together, and what gains are measured from."""
+
+    owners: Owners | None = Field(
+        None,
+        description="`owner: [player, ...]`, or a table of `player, owner`. An owner sets its players' actions "
+        "for their summed payoff. A player that is not listed owns itself.",
+    )
+    baseline: Baseline | None = Field(
+        None,
+        description="What is played today: a number, `player: action`, or a table of `player, action`. "
+        "For a table of samples, by default its typical action.",
+    )
+
+    def stake_paths(self) -> list[str]:
+        """The files that these settings name."""
+        return [value for value in (self.owners, self.baseline) if isinstance(value, str)]
 
 
 class SearchSettings(Settings):

@@ -1,0 +1,111 @@
+"""What users give for each player: its owner, and the action that it plays today."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gamelearn.errors import InputError
+from gamelearn.files.escapes import unprotect
+from gamelearn.files.formats import read_sheet
+from gamelearn.files.numbers import numbers
+from gamelearn.files.sheet import key
+from gamelearn.settings.base import suggest
+from gamelearn.settings.play import StakeSettings
+
+
+def read_owners(owners: Any, players: Sequence[str] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each player's position among the owners, and the owners' names, in the order of their first players.
+
+    `owners` is None, `{owner: players}`, or a table of `player, owner`. A player that is not listed owns itself.
+    """
+    owners = owners if isinstance(owners, pd.DataFrame) else StakeSettings.parse({"owners": owners}).owners
+    if owners is None or isinstance(owners, dict):
+        pairs = [(player, owner) for owner, owned in (owners or {}).items() for player in owned]
+    else:
+        sheet = read_sheet(owners, lambda name: key(name) in ("player", "owner"))
+        columns = (map(unprotect, sheet.texts(sheet.require(name))) for name in ("player", "owner"))
+        pairs = [(player, owner) for player, owner in zip(*columns, strict=True) if owner]
+    owner_of: dict[str, str] = {}
+    for player, owner in pairs:
+        if owner_of.setdefault(player, owner) != owner:
+            raise InputError(f"owners: {player!r} belongs to both {owner_of[player]!r} and {owner!r}.")
+    positions(owner_of, players, "owners")
+    return pd.factorize(np.array([owner_of.get(player, player) for player in players], object))
+
+
+def read_baseline(baseline: Any, players: Sequence[str] | np.ndarray, decisions: Sequence[Any]) -> np.ndarray:
+    """Actions (player, decision), NaN where none is given. `decisions` are their labels.
+
+    `baseline` is None, one action for all, `{player: action}`, an array over players, or a table: `player`,
+    perhaps `decision`, and `action` or `baseline`; or `player` and a column for each decision.
+    """
+    result = np.full((len(players), len(decisions)), np.nan)
+    if isinstance(baseline, pd.Series):
+        baseline = baseline.to_dict()
+    if not isinstance(baseline, pd.DataFrame):
+        baseline = StakeSettings.parse({"baseline": baseline}).baseline
+    if isinstance(baseline, str | pd.DataFrame):
+        baseline = _table(baseline, list(map(str, decisions)))
+    if isinstance(baseline, list) and len(baseline) == len(players):
+        if (
+            len(players) == len(decisions)
+            and np.ndim(baseline[0]) == 0
+            and baseline != baseline[:1] * len(players)
+        ):
+            raise InputError(
+                "baseline: the list could be of players or of decisions. Write `player: action`."
+            )
+        baseline = dict(zip(players, baseline, strict=True))
+    if baseline is not None:
+        given = baseline if isinstance(baseline, dict) else dict.fromkeys(players, baseline)
+        for at, (name, action) in zip(positions(given, players, "baseline"), given.items(), strict=True):
+            if isinstance(action, list) and (len(action) != len(decisions) or isinstance(action[0], list)):
+                raise InputError(
+                    f"baseline: expected {len(decisions)} number(s) for player {name!r}, not {action!r:.80}."
+                )
+            result[at] = action
+    return result
+
+
+def positions(named: Iterable[Any], players: Sequence[str] | np.ndarray, where: str) -> list[int]:
+    """Of the players that the setting `where` names."""
+    position = {name: at for at, name in enumerate(players)}
+    for name in named:
+        if str(name) not in position:
+            hint = suggest(name, position)
+            raise InputError(
+                f"{where}: there is no player {name!r}. {hint if len(hint) < 200 else ''}".strip()
+            )
+    return [position[str(name)] for name in named]
+
+
+def _table(source: Any, decisions: list[str]) -> Mapping[str, list[float]]:
+    wanted = {"player", "decision", "action", "baseline", *map(key, decisions)}
+    sheet = read_sheet(source, lambda name: key(name) in wanted)
+    who = list(map(unprotect, sheet.texts(sheet.require("player"))))
+    column = next((at for at in map(sheet.find, ("baseline", "action")) if at is not None), None)
+    if len(decisions) == 1:
+        only = column is None and len(sheet.header) == 2  # whatever it is called
+        column = (
+            1 - sheet.require("player") if only else sheet.require("action") if column is None else column
+        )
+        cells = [([0] * len(who), numbers(sheet, column))]
+    elif column is None:
+        cells = [([at] * len(who), numbers(sheet, sheet.require(name))) for at, name in enumerate(decisions)]
+    else:
+        labels = list(map(unprotect, sheet.texts(sheet.require("decision"))))
+        for row, label in enumerate(labels):
+            if label not in decisions:
+                raise sheet.error(f"there is no decision {label!r}. {suggest(label, decisions)}", row)
+        cells = [(list(map(decisions.index, labels)), numbers(sheet, column))]
+    actions = {name: [np.nan] * len(decisions) for name in who}
+    for which, values in cells:
+        for row in np.flatnonzero(~np.isnan(values)).tolist():
+            if not np.isnan(earlier := actions[who[row]][which[row]]) and earlier != values[row]:
+                raise sheet.error(
+                    f"an earlier row has another action for {who[row]!r}. Keep one of them.", row
+                )
+            actions[who[row]][which[row]] = values[row]
+    return actions
