@@ -1,11 +1,17 @@
 """Commands that keep, bring back, check and remove what is stored."""
 
+import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import yaml
+
+from gamelearn.cli.history import changes
 from gamelearn.errors import InputError
 from gamelearn.files import checksums
 from gamelearn.store import atomic, upkeep, versions
+from gamelearn.store.results_folder import ResultsFolder
 from gamelearn.store.workspace import Workspace
 
 
@@ -20,17 +26,50 @@ def tag(root: Path, experiment: str, name: str, version: str, delete: bool) -> N
 
 
 def restore(root: Path, experiment: str, version: str) -> None:
-    from gamelearn.pipeline.publish import show
+    from gamelearn.pipeline.publish import publish, show
     from gamelearn.store.result import Result
 
     workspace = _existing(root)
     with workspace.lock("run", waiting="the running pipeline"), workspace.lock("store"):
         manifest = versions.find(workspace, experiment, version)
-        versions.require_stored(workspace, manifest)
-        print(show(Result(workspace, manifest)))
+        _require_made(workspace, manifest)
+        if difference := versions.require_stored(workspace, manifest):
+            shown = publish(workspace, experiment, manifest["settings"], manifest["fits"]).manifest
+            metrics = "; ".join(changes(manifest["metrics"], shown["metrics"])) or "the same, to six decimals"
+            difference += (
+                f"\n  Metrics: {metrics}.\n  It is restored as computed here: version {shown['version']}.\n"
+            )
+        else:
+            show(Result(workspace, manifest))
+        print((workspace.results / experiment / "summary.txt").read_text("utf-8"), difference, sep="\n")
     print(
         f"The next `snakemake` follows config.yaml again. This version's settings are in results/{experiment}/config.yaml."
     )
+
+
+def remove(root: Path, experiment: str) -> None:
+    workspace = _existing(root)
+    with workspace.lock("run", waiting="the running pipeline"), workspace.lock("store"):
+        versions.require_known(workspace, experiment)
+        if tags := sorted(
+            versions.refs(workspace, experiment).keys() - {versions.CURRENT, versions.PREVIOUS}
+        ):
+            raise InputError(
+                f"'{experiment}' has tags: {', '.join(tags)}. Remove them first, with `gamelearn tag --delete`."
+            )
+        folder = ResultsFolder(workspace, experiment)
+        folder.withdraw({})
+        for emptied in (folder.path / "samples", folder.path):
+            with suppress(OSError):
+                emptied.rmdir()
+        for kept in (workspace.refs, workspace.versions):
+            if (kept / experiment).exists():
+                shutil.rmtree(kept / experiment)
+    print(
+        f"Removed the results and versions of {experiment}. `gamelearn gc` lists the datasets that this frees."
+    )
+    if folder.path.exists():
+        print(f"Your own files are still in {folder.path}.")
 
 
 def verify(root: Path) -> None:
@@ -44,6 +83,8 @@ def verify(root: Path) -> None:
             f"{len(found)} problem(s). `snakemake` rebuilds what a current result needs. Anything else can be "
             "deleted, or copied back from a backup."
         )
+    for difference in upkeep.recomputed(workspace):
+        print(difference)
     print(f"All {len(workspace.datasets())} datasets, their manifests and the results are intact.")
 
 
@@ -65,6 +106,33 @@ def gc(root: Path, delete: bool) -> None:
         print(
             f"Nothing needs these {len(stores)} datasets, {total:.1f} MB. `gamelearn gc --delete` deletes them."
         )
+    if len(kept := versions.experiments(workspace)) > 1:
+        print(f"The current results of {', '.join(kept)} are kept. `gamelearn remove NAME` gives one up.")
+
+
+def _require_made(workspace: Workspace, manifest: versions.Manifest) -> None:
+    """Where datasets of the version are missing, say how to get them."""
+    missing = [name for name in manifest["contents"] if not workspace.dataset(name).exists()]
+    if not missing:
+        return
+    experiment = manifest["experiment"]
+    config = workspace.scratch / f"{experiment}-{manifest['version']}.yaml"
+    atomic.write_text(
+        config, yaml.safe_dump({"experiments": {experiment: manifest["settings"]}}, sort_keys=False)
+    )
+    advice = (
+        f"{len(missing)} dataset(s) of version {manifest['version']} were removed, or never made here. To make them, run\n"
+        f"  snakemake --configfile {config.relative_to(workspace.root)}\n"
+        f"and restore again. That takes the same files of yours, and gamelearn {manifest['libraries'].get('gamelearn')}."
+    )
+    for other in versions.history(workspace, experiment):
+        stored = all(workspace.dataset(name).exists() for name in other["contents"])
+        if stored and other["settings"] == manifest["settings"]:
+            advice += (
+                f"\nVersion {other['version']} is here, and has the same settings with other code or files: "
+                f"`gamelearn diff {experiment} {manifest['version']} {other['version']}` compares them."
+            )
+    raise InputError(advice)
 
 
 def _existing(root: Path) -> Workspace:

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from gamelearn.errors import InputError
-from gamelearn.store import integrity, versions
+from gamelearn.store import drift, integrity, versions
 from gamelearn.store.workspace import Workspace
 
 LISTED = 20  # edges or inputs, before the rest are only counted
@@ -49,8 +49,10 @@ def log(root: Path, experiment: str | None) -> None:
                 + f"  ({', '.join(labels)})" * bool(labels)
             )
             if earlier:
-                changes = list(_changes(earlier["settings"], manifest["settings"]))
-                print(f"      {'; '.join(changes) or 'the same settings, with other data or code'}")
+                changed = list(changes(earlier["settings"], manifest["settings"]))
+                print(
+                    f"      {'; '.join(changed) or 'the same settings, with other data, code or libraries'}"
+                )
 
 
 def diff(root: Path, experiment: str, old: str, new: str) -> None:
@@ -62,12 +64,22 @@ def diff(root: Path, experiment: str, old: str, new: str) -> None:
     for part in ("settings", "code", "libraries", "metrics"):
         print(
             f"{part.capitalize()}:",
-            *(list(_changes(pair[0][part], pair[1][part])) or ["the same"]),
+            *(list(changes(pair[0][part], pair[1][part])) or ["the same"]),
             sep="\n  ",
         )
+    sketches = [manifest.get("sketches", {}) for manifest in pair]
+    print("Datasets:")
+    for stage in pair[1]["fits"][-1]["datasets"]:
+        old_hashes, new_hashes = (
+            {h for name, h in m["contents"].items() if name.startswith(stage)} for m in pair
+        )
+        known = all(stage in sketch for sketch in sketches)
+        far = f" by {drift.distance(*(sketch[stage] for sketch in sketches))}" if known else ""
+        print(f"  {stage} {'is the same' if old_hashes == new_hashes else f'differs{far}'}")
     try:
         for manifest in pair:
-            versions.require_stored(workspace, manifest, "graph")
+            if versions.require_stored(workspace, manifest, "graph"):
+                raise InputError(f"the graph of {manifest['version']} is no longer in the store.")
     except InputError as error:
         print(f"Edges cannot be compared: {error}")
         return
@@ -120,10 +132,10 @@ def _lineage(workspace: Workspace, store: Path, seen: set[Path], indent: str = "
         yield f"{indent}    and {len(inputs) - LISTED} more"
 
 
-def _changes(old: Any, new: Any, key: str = "") -> Iterator[str]:
+def changes(old: Any, new: Any, key: str = "") -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for name in old | new:
-            yield from _changes(old.get(name), new.get(name), f"{key}.{name}" if key else name)
+            yield from changes(old.get(name), new.get(name), f"{key}.{name}" if key else name)
     elif old != new:
         yield f"{key}: {'unset' if old is None else old} -> {'unset' if new is None else new}"
 

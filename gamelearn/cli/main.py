@@ -46,6 +46,10 @@ def parser() -> argparse.ArgumentParser:
     restore = command("restore", "care", "put an earlier version back under results/")
     restore.add_argument("experiment")
     restore.add_argument("version", help=VERSION)
+    remove = command(
+        "remove", "care", "delete the results and versions of an experiment that is no longer wanted"
+    )
+    remove.add_argument("experiment")
     command("verify", "care", "check every stored byte; exits with 1 on damage")
     gc = command("gc", "care", "list the datasets that nothing needs, and delete them if asked")
     gc.add_argument("--delete", "--yes", "-y", action="store_true", help="delete what is listed")

@@ -26,7 +26,7 @@ def run(job: Job, workspace: Workspace) -> None:
         from gamelearn.pipeline.publish import publish
 
         experiment = job.work["experiment"]
-        version = publish(workspace, experiment, job.work["settings"], job.work["fits"])
+        version = publish(workspace, experiment, job.work["settings"], job.work["fits"]).manifest["version"]
         atomic.write_text(receipt("shown", experiment), f"{job.aim} {version}")
     else:
         maker = _Maker(workspace)

@@ -17,7 +17,7 @@ from gamelearn.samples.git_ignore import keep_in_git
 from gamelearn.samples.spending import review
 from gamelearn.settings.config import resolve
 from gamelearn.settings.config_file import read_config
-from gamelearn.store import atomic
+from gamelearn.store import atomic, versions
 from gamelearn.store.workspace import Workspace
 
 _LOCKS = ExitStack()  # held until Snakemake exits
@@ -31,6 +31,7 @@ def prepare(workflow: Any, config: Mapping[str, Any]) -> dict[str, Job]:
     workspace = Workspace()
     try:
         experiments = resolve(_settings(workflow, config))
+        versions.require_distinct(workspace, experiments)
         plan = Plan(workspace)
         jobs = Jobs(plan, experiments, *_cores(workflow))
         for job in jobs:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import warnings
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from gamelearn.store import atomic, integrity
 from gamelearn.store.workspace import FORMAT_VERSION, Workspace
 
 CHUNK_BYTES = 2**26
+SKETCH_WIDTH, SKETCH_PRODUCTS = 4093, 3
 STORE_ATTRS = ("format_version", "content_hash", "provenance")
 
 
@@ -39,7 +41,7 @@ def put(workspace: Workspace, name: str, dataset: xr.Dataset, provenance: Mappin
     target = workspace.dataset(name)
     target.parent.mkdir(parents=True, exist_ok=True)
     with atomic.temporary(workspace.staging) as draft:
-        write(draft, dataset, provenance)
+        write(draft, dataset, {**provenance, "sketch": sketch(dataset)})
         if provenance.get("irreplaceable"):
             for file in checksums.files(draft):
                 atomic.flush(draft / file)
@@ -95,6 +97,29 @@ def content_hash(dataset: xr.Dataset) -> str:
         key: np.asarray(value).tolist() for key, value in dataset.attrs.items() if key not in STORE_ATTRS
     }
     return checksums.digest([described, attrs], 32)
+
+
+def sketch(dataset: xr.Dataset) -> dict[str, list[float]]:
+    """For each numeric variable, what `drift` needs to tell how far another one lies from it."""
+    found = {}
+    for name, variable in dataset.data_vars.variables.items():
+        if variable.dtype.kind in "biuf":
+            values, signs = variable.values.ravel(), _signs()
+            squares, products = 0.0, np.zeros(SKETCH_PRODUCTS)
+            for row, start in enumerate(range(0, values.size, SKETCH_WIDTH)):
+                piece = values[start : start + SKETCH_WIDTH].astype(float)
+                piece[~(np.abs(piece) < 1e100)] = 0  # missing or infinite
+                squares += piece @ piece
+                products += signs[row % SKETCH_WIDTH] * (piece @ signs[: len(piece)])
+            found[str(name)] = [float(squares) ** 0.5, *products.tolist()]
+    return found
+
+
+@cache
+def _signs() -> np.ndarray:
+    """From a hash, since numpy's generators may change between releases."""
+    noise = np.frombuffer(hashlib.shake_128().digest(SKETCH_WIDTH * SKETCH_PRODUCTS), np.uint8)
+    return np.where(noise % 2, 1.0, -1.0).reshape(SKETCH_WIDTH, SKETCH_PRODUCTS)
 
 
 def _chunks(name: str, variable: xr.Variable) -> tuple[int, ...]:

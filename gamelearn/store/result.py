@@ -1,5 +1,6 @@
 """One version of an experiment, opened."""
 
+import warnings
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -92,5 +93,6 @@ def open_version(
     """
     place = Workspace(Path(workspace).absolute())
     manifest = versions.find(place, experiment, version)
-    versions.require_stored(place, manifest)
+    if difference := versions.require_stored(place, manifest):
+        warnings.warn(difference, stacklevel=2)
     return Result(place, manifest, point)

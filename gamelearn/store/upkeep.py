@@ -25,6 +25,12 @@ def problems(workspace: Workspace) -> Iterator[str]:
         )
 
 
+def recomputed(workspace: Workspace) -> list[str]:
+    """How the versions that have a name differ from their datasets in the store. That is no damage."""
+    named = (versions.find(workspace, *at) for at in _named(workspace))
+    return sorted({versions.require_stored(workspace, manifest) for manifest in named} - {""})
+
+
 def set_aside(workspace: Workspace, error: DamageError) -> str:
     """Move a damaged store out of the way, so that it is rebuilt. Returns what to tell the user."""
     workspace.damaged.mkdir(parents=True, exist_ok=True)

@@ -1,14 +1,17 @@
 """Manifests, one for each distinct result of an experiment, and the names that point at them."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
-from gamelearn.errors import InputError
+from gamelearn.errors import DamageError, InputError
 from gamelearn.files import checksums
 from gamelearn.settings.base import check_name, suggest
-from gamelearn.store import atomic, integrity
+from gamelearn.store import atomic, drift, integrity
 from gamelearn.store.workspace import FORMAT_VERSION, Workspace
 
 Manifest = dict[str, Any]
@@ -19,15 +22,11 @@ def record(
     workspace: Workspace, experiment: str, settings: dict, fits: list[dict], metrics: dict
 ) -> Manifest:
     """The manifest of this result, written unless it is already there."""
-    names = sorted({name for fit in fits for name in fit["datasets"].values()})
-    headers = {name: integrity.header(workspace.dataset(name)) for name in names}
-    contents = {name: header["content_hash"] for name, header in headers.items()}
-    version = checksums.digest([settings, contents, fits], 10)
+    stored = _stored(workspace, sorted({name for fit in fits for name in fit["datasets"].values()}))
+    version = checksums.digest([settings, stored["contents"], fits], 10)
     path = workspace.versions / experiment / f"{version}.json"
     if path.exists():
         return read(path)
-    origins = [json.loads(header["provenance"]) for header in headers.values()]
-    libraries = sorted({pair for origin in origins for pair in origin["libraries"].items()})
     manifest = {
         "format_version": FORMAT_VERSION,
         "experiment": experiment,
@@ -35,9 +34,7 @@ def record(
         "created": datetime.now(UTC).isoformat(),
         "settings": settings,
         "metrics": metrics,
-        "code": {origin["recipe"]: origin["code"] for origin in origins},
-        "libraries": {name: ", ".join(v for n, v in libraries if n == name) for name, _ in libraries},
-        "contents": contents,
+        **stored,
         "fits": fits,
     }
     atomic.write_text(path, dumps(manifest), durable=True)
@@ -46,9 +43,10 @@ def record(
 
 def dumps(manifest: Manifest) -> str:
     """JSON with a line for each fit, which reads well in a diff."""
-    head = json.dumps({key: value for key, value in manifest.items() if key != "fits"}, indent=1)
+    head = json.dumps({key: manifest[key] for key in manifest if key not in ("sketches", "fits")}, indent=1)
+    sketches = f' "sketches": {json.dumps(manifest["sketches"])},\n' if "sketches" in manifest else ""
     fits = ",\n  ".join(map(json.dumps, manifest["fits"]))
-    return f'{head[:-2]},\n "fits": [\n  {fits}\n ]\n}}\n'
+    return f'{head[:-2]},\n{sketches} "fits": [\n  {fits}\n ]\n}}\n'
 
 
 def read(path: Path) -> Manifest:
@@ -84,6 +82,25 @@ def fits_at(fits: list[dict], point: dict | None = None) -> list[dict]:
 
 def experiments(workspace: Workspace) -> list[str]:
     return sorted({path.parent.name for path in workspace.versions.glob("*/*.json")})
+
+
+def require_known(workspace: Workspace, experiment: str) -> None:
+    known = experiments(workspace)
+    if experiment not in known:
+        hint = suggest(experiment, known) if known else "Run `snakemake` first, or change to your workspace."
+        raise InputError(f"There is no result of an experiment {experiment!r} here. {hint}")
+
+
+def require_distinct(workspace: Workspace, names: Iterable[str]) -> None:
+    """A new experiment must not share its folders with another, on any system that the workspace moves to."""
+    known = experiments(workspace)
+    for name in (name for name in names if name not in known):
+        if other := same_name(name, known):
+            raise InputError(
+                f"experiments.{name}: on some systems this is the same name as {other!r}, which has results here. "
+                f"Choose another, or run `gamelearn remove {other}`."
+            )
+        known.append(name)
 
 
 def history(workspace: Workspace, experiment: str) -> list[Manifest]:
@@ -128,37 +145,82 @@ def tag(workspace: Workspace, experiment: str, name: str, version: str = CURRENT
         manifest = find(workspace, experiment, version)
         if (taken := refs(workspace, experiment).get(name, manifest["version"])) != manifest["version"]:
             raise InputError(f"The tag {name!r} already names {taken}. Remove it first, with `tag --delete`.")
+        if other := same_name(name, refs(workspace, experiment)):
+            raise InputError(
+                f"The tag {other!r} exists, and on some systems {name!r} is the same name. Choose another."
+            )
         require_stored(workspace, manifest)
         _point(workspace, experiment, name, manifest["version"])
     return manifest
 
 
 def untag(workspace: Workspace, experiment: str, name: str) -> None:
-    _paths(workspace, experiment)
+    require_known(workspace, experiment)
     if name in (CURRENT, PREVIOUS) or name not in refs(workspace, experiment):
         raise InputError(f"'{experiment}' has no tag {name!r}. See `gamelearn log {experiment}`.")
     (workspace.refs / experiment / name).unlink()
 
 
-def require_stored(workspace: Workspace, manifest: Manifest, stage: str = "") -> None:
-    """Raise unless the store holds the datasets of this version (of one `stage`), with their content."""
-    for name, content in manifest["contents"].items():
-        path = workspace.dataset(name)
-        if name.startswith(stage) and not (
-            path.exists() and integrity.header(path)["content_hash"] == content
-        ):
+def require_stored(workspace: Workspace, manifest: Manifest, stage: str = "") -> str:
+    """Raise unless the store holds the datasets of this version (of one `stage`).
+
+    Returns how far they differ from the version's, and why, if they were computed again with another outcome.
+    """
+    names = [name for name in manifest["contents"] if name.startswith(stage)]
+    which = f"{manifest['experiment']} {manifest['version']}"
+    for name in names:
+        if not workspace.dataset(name).exists():
             raise InputError(
-                f"{path}, which version {manifest['version']} of '{manifest['experiment']}' needs, was removed or "
-                f"replaced. `gamelearn show {manifest['experiment']} {manifest['version']}` gives the settings "
-                "that made it."
+                f"{workspace.dataset(name)}, which version {manifest['version']} of '{manifest['experiment']}' "
+                f"needs, was removed, or never made here. `gamelearn restore {which}` says how to make it."
             )
+    stored = _stored(workspace, names)
+    differing = {
+        name.partition("/")[0] for name in names if stored["contents"][name] != manifest["contents"][name]
+    }
+    if not differing:
+        return ""
+    lines = [
+        f"Version {manifest['version']} of '{manifest['experiment']}' was computed again, with another outcome."
+    ]
+    for name in sorted(differing):
+        old, new = (one.get("sketches", {}).get(name) for one in (manifest, stored))
+        far = (
+            f"by {drift.distance(old, new)}" if old and new else "(release 0.1 kept nothing to tell how far)"
+        )
+        lines.append(f"  {name} differs {far}")
+    return "\n".join([*lines, f"  {drift.cause(manifest['libraries'], stored['libraries'])}"])
+
+
+def same_name(name: str, others: Iterable[str]) -> str | None:
+    """Another of these names that a Mac's or Windows's file system takes for this one."""
+    folded = normalize("NFKC", name).casefold()
+    return next(
+        (other for other in others if other != name and normalize("NFKC", other).casefold() == folded), None
+    )
+
+
+def _stored(workspace: Workspace, names: list[str]) -> dict[str, dict]:
+    """What a manifest says of these datasets, as they are in the store."""
+    contents, origins, stages = {}, [], defaultdict(list)
+    for name in names:
+        header = integrity.header(workspace.dataset(name))
+        origins.append(origin := json.loads(header["provenance"]))
+        if origin.get("name", name) != name:
+            raise DamageError(workspace.dataset(name), f"it was replaced by {origin['name']}")
+        contents[name] = header["content_hash"]
+        stages[name.partition("/")[0]].append(origin.get("sketch"))
+    libraries = sorted({pair for origin in origins for pair in origin["libraries"].items()})
+    return {
+        "code": {origin["recipe"]: origin["code"] for origin in origins},
+        "libraries": {name: ", ".join(v for n, v in libraries if n == name) for name, _ in libraries},
+        "contents": contents,
+        "sketches": {stage: drift.combined(each) for stage, each in stages.items() if all(each)},
+    }
 
 
 def _paths(workspace: Workspace, experiment: str) -> list[Path]:
-    known = experiments(workspace)
-    if experiment not in known:
-        hint = suggest(experiment, known) if known else "Run `snakemake` first, or change to your workspace."
-        raise InputError(f"There is no result of an experiment {experiment!r} here. {hint}")
+    require_known(workspace, experiment)
     return sorted((workspace.versions / experiment).glob("*.json"))
 
 

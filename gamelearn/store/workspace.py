@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gamelearn.samples.simulator_version import ANSWERS
 
-FORMAT_VERSION = 1  # of stores and manifests
+FORMAT_VERSION = 2  # of stores and manifests
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,11 @@ class Workspace:
     @property
     def damaged(self) -> Path:
         return self.root / "data" / "damaged"
+
+    @property
+    def edited(self) -> Path:
+        """Files under `results/` as the user had changed them, when a new version replaced them."""
+        return self.root / "data" / "edited"
 
     @property
     def versions(self) -> Path:
@@ -60,6 +65,11 @@ class Workspace:
     def staging(self) -> Path:
         """Unfinished datasets, on the store's own file system so that a rename completes them."""
         return self.store / ".staging"
+
+    @property
+    def drafts(self) -> Path:
+        """Unfinished results."""
+        return self.scratch / "staging"
 
     def dataset(self, name: str) -> Path:
         """The store of the dataset named `<stage>/<key>`."""

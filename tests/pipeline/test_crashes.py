@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from gamelearn.files import checksums
-from gamelearn.pipeline import publish
 from gamelearn.store import integrity
+from gamelearn.store.results_folder import ResultsFolder
+from gamelearn.store.workspace import Workspace
 
 
 def test_killed_runs_resume_to_the_same_hashes(tmp_path):
@@ -54,15 +55,16 @@ def test_results_are_whole_or_absent_between_any_two_renames(tmp_path, monkeypat
         return folder
 
     target = version(tmp_path / "results/demo", 1)
+    folder = ResultsFolder(Workspace(tmp_path), "demo")
     (target / "notes.txt").write_text("mine")
     renames, rename = iter(range(survived)), os.rename
     with monkeypatch.context() as patch:
         patch.setattr("os.rename", lambda *paths: (next(renames), rename(*paths)))
         with pytest.raises(StopIteration):
-            publish._swap(version(tmp_path / "a/draft", 2), target)
+            folder.swap(version(tmp_path / "a/draft", 2))
     if target.exists():
         integrity.check(target)
-    publish._swap(version(tmp_path / "b/draft", 3), target)
+    folder.swap(version(tmp_path / "b/draft", 3))
     assert [path.name for path in target.parent.iterdir()] == ["demo"]
     assert (json.loads((target / "version.json").read_text()), (target / "notes.txt").read_text()) == (
         3,

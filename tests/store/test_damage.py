@@ -96,7 +96,7 @@ def test_a_block_reads_nobody_elses_payoffs(tmp_path, samples, method):
 def test_a_newer_format_is_refused_and_left_alone(finished):
     (store,) = finished.stores("estimate")
     metadata = json.loads((store / "zarr.json").read_text())
-    metadata["attributes"]["format_version"] = 2
+    metadata["attributes"]["format_version"] += 1
     (store / "zarr.json").write_text(json.dumps(metadata))
     with pytest.raises(InputError, match="newer release"):
         datasets.read(store)

@@ -5,24 +5,14 @@ import numpy as np
 import pytest
 
 import gamelearn
-from gamelearn.cli.main import main
 from gamelearn.store import datasets
 
 
-@pytest.fixture
-def cli(capsys):
-    def call(root, *arguments):
-        main(["-C", str(root), *arguments])
-        return capsys.readouterr().out
-
-    return call
-
-
-def test_last_months_result_comes_back(finished, cli):
+def test_last_months_result_comes_back(finished, compute, cli):
     root, first = finished.root, finished.version()["version"]
     edges = (root / "results/demo/edges.csv").read_bytes()
     cli(root, "tag", "demo", "paper")
-    finished.configure(estimator={"method": "lasso", "penalty": 5}).snakemake()
+    compute(finished.configure(estimator={"method": "lasso", "penalty": 5}))
     second = finished.version()["version"]
     assert f"{first}" in cli(root, "log").splitlines()[-1]
     difference = cli(root, "diff", "demo", "paper")
@@ -65,6 +55,7 @@ def test_names_stay_inside_the_workspace(finished, cli, name):
         ["tag", name, "x"],
         ["restore", name, "current"],
         ["tag", "--delete", "demo", name],
+        ["remove", name],
     ):
         with pytest.raises(SystemExit, match="gamelearn: "):
             cli(finished.root, *arguments)
@@ -87,3 +78,20 @@ def test_format_1_still_opens(tmp_path, cli):
     assert np.abs(residual).max() < 0.2
     cli(tmp_path, "restore", "ring", "first")
     assert (tmp_path / "results/ring/report.html").exists()
+
+
+def test_a_workspace_of_release_0_1_goes_on(project, cli):
+    """That release made it, with its Snakefile and profiles: three versions, of which the first is tagged."""
+    root = project.root
+    shutil.unpack_archive(Path(__file__).with_name("workspace-0.1.tar.gz"), root, filter="data")
+    assert "All 8 datasets" in cli(root, "verify")
+    project.snakemake()
+    assert not (root / "data/edited").exists()
+    for version, edges in [("paper", 7), ("dce6c2422a", 4), ("07a7d529ff", 10)]:
+        assert len(gamelearn.open_version("demo", version, workspace=root).edges) == edges
+    assert "Edges lost: 3" in cli(root, "diff", "demo", "paper", "dce6")
+    cli(root, "gc", "--delete")
+    assert "6ae69faa39" in cli(root, "restore", "demo", "paper")
+    assert (root / "results/demo/edges.csv").read_text().count("\n") == 1 + 7
+    assert "intact" in cli(root, "verify")
+    assert "datasets removed" in next(line for line in cli(root, "log").splitlines() if "dce6c2422a" in line)
