@@ -4,23 +4,25 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import prod
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 import xarray as xr
 
 from gamelearn.errors import InputError
 from gamelearn.files import checksums
-from gamelearn.files.sheet import Sheet, as_text, is_text, tidy
-from gamelearn.files.text import TOP, Wanted, find_header, read_text
+from gamelearn.files.frames import from_frame
+from gamelearn.files.sheet import Sheet, Wanted, is_text
+from gamelearn.files.stata import read_stata
+from gamelearn.files.text import read_text
 from gamelearn.settings import limits
-from gamelearn.settings.base import suggest
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+R_FILES = (".rds", ".rda", ".rdata")
 DATASETS = (".zarr", ".nc", ".nc4", ".cdf", ".netcdf")
 
 
@@ -36,18 +38,34 @@ def read_sheet(
     Columns that are `numeric` may come as numbers, which is quicker.
     """
     if isinstance(source, pd.DataFrame):
-        return _tidied(_from_frame(source, "the data frame", 0))
+        return _tidied(from_frame(source, "the data frame", 0))
     if isinstance(source, xr.Dataset):
         return _from_dataset(source, source.encoding.get("source", "the dataset"), wanted)
     path = _existing(source)
     if is_dataset(path):
         return _from_dataset(read_dataset(path), str(path), wanted)
     with _reading(path):
-        if path.suffix.lower() in (".parquet", ".pq"):
-            return _tidied(_from_frame(pd.read_parquet(path.resolve()), str(path), 1))
-        if path.suffix.lower() in WORKBOOKS:
-            return _tidied(_from_workbook(path, wanted, sheet))
-        return _tidied(read_text(path, wanted, numeric, encoding))
+        return _tidied(_from_file(path, wanted, sheet, encoding, numeric))
+
+
+def _from_file(
+    path: Path, wanted: Wanted, sheet: str | None, encoding: str | None, numeric: Wanted | None
+) -> Sheet:
+    """The libraries of the rarer formats are imported only for them."""
+    ending = path.suffix.lower()
+    if ending in (".parquet", ".pq"):
+        return from_frame(pd.read_parquet(path.resolve()), str(path), 1)
+    if ending in WORKBOOKS:
+        from gamelearn.files.workbook import read_workbook
+
+        return read_workbook(path, wanted, sheet)
+    if ending in R_FILES:
+        from gamelearn.files.r_data import read_r
+
+        return read_r(path, wanted, sheet, encoding)
+    return (
+        read_stata(path, wanted, numeric) if ending == ".dta" else read_text(path, wanted, numeric, encoding)
+    )
 
 
 def is_dataset(path: Path) -> bool:
@@ -69,6 +87,8 @@ def read_dataset(source: Any) -> xr.Dataset:
 
 
 def _existing(source: Any) -> Path:
+    if not isinstance(source, str | PathLike):
+        raise InputError(f"Expected a path, a DataFrame or a Dataset, not {type(source).__name__}.")
     path = Path(source).expanduser()
     if not path.exists():
         raise InputError(f"{path}: there is no such file. Paths start at the working directory.")
@@ -76,40 +96,29 @@ def _existing(source: Any) -> Path:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def within_memory(name: object) -> Iterator[None]:
     try:
         yield
-    except (InputError, MemoryError):
+    except MemoryError:
+        raise InputError(
+            f"{name}: the table does not fit in the memory that is allowed. Give the job more, or leave out "
+            "the columns and rows that are not needed."
+        ) from None
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        with within_memory(path):
+            yield
+    except InputError:
         raise
     except Exception as error:  # each format's library has errors of its own
         raise InputError(
             f"{path}: cannot be read ({str(error)[:200]}). Check that it is whole, and that its ending "
-            "fits its format: .csv or .tsv (also .gz, .bz2, .xz, .zip), .parquet, .xlsx, .zarr or .nc."
+            "fits its format: .csv or .tsv (also .gz, .bz2, .xz, .zip), .parquet, .xlsx, .dta, .rds, .rda, "
+            ".zarr or .nc."
         ) from error
-
-
-def _from_workbook(path: Path, wanted: Wanted, chosen: str | None) -> Sheet:
-    with pd.ExcelFile(path.resolve(), engine="calamine") as book:
-        names = list(map(str, book.sheet_names))
-        if chosen is not None and chosen not in names:
-            raise InputError(f"{path}: there is no sheet {chosen!r}. {suggest(chosen, names)}")
-
-        def cells(name: str, rows: int | None = None) -> pd.DataFrame:
-            return pd.read_excel(book, name, header=None, dtype=object, na_filter=False, nrows=rows).map(
-                as_text
-            )
-
-        tops = {name: cells(name, TOP).to_numpy().tolist() for name in ([chosen] if chosen else names)}
-        found = {name: find_header(top, wanted) for name, top in tops.items()}
-        name = max(found, key=lambda name: found[name][0])
-        (matches, width), at = found[name]
-        if not width:
-            raise InputError(f"{path}: the sheet {name!r} is empty.")
-        if matches and len(rivals := [name for name in found if found[name][0][0] == matches]) > 1:
-            raise InputError(f"{path}: the sheets {', '.join(rivals)} each hold such a table. Set `sheet`.")
-        whole = cells(name)
-    body = whole[at + 1 :].set_axis(whole.iloc[at].tolist(), axis=1)
-    return _from_frame(body, f"{path}, sheet {name!r}", at + 2)
 
 
 def _from_dataset(dataset: xr.Dataset, name: str, wanted: Wanted) -> Sheet:
@@ -119,31 +128,7 @@ def _from_dataset(dataset: xr.Dataset, name: str, wanted: Wanted) -> Sheet:
         raise InputError(f"{name}: its variables are {held}. Set `action` and `payoff` to the right ones.")
     if prod(dataset[chosen].sizes.values()) > limits.VALUES:
         raise InputError(f"{name}: the dataset is past the limit of {limits.VALUES:,} numbers.")
-    return _from_frame(dataset[chosen].to_dataframe(), name, 0)
-
-
-def _from_frame(frame: pd.DataFrame, name: str, first_row: int) -> Sheet:
-    labels = [label if isinstance(label, tuple) else (label,) for label in frame.columns]
-    header = [tidy("_".join(filter(None, map(as_text, label)))) for label in labels]
-    columns = [_column(values) for _, values in frame.items()]
-    for level, label in enumerate(frame.index.names):
-        if label is not None and str(label) not in header:
-            header.append(str(label))
-            columns.append(_column(frame.index.get_level_values(level)))
-    return Sheet(name, header, columns, first_row + np.arange(len(frame)))
-
-
-def _column(values: pd.Series | pd.Index) -> pa.ChunkedArray:
-    if values.dtype.kind in "iufb":
-        return pa.chunked_array(
-            [pa.array(values.to_numpy() if isinstance(values.dtype, np.dtype) else values)]
-        )
-    try:
-        codes, different = pd.factorize(values)
-    except TypeError:  # cells that are lists
-        codes, different = pd.factorize(values.astype(str))
-    texts = pa.array([*map(as_text, different), ""], pa.large_string())
-    return pa.chunked_array([texts.take(np.where(codes < 0, len(different), codes))])
+    return from_frame(dataset[chosen].to_dataframe(), name, 0)
 
 
 def _tidied(sheet: Sheet) -> Sheet:

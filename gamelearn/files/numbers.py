@@ -1,6 +1,7 @@
 """Numbers as people write them. Where `1,234` could be either of two numbers, nothing is guessed."""
 
 import re
+import unicodedata
 from contextlib import suppress
 
 import numpy as np
@@ -85,7 +86,29 @@ def _written(sheet: Sheet, column: int, decimal: str | None, cure: str) -> pa.Ch
     mark, thousands = MARKS[decimal]
     text = pc.replace_substring(pc.replace_substring(text, thousands, ""), mark, ".")
     values = pc.cast(pc.utf8_rtrim(text, "%"), pa.float64())
-    return pc.if_else(pc.ends_with(text, "%"), pc.divide(values, 100.0), values)
+    percent = pc.ends_with(text, "%")
+    _check_units(sheet, column, percent.fill_null(False).to_numpy(), np.abs(values.to_numpy()) > 0)
+    return pc.if_else(percent, pc.divide(values, 100.0), values)
+
+
+def _check_units(sheet: Sheet, column: int, percent: np.ndarray, nonzero: np.ndarray) -> None:
+    """A column has one currency, which cells may leave out, or percentages throughout. Zero fits any unit."""
+    rows, cells = np.flatnonzero(nonzero), sheet.columns[column].filter(pa.array(nonzero))
+    differs = percent[rows] != percent[rows[:1]]
+    pair = [0, differs.argmax()] if differs.any() else []
+    priced = pc.match_substring_regex(cells, r"\p{Sc}").to_numpy()
+    if not pair and priced.any():
+        first = int(priced.argmax())
+        sign = next(sign for sign in cells[first].as_py() if unicodedata.category(sign) == "Sc")
+        differs = priced & ~pc.match_substring(cells, sign).to_numpy()
+        pair = [first, differs.argmax()] if differs.any() else []
+    if pair:
+        one, other = rows[pair]
+        raise sheet.error(
+            f"{sheet.cell(column, other)!r} in column {sheet.header[column]!r} is in another unit than "
+            f"{sheet.cell(column, one)!r} in row {sheet.rows[one]}. Write all of its numbers in one unit.",
+            other,
+        )
 
 
 def _left_open(sheet: Sheet, column: int, text: pa.ChunkedArray) -> str:

@@ -19,8 +19,15 @@ def by_name(labels: list[str]) -> np.ndarray:
     return np.array(sorted(range(len(labels)), key=natural), int)
 
 
-def by_time(labels: list[str], date_format: str | None = None) -> np.ndarray:
-    """Positions that sort the labels as numbers, or else as dates, or else by name."""
+def by_time(
+    labels: list[str], date_format: str | None = None, levels: list[str] | None = None, strict: bool = False
+) -> np.ndarray:
+    """Positions that sort the labels as numbers, or else as dates, or else as in `levels`, or else by name.
+
+    If `strict`, names may differ only in their numbers, as `w2` and `w10` do.
+    """
+    if not labels:
+        return np.arange(0)
     text = pd.Series(labels, dtype=object)
     if date_format is None or text.str.fullmatch(r"\d{1,4}").all():
         values = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
@@ -40,9 +47,14 @@ def by_time(labels: list[str], date_format: str | None = None) -> np.ndarray:
         )
     if orders:
         return orders[0]
-    return by_name(
-        [re.sub(r"^([A-Za-z]+ ?\d\d?)\W+(\d{4})$", r"\2 \1", label) for label in labels]
-    )  # Q3 2020
+    if levels:
+        rank = {level: at for at, level in enumerate(levels)}
+        return np.argsort([rank.get(label, -1) for label in labels], kind="stable")
+    if strict and len(words := {re.sub(r"[\W\d_]+", "", label.casefold()): label for label in labels}) > 1:
+        one, other = sorted(words.values())[:2]
+        raise InputError(f"the order of {one!r} and {other!r} in time is not known. Use numbers or dates.")
+    year_first = [re.sub(r"^([A-Za-z]+ ?\d\d?)\W+(\d{4})$", r"\2 \1", label) for label in labels]  # Q3 2020
+    return by_name(year_first)
 
 
 def _date_formats(label: str) -> list[str]:

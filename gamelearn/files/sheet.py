@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,8 @@ from gamelearn.errors import InputError
 from gamelearn.settings.base import suggest
 
 INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b"))
+TOP = 100  # the header is among this many first rows
+Wanted = Callable[[str], bool]  # whether a column's name is one that the caller looks for
 
 
 def key(name: str) -> str:
@@ -28,6 +31,31 @@ def tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name.translate(INVISIBLE)).strip()
 
 
+def heading(name: str) -> str:
+    """A column's name on one line."""
+    return " ".join(filter(None, map(str.strip, tidy(name).splitlines())))
+
+
+def merit(row: Sequence[str], wanted: Wanted) -> tuple[int, int]:
+    """How well a row serves as the header: by its wanted names or, if it has hardly any, by its width."""
+    names = list(filter(None, map(heading, row)))
+    matches = sum(map(wanted, names))
+    return matches, 1 if matches > 1 else len(names)
+
+
+def choose(path: Path, names: list[str], chosen: str | None, rate: Callable[[str], tuple[int, int]]) -> str:
+    """Which of a file's tables to read: the `chosen` one, or that whose header has the most merit."""
+    if chosen is not None and chosen not in names:
+        raise InputError(f"{path}: there is no sheet {chosen!r}. {suggest(chosen, names)}")
+    if chosen is not None or len(names) == 1:
+        return names[0] if chosen is None else chosen
+    merits = {name: rate(name) for name in names}
+    best = max(names, key=merits.__getitem__)
+    if merits[best][0] and len(rivals := [name for name in names if merits[name][0] == merits[best][0]]) > 1:
+        raise InputError(f"{path}: {', '.join(rivals)} each hold such a table. Set `sheet` to one of them.")
+    return best
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     name: str  # for messages
@@ -36,6 +64,7 @@ class Sheet:
     rows: np.ndarray
     points: bool = True  # whether 1.234 is a fraction, where nothing else tells
     notes: list[str] = field(default_factory=list)
+    levels: dict[int, list[str]] = field(default_factory=dict)  # of columns whose labels come with an order
 
     def error(self, message: str, position: int | None = None) -> InputError:
         place = "" if position is None else f", row {self.rows[position]}"

@@ -1,54 +1,48 @@
-"""Delimited text."""
+"""Delimited text. Python's `csv` says what it means; Arrow is a shortcut for text with a row on each line."""
 
 import csv
 import io
 import json
-from collections.abc import Callable, Sequence
-from itertools import islice
-from mmap import ACCESS_READ, mmap
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass, field
+from itertools import islice, tee
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pandas.io.common import get_handle
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from gamelearn.errors import InputError
-from gamelearn.files.sheet import Sheet, tidy
+from gamelearn.files.compression import Data, unpacked
+from gamelearn.files.sheet import TOP, Sheet, Wanted, heading, merit
 
-Wanted = Callable[[str], bool]  # whether a column's name is one that the caller looks for
-Data = bytes | mmap
-UNCLOSED = 'a quote (") is never closed. Close or remove it.'
 DELIMITERS = ",;\t|"
-TOP = 100  # the header is among this many first rows
 LONGEST_ROW = 2**26  # characters
-LARGEST_FILE = 2**32  # bytes of text
-
-
-def find_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> tuple[tuple[int, int], int]:
-    """How well the best row serves as the header, and which it is: wanted names count first, then width."""
-    merit = [(sum(map(wanted, filter(None, row))), sum(map(bool, row))) for row in rows[:TOP]]
-    best = max(merit, default=(0, 0))
-    return best, merit.index(best) if merit else 0
+BATCH = 2**18  # cells that are Python strings at one time
+SPARSEST = 10  # cells for each byte of text, beyond ten million cells
 
 
 def read_text(path: Path, wanted: Wanted, numeric: Wanted | None, encoding: str | None) -> Sheet:
-    data = _utf8(path, _bytes(path), encoding)
-    return _body(path, data, *_layout(path, data, wanted), numeric)
-
-
-def _bytes(path: Path) -> Data:
-    with get_handle(path.resolve(), "rb", compression="infer", is_text=False) as opened:
-        if opened.compression["method"] is None and 0 < path.stat().st_size <= LARGEST_FILE:
-            return mmap(opened.handle.fileno(), 0, access=ACCESS_READ)
-        buffer = io.BytesIO()
-        while buffer.write(opened.handle.read(2**24)):
-            if max(buffer.tell(), path.stat().st_size) > LARGEST_FILE:
-                raise InputError(
-                    f"{path}: the text is past the limit of {LARGEST_FILE:,} bytes. Use Parquet."
-                )
-    return buffer.getvalue()
+    data = _utf8(path, unpacked(path), encoding)
+    delimiter, above, lines = _find_header(path, data, wanted)
+    header = list(map(heading, next(_reader(lines, delimiter))))
+    parser = _Parser(path, delimiter, len(header), spaced=f"{delimiter} " in lines[0])
+    next(parser.rows(lines, len(above) + 1), None)  # as a check of its quotes
+    start, first = len("".join(above + lines).encode()), len(above) + 2
+    body = pa.py_buffer(data)[start:]
+    parser.check_density(body)
+    if len(body) and _row_on_each_line(data, start, delimiter):
+        table = parser.quickly(body, first, [bool(numeric and numeric(name)) for name in header])
+    else:
+        table = parser.table(parser.rows(_lines(path, body), first))
+    notes = [f"{parser.short:,} row(s) end early; their last cells count as missing."] if parser.short else []
+    rows = np.arange(first, first + len(table), dtype=np.uint32)
+    return Sheet(str(path), header, table.columns, rows, delimiter == ",", notes)
 
 
 def _utf8(path: Path, data: Data, encoding: str | None) -> Data:
@@ -58,6 +52,8 @@ def _utf8(path: Path, data: Data, encoding: str | None) -> Data:
     try:
         return str(data, encoding).encode()
     except UnicodeDecodeError as error:
+        if b"\0" in data[:1024]:  # no encoding would help
+            raise ValueError("it is not text") from None
         row = data[: error.start].count(b"\n") + 1
         raise InputError(
             f"{path}, row {row}: this is not {encoding} text. Save it as CSV UTF-8, or set `encoding` "
@@ -67,90 +63,142 @@ def _utf8(path: Path, data: Data, encoding: str | None) -> Data:
         raise InputError(f"encoding: {encoding!r} is not known. Try `cp1252` or `utf-16`.") from None
 
 
-def _layout(path: Path, data: Data, wanted: Wanted) -> tuple[str, int, list[str]]:
-    """The delimiter, and the header's line and names."""
-    text, lines = io.TextIOWrapper(pa.BufferReader(data), "utf-8"), []
-    for line in islice(iter(lambda: text.readline(LONGEST_ROW), ""), TOP):
-        lines.append(line)
+def _lines(path: Path, data: Data | pa.Buffer) -> Iterator[str]:
+    text = io.TextIOWrapper(pa.BufferReader(data), "utf-8", newline="")
+    while line := text.readline(LONGEST_ROW):
         if len(line) == LONGEST_ROW:
             raise InputError(f"{path}: a row is past the limit of {LONGEST_ROW:,} characters.")
-        if len(line) > 2**14:
-            break  # no title is so long
-    split = {delimiter: [_cells(line, delimiter) for line in lines] for delimiter in DELIMITERS}
-    found = {delimiter: find_header(rows, wanted) for delimiter, rows in split.items()}
-    delimiter = max(found, key=lambda delimiter: found[delimiter][0])
-    (_, width), at = found[delimiter]
-    if not width:
-        raise InputError(f"{path}: the file is empty.")
-    return delimiter, at + 1, split[delimiter][at]
+        yield line
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    try:
-        return [
-            tidy(cell) for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-        ]
-    except csv.Error:  # a very wide row is one huge cell under the wrong delimiter
-        return [line[:80]]
+def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _body(
-    path: Path, data: Data, delimiter: str, line: int, header: list[str], numeric: Wanted | None
-) -> Sheet:
-    names, uneven = [str(column) for column in range(len(header))], {}
-
-    def set_aside(row: Any) -> str:
-        uneven[row.number] = row.text
-        return "skip"
-
-    def parse(data: Data, careful: bool) -> pa.Table:
-        block = min(max(2**22, 2**12 * len(names)), 2**30)
-        types = dict.fromkeys(names, pa.string())
-        if numeric and delimiter == "," and not careful:
-            types |= {name: pa.float64() for name, title in zip(names, header, strict=True) if numeric(title)}
-        return arrow_csv.read_csv(
-            pa.BufferReader(data),
-            arrow_csv.ReadOptions(
-                use_threads=not careful, block_size=block, skip_rows=line, column_names=names
-            ),
-            arrow_csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=data.find(b'"') >= 0,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside if careful else None,
-            ),
-            arrow_csv.ConvertOptions(column_types=types, null_values=["", "NA"], check_utf8=False),
-        )
-
-    try:
-        table = parse(data, careful=False)
-    except pa.ArrowInvalid:  # words among numbers, or uneven rows, whose place threads do not know
-        table = parse(data[:] + b"\n", careful=True)
-    if len(table) and str(table.columns[-1][-1].as_py()).count("\n") > 2:
-        raise InputError(f"{path}, row {line + len(table) + len(uneven)}: {UNCLOSED}")
-    rows, notes = np.arange(line + 1, line + 1 + len(table) + len(uneven), dtype=np.uint32), []
-    if uneven:
-        cells, short = _evened(path, uneven, delimiter, len(header))
-        added = np.isin(rows, list(uneven))
-        table = pa.concat_tables([table, pa.table(list(map(list, zip(*cells, strict=True))), names)])
-        table = table.take(np.argsort(np.argsort(added, kind="stable")))
-        if short:
-            notes.append(f"{short:,} row(s) end early; their last cells count as missing.")
-    return Sheet(str(path), header, table.columns, rows, delimiter == ",", notes)
+def _find_header(path: Path, data: Data, wanted: Wanted) -> tuple[str, list[str], list[str]]:
+    """The delimiter and the lines that give the most wanted names, and the lines above them."""
+    [rest] = tee(_lines(path, data), 1)
+    whole, best, found = copy(rest), (0, 0), None
+    for at in range(TOP):
+        for delimiter in DELIMITERS:
+            reader = _reader(copy(rest), delimiter)
+            with suppress(csv.Error):  # a very wide row is one huge cell under the wrong delimiter
+                if (score := merit(next(reader, []), wanted)) > best:
+                    best, found = score, (delimiter, at, reader.line_num)
+        if not 0 < len(next(rest, "")) <= 2**14:  # no title is so long
+            break
+    if found is None:
+        raise InputError(f"{path}: the file is empty, or has no header in its first {TOP} rows.")
+    delimiter, at, count = found
+    return delimiter, list(islice(whole, at)), list(islice(whole, count))
 
 
-def _evened(path: Path, uneven: dict[int, str], delimiter: str, width: int) -> tuple[list[list[str]], int]:
-    """Rows with more or fewer cells than the header, at its width; and how many lack some."""
-    rows, short = [], 0
-    for number, text in uneven.items():
-        cells = [] if text.startswith("#") else _cells(text, delimiter)
-        if any(cells[width:]):
+def _row_on_each_line(data: Data, start: int, delimiter: str) -> bool:
+    """Whether every quoted cell starts with its quote, not with a space, and ends on the same line."""
+    if data.find(b'"', start) < 0:
+        return True
+    end = rf"\x{ord(delimiter):02x}\r\n"
+    cell = rf'("([^"\r\n]|"")*"| *)([^" {end}][^{end}]*)?|"([^"\r\n]|"")*" +'
+    offsets = pa.py_buffer(np.array([start, len(data)], np.int64))
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(data)])
+    return pc.match_substring_regex(whole, rf"^(({cell})[{end}])*({cell})$")[0].as_py()
+
+
+@dataclass
+class _Parser:
+    path: Path
+    delimiter: str
+    width: int
+    spaced: bool  # whether a space may follow a delimiter
+    short: int = field(default=0, init=False)  # rows that lack their last cells
+
+    def check_density(self, body: pa.Buffer) -> None:
+        """Short rows are filled up, so that many of them under a wide header would fill the memory."""
+        if self.width > SPARSEST:
+            text = np.frombuffer(body, np.uint8)
+            parts = np.split(text, range(2**20, len(text), 2**20))
+            rows = sum(max(np.count_nonzero(part == end) for end in b"\r\n") for part in parts)
+            if rows * self.width > max(10**7, SPARSEST * len(body)):
+                raise InputError(f"{self.path}: nearly all of its {rows:,} rows are empty. Delete those.")
+
+    def rows(self, lines: Iterable[str], first: int) -> Iterator[list[str]]:
+        """The cells of each row, at the header's width. `first` is the number of the first row."""
+        lines, raw = tee(lines)
+        reader, seen, number = _reader(lines, self.delimiter), 0, first
+        try:
+            for cells in reader:
+                spanned, seen = list(islice(raw, reader.line_num - seen)), reader.line_num
+                if len(spanned) > 1 or (len(cells) != self.width and "\n" in "".join(cells)):
+                    self._check_quotes(spanned)
+                yield cells if len(cells) == self.width else self._evened(cells, number)
+                number += 1
+        except csv.Error:
             raise InputError(
-                f"{path}, row {number}: there are {len(cells)} cells, but {width} in the header. "
-                f"Put quotes around names and numbers that hold a {delimiter!r}."
+                f'{self.path}, row {number}: a quote (") is never closed, or only in a later row, or after '
+                f"more than {csv.field_size_limit():,} characters. Close or remove it."
+            ) from None
+
+    def _check_quotes(self, lines: list[str]) -> None:
+        """A row of several lines must be strict CSV, and not rows that two stray quotes happen to join."""
+        next(_reader(lines, self.delimiter, strict=True))
+        separator = re.compile(re.escape(self.delimiter) + ("" if self.spaced else "(?! )"))  # not of prose
+        if sum(len(separator.findall(line)) + 1 >= max(2, self.width) for line in lines) > 1:
+            raise csv.Error
+
+    def _evened(self, cells: list[str], number: int) -> list[str]:
+        cells = [] if cells and cells[0].startswith("#") else cells
+        if any(map(str.strip, cells[self.width :])):
+            raise InputError(
+                f"{self.path}, row {number}: there are {len(cells)} cells, but {self.width} in the header. "
+                f"Put quotes around names and numbers that hold a {self.delimiter!r}."
             )
-        if text.count('"') % 2 and "\n" in text:
-            raise InputError(f"{path}, row {number}: {UNCLOSED}")
-        short += any(cells[1:]) and len(cells) < width
-        rows.append((cells + [""] * width)[:width])
-    return rows, short
+        self.short += any(cells[1:]) and len(cells) < self.width
+        return (cells + [""] * self.width)[: self.width]
+
+    def table(self, rows: Iterator[list[str]]) -> pa.Table:
+        schema = pa.schema((str(column), pa.string()) for column in range(self.width))
+        batches = []
+        while batch := list(islice(rows, max(1000, BATCH // self.width))):
+            batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
+        return pa.Table.from_batches(batches, schema)
+
+    def quickly(self, body: pa.Buffer, first: int, numeric: list[bool]) -> pa.Table:
+        """What `rows` gives for text with a row on each line, but perhaps with numbers where `numeric`."""
+        names, uneven = list(map(str, range(self.width))), {}
+
+        def set_aside(row: arrow_csv.InvalidRow) -> str:
+            uneven[row.number - 1] = row.text
+            return "skip"
+
+        def parse(careful: bool) -> pa.Table:
+            numbers = self.delimiter == "," and not careful
+            types = [pa.float64() if numbers and flag else pa.string() for flag in numeric]
+            block = min(max(2**22, 2**12 * self.width), 2**30)
+            return arrow_csv.read_csv(
+                pa.BufferReader(body),
+                arrow_csv.ReadOptions(use_threads=not careful, block_size=block, column_names=names),
+                arrow_csv.ParseOptions(
+                    delimiter=self.delimiter,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=set_aside if careful else None,
+                ),
+                arrow_csv.ConvertOptions(
+                    column_types=dict(zip(names, types, strict=True)),
+                    null_values=["", "NA"],
+                    check_utf8=False,
+                ),
+            )
+
+        with suppress(
+            pa.ArrowInvalid
+        ):  # words among numbers, or uneven rows, whose place threads do not know
+            return parse(careful=False)
+        table = parse(careful=True)
+        if not uneven:
+            return table
+        evened = (
+            self._evened(next(_reader([text], self.delimiter)), first + at) for at, text in uneven.items()
+        )
+        table = pa.concat_tables([table, self.table(evened)])
+        added = np.isin(np.arange(len(table)), list(uneven))
+        return table.take(np.argsort(np.argsort(added, kind="stable")))

@@ -1,6 +1,9 @@
 """How a learned graph compares with a known one."""
 
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,7 @@ import xarray as xr
 from gamelearn.errors import InputError
 from gamelearn.graph.distance import utility_error
 from gamelearn.graph.edges import edges
+from gamelearn.model.arguments import expect_datasets
 from gamelearn.model.game import Game
 from gamelearn.model.schema import names, replicate_of, replicates
 
@@ -16,13 +20,22 @@ from gamelearn.model.schema import names, replicate_of, replicates
 STRONG, NEGLIGIBLE = 1e-2, 1e-4
 
 
-def score(estimate: xr.Dataset, truth: xr.Dataset | pd.DataFrame) -> pd.DataFrame:
+def score(
+    estimate: xr.Dataset | str | PathLike, truth: xr.Dataset | pd.DataFrame | str | PathLike
+) -> pd.DataFrame:
     """A row of scores for each replicate. Players are matched by name.
 
     `truth` is a game, or a frame with `source, target`. If that has a `share`, edges above 1% must be found,
     those below 0.01% are false, and the rest count for nothing. A game also gives `utility_error`:
     the root mean square error of the learned payoffs under uniform play, relative to the true payoffs' sd.
+    Either may be a path: to a store under `results/`, or for `truth` to a table of edges.
     """
+    estimate, truth = _opened(estimate), _opened(truth)
+    expect_datasets(estimate=estimate)
+    if not isinstance(truth, xr.Dataset):
+        if not isinstance(truth, pd.DataFrame) or not {"source", "target"} <= set(truth):
+            raise InputError("truth: expected a game, or a table with the columns `source` and `target`.")
+        truth = truth.astype({"source": str, "target": str})
     known = edges(truth)[["replicate", "source", "target"]] if isinstance(truth, xr.Dataset) else truth
     if strangers := sorted({*known["source"], *known["target"]} - set(names(estimate)), key=str):
         raise InputError(f"The known graph names the player {strangers[0]!r}, who is not in the samples.")
@@ -51,6 +64,14 @@ def score(estimate: xr.Dataset, truth: xr.Dataset | pd.DataFrame) -> pd.DataFram
             game = same_replicate(truth, one)
             rows[-1]["utility_error"] = utility_error(Game.from_dataset(game), _aligned(one, names(game)))
     return pd.DataFrame(rows)
+
+
+def _opened(value: Any) -> Any:
+    if not isinstance(value, str | PathLike):
+        return value
+    from gamelearn.files import edge_list, formats  # the readers are slow to import
+
+    return formats.read_dataset(value) if formats.is_dataset(Path(value)) else edge_list.read_edges(value)
 
 
 def same_replicate(dataset: xr.Dataset, one: xr.Dataset) -> xr.Dataset:

@@ -1,7 +1,6 @@
 """The samples dataset, which every source produces."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import xarray as xr
 from gamelearn.errors import InputError
 from gamelearn.files.order import by_time
 from gamelearn.model.schema import Variable, build
+from gamelearn.samples.bounds import box_of
 from gamelearn.settings import limits
 
 VARIABLES = {
@@ -35,7 +35,8 @@ def from_arrays(
 ) -> xr.Dataset:
     """Samples from `actions` (sample, player[, decision]) and `payoffs` (sample, player); NaN is missing.
 
-    `bounds` is (low, high), for all or for each player; by default the observed range.
+    `bounds` is a tuple (low, high), for all or for each player, a list with a pair for each player, or
+    {player: (low, high)}; by default the observed range.
     `time` is each sample's period, as numbers or dates, or False if the samples are not a series.
     """
     action, payoff = _numbers(actions, "actions"), _numbers(payoffs, "payoffs")
@@ -63,7 +64,7 @@ def from_arrays(
                 f"The {what} of player {names[player]!r} in sample {sample} is infinite. "
                 "Use NaN if it is missing."
             )
-    arrays = {"action": action, "payoff": payoff, "bounds": _bounds(bounds, action, names)}
+    arrays = {"action": action, "payoff": payoff, "bounds": box_of(bounds, action, names)}
     samples = build(VARIABLES, arrays, {"player": names, "bound": ["low", "high"]}, replicate=replicate)
     return samples if time is None else with_time(samples, time)
 
@@ -84,51 +85,11 @@ def with_time(samples: xr.Dataset, time: Any) -> xr.Dataset:
     if (ranks < 0).any():
         raise InputError(f"time: sample {ranks.argmin()} has none. Give each sample a period.")
     if any(isinstance(period, str) for period in periods) and not getattr(periods, "ordered", False):
-        ranks = np.argsort(by_time(list(map(str, periods))))[ranks]
+        try:
+            ranks = np.argsort(by_time(list(map(str, periods)), strict=True))[ranks]
+        except InputError as error:
+            raise InputError(f"time: {error}") from None
     return samples.assign(build(VARIABLES, {"time": ranks.astype(np.int64)}).data_vars.variables)
-
-
-def _bounds(bounds: Any, action: np.ndarray, names: np.ndarray) -> np.ndarray:
-    observed = np.stack([np.fmin.reduce(action, axis=0), np.fmax.reduce(action, axis=0)], axis=-1)
-    if bounds is None:
-        return np.nan_to_num(observed)
-    if isinstance(bounds, Mapping):
-        by_name = {str(name): pair for name, pair in bounds.items()}
-        bounds = [by_name.get(name) for name in names]
-    readings = _readings(bounds, *action.shape[1:])
-    for given in readings:
-        slack = 1e-6 * (given[..., 1] - given[..., 0])
-        outside = (observed[..., 0] < given[..., 0] - slack) | (observed[..., 1] > given[..., 1] + slack)
-        if not outside.any():
-            return given
-    at = tuple(np.argwhere(outside)[0])
-    raise InputError(
-        f"bounds: player {names[at[0]]!r} has actions from {observed[at][0]:g} to {observed[at][1]:g}, "
-        f"outside [{given[at][0]:g}, {given[at][1]:g}]. Widen the bounds, or leave them out."
-    )
-
-
-def _readings(bounds: Any, players: int, decisions: int) -> list[np.ndarray]:
-    """`bounds` as (player, decision, 2). With two players, a pair for each looks just like (lows, highs)."""
-
-    def box(sides: Any) -> np.ndarray:
-        low, high = (np.asarray(side, float) for side in sides)
-        low, high = (side[:, None] if side.shape == (players,) else side for side in (low, high))
-        return np.stack([np.broadcast_to(side, (players, decisions)) for side in (low, high)], axis=-1)
-
-    found = []
-    with suppress(TypeError, ValueError):
-        found.append(box(bounds))
-    with suppress(TypeError, ValueError):
-        found.append(box(np.moveaxis(np.asarray(bounds, float), -1, 0)))
-        if np.ndim(bounds) == 2:
-            found.sort(key=lambda box: np.sum(np.diff(box)))  # the tighter one first
-    if not found:
-        raise InputError(f"bounds: expected (low, high), for all or for each of the {players} players.")
-    found = [box for box in found if np.isfinite(box).all() and (box[..., 0] <= box[..., 1]).all()]
-    if not found:
-        raise InputError("bounds: expected finite (low, high), with low not above high.")
-    return found
 
 
 def _numbers(values: Any, what: str) -> np.ndarray:

@@ -11,12 +11,13 @@ import pandas as pd
 import xarray as xr
 
 from gamelearn.errors import InputError
-from gamelearn.files.formats import is_dataset, read_dataset, read_sheet
+from gamelearn.files.formats import is_dataset, read_dataset, read_sheet, within_memory
 from gamelearn.files.sheet import key
 from gamelearn.model.schema import build
 from gamelearn.samples.dataset import VARIABLES, from_arrays, with_time
 from gamelearn.samples.layouts.choose import layout_of, numeric_by, wanted_by
 from gamelearn.samples.layouts.long import Long
+from gamelearn.samples.layouts.spellings import folded
 from gamelearn.samples.layouts.wide import Wide
 from gamelearn.samples.table_columns import Columns
 from gamelearn.settings.fields import each_bound
@@ -40,8 +41,12 @@ def read_table(path: Any, **settings: Any) -> xr.Dataset:
     if _is_stored(source, chosen):
         return _marked(_stored(source), chosen)
 
-    sheet = read_sheet(source, wanted_by(chosen), chosen.sheet, chosen.encoding, numeric_by(chosen))
-    layout = layout_of(sheet, chosen)
+    with within_memory(chosen.path or "the table"):
+        sheet = read_sheet(source, wanted_by(chosen), chosen.sheet, chosen.encoding, numeric_by(chosen))
+        return _marked(_samples(layout_of(sheet, chosen)), chosen)
+
+
+def _samples(layout: Long | Wide) -> xr.Dataset:
     columns = Columns(layout)
     action, payoff = columns.actions(), columns.payoffs()
     _check_size(layout, action, payoff)
@@ -51,7 +56,7 @@ def read_table(path: Any, **settings: Any) -> xr.Dataset:
         raise layout.sheet.error(str(error)) from None
     samples = samples.assign(columns.context().data_vars).assign_coords(_labels(layout))
     notes = layout.notes + _gaps(layout.players, action, payoff) + _lookalikes(layout) + columns.notes
-    return _marked(samples.assign_attrs(notes=notes, **columns.transforms()), chosen)
+    return samples.assign_attrs(notes=notes, **columns.transforms())
 
 
 def _marked(samples: xr.Dataset, settings: TableSettings) -> xr.Dataset:
@@ -153,9 +158,11 @@ def _gaps(players: list[str], action: np.ndarray, payoff: np.ndarray) -> list[st
 
 
 def _lookalikes(layout: Long | Wide) -> list[str]:
-    notes, spellings = [], Counter(name.casefold() for name in layout.players)
-    if twins := [name for name in layout.players if spellings[name.casefold()] > 1]:
-        notes.append(f"Names that differ only in case count as different players: {_some(twins)}.")
+    notes, spellings = [], Counter(map(folded, layout.players))
+    if twins := [name for name in layout.players if spellings[folded(name)] > 1]:
+        notes.append(
+            f"Names that differ only in case share samples, so they are different players: {_some(twins)}."
+        )
     numbered = all(map(str.isdecimal, layout.players)) and not any(map(str.isdecimal, layout.samples))
     if numbered and len(layout.players) > 2 * len(layout.samples):
         notes.append("Numbered players far outnumber named samples: check that the table is not transposed.")

@@ -146,7 +146,7 @@ class Columns:
     def _ranks(self, name: str, setting: str) -> np.ndarray:
         """The rank of each sample's label in the order of time, NaN where it has none."""
         column = required(self.sheet, name, setting)
-        codes, _ = self.layout.in_time_order(column)
+        codes, _ = self.layout.in_time_order(column, strict=setting == "time")
         try:
             return self.layout.of_samples(column, np.where(codes < 0, np.nan, codes))
         except Conflict as conflict:

@@ -75,4 +75,8 @@ def each_bound(bounds: Any, players: list[str], decisions: int) -> list[list[Pai
         for low, high in pairs:
             if low > high:
                 raise ValueError(f"expected [low, high], but {low:g} is above {high:g} for player {name!r}.")
+    if all(low == high for pairs in result for low, high in pairs):  # as from ([0, 0], [1, 1])
+        raise ValueError(
+            "no action could vary. Give [low, high] for each player, not all lows and all highs."
+        )
     return result

@@ -10,14 +10,16 @@ from gamelearn.settings.fields import Bounds, Names, Text
 
 
 class TableSettings(Settings):
-    path: Text = Field(description="A CSV or TSV file (also compressed), Parquet, xlsx, zarr or netCDF.")
+    path: Text = Field(
+        description="A CSV or TSV file (also compressed), Parquet, xlsx, Stata's dta, R's rds or rda, zarr or netCDF."
+    )
     layout: Literal["long", "wide"] | None = Field(
         None,
         description="`long`: a row for each sample and player. `wide`: a row for each sample, with columns "
         "such as `action_NAME`. By default `long` if there is a player column.",
     )
     sample: Names = Field(["sample"], min_length=1, description="The column, or columns, that name a sample.")
-    player: Text = Field("player", description="The column that names a player.")
+    player: Names = Field(["player"], min_length=1, description="The column, or columns, that name a player.")
     action: Names = Field(
         ["action"],
         min_length=1,
@@ -38,8 +40,12 @@ class TableSettings(Settings):
     bounds: Bounds | None = Field(
         None, description="`[low, high]`, or `player: [low, high]` for each; by default the observed range."
     )
-    sheet: Text | None = Field(None, description="The worksheet, if several hold such a table.")
-    encoding: str | None = Field(None, description="Of a text file that is not Unicode, such as `cp1252`.")
+    sheet: Text | None = Field(
+        None, description="The worksheet, or the object in an R file, if several hold such a table."
+    )
+    encoding: str | None = Field(
+        None, description="Of a text or R file that is not Unicode, such as `cp1252`."
+    )
     decimal: Literal["point", "comma"] | None = Field(
         None, description="The decimal mark, if the numbers leave it open."
     )

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import io
 
@@ -10,7 +11,6 @@ import gamelearn
 from gamelearn import InputError, read_table
 
 NAMES = ["007", "7", "Café", "NA"]  # in the order in which they are read
-pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")  # inside pandas
 ACTIONS = np.random.default_rng(0).uniform(1, 3, (12, 4)).round(2)
 PAYOFFS = np.random.default_rng(1).uniform(-900, 9000, (12, 4)).round(1)
 
@@ -39,6 +39,12 @@ def changed(row, column, value):
     frame = long().astype(object)
     frame.loc[row, column] = value
     return text(frame)
+
+
+def with_notes(notes):
+    """With an unused column, whose cells are typed as they are."""
+    header, *rows = text().splitlines()
+    return "".join([f"{header},note\n", *(f"{row},{notes.get(at, 'x')}\n" for at, row in enumerate(rows))])
 
 
 def assert_clean(samples):
@@ -82,6 +88,28 @@ SAVED = {
         sep=";",
         decimal=",",
     ),
+    "spaces and quotes": text(long().assign(note="a, b"), quoting=csv.QUOTE_NONNUMERIC)
+    .replace(',"', ',  "')
+    .replace('",', '" ,'),
+    "line break in a heading": text(long().assign(**{"note\n(free, any text)": "x"}).iloc[:, ::-1]),
+    "line breaks in the last cell": text(long().assign(note=[""] * 47 + ["a\nb\nc\nd\ne"])),
+    "prose in every row": text(long().assign(note='one, "two"\r\na, b, c, d, e, f').iloc[:, [0, 1, 4, 2, 3]]),
+    "quotes within cells": text(long().assign(note="x"))
+    .replace(",x", ',5" or 6"', 3)
+    .replace(",x", ',"a" b'),
+    "title with an open quote": '"Plays\n' + text(),
+    "mixed line ends": text().replace("\n", "\r\n", 20),
+    "a name in another case": text().replace("\n0,Café", "\n0,CAFÉ").replace("\n5,NA", "\n5,na"),
+    "a row again in another case": text() + text().split("\n")[3].upper(),
+    "a sample in another case": text(long().assign(sample=lambda f: "w" + f["sample"].astype(str))).replace(
+        "w3,7,", "W3,7,"
+    ),
+    "one currency, on some cells": text(
+        long().assign(payoff=lambda f: [f"{'€' * (row % 2)}{value}" for row, value in f.payoff.items()])
+    ),
+    "wide, wrapped headings": text(wide("{}\n{}")),
+    "wide, joined names": text(wide("{}{}")),
+    "wide, and a stray action2": text(wide().assign(action2=1)),
     "wide": text(wide()),
     "wide, name first": text(wide("{1} {0}").iloc[::-1], sep=";", decimal=","),
     "wide, brackets, no samples": text(wide("{} ({})").drop(columns="sample")),
@@ -186,6 +214,19 @@ WRONG = {
     r"row 3: '2,5' does not fit the decimal point": changed(1, "action", "2,5"),
     r"row 50: there are 5 cells": text() + "12,7,1,5,2\n",
     r"never closed": text(long().assign(remark="-")).replace(",-\n", ',"5 inch\n', 1),
+    r"row 8: a quote": with_notes({6: '"big', 30: '"big'}),
+    r"row 9: a quote": with_notes({7: '"big', 30: '5"'}),
+    r"row 10: a quote": with_notes({8: '"', 9: '"'}),
+    r"row 48: a quote": with_notes({46: '"big'}),
+    r"row 11: a quote": with_notes({9: '"', 30: '"'}).replace(",", ", "),
+    r"row 1: a quote": with_notes({30: '5"'}).replace("note", '"note'),
+    r"row 5: '€5.50' in column 'payoff' is in another unit than '\$5.50' in row 3": text(
+        long().assign(payoff=["1", "$5.50", "€0", "€5.50"] * 12)
+    ),
+    r"row 5: '5%'.*another unit than '\$5.50'": text(long().assign(payoff=["$5.50", "", "0%", "5%"] * 12)),
+    r"row 4: '5'.*another unit than '5%'": text(long().assign(payoff=["5%", "0", "5", "5%"] * 12)),
+    r"nearly all of its 20,000 rows are empty": "sample,player,action,payoff" + ",x" * 1000 + "\n" * 20001,
+    r"cannot be read \(it is not text\)": b"$FL2@(#) SPSS\0\0\xff\xfe",
     r"'sample' is empty in 36 rows": text(
         long().assign(sample=lambda f: f["sample"].where(f.index % 4 == 0))
     ),
@@ -250,10 +291,3 @@ def test_controls_clusters_logs_and_bounds():
         read_table(frame, log="payoff")
     with pytest.raises(InputError, match="whole samples"):
         read_table(frame, cluster="advert")
-
-
-def test_two_players_bounds_are_read_in_the_way_that_fits():
-    actions = np.array([[0.2, 5.1], [0.8, 5.9]])
-    for bounds in ([(0, 1), (5, 6)], ([0, 5], [1, 6]), {"1": (5, 6), "0": (0, 1)}):
-        samples = gamelearn.from_arrays(actions, actions, bounds=bounds)
-        assert samples.bounds.values.ravel().tolist() == [0, 1, 5, 6]

@@ -40,6 +40,15 @@ def test_time_may_be_the_sample_or_several_columns():
     assert read_table(frame, time=["year", "month"])["time"].values.tolist() == [RANKS]
 
 
+def test_ordered_categories_keep_their_order():
+    seasons = pd.Categorical(["spring", "fall"] * 6, ["spring", "summer", "fall"], ordered=True)
+    for samples in (
+        read_table(long(season=seasons), time="season"),
+        from_arrays(VALUES, VALUES, time=seasons),
+    ):
+        assert samples["time"].values.tolist() == [[0, 1] * 6]
+
+
 def test_no_series_and_unset():
     plain = read_table(long())
     assert "time" not in plain and "order" not in plain.attrs
@@ -61,5 +70,7 @@ def test_every_sample_needs_one_period():
         read_table(long(), time=True)
     with pytest.raises(InputError, match="time: sample 11 has none"):
         from_arrays(VALUES, VALUES, time=[*range(11), np.nan])
+    with pytest.raises(InputError, match="order of 'fall' and 'spring' in time is not known"):
+        read_table(long(season=["spring", "fall"] * 6), time="season")
     with pytest.raises(InputError, match="each of the 12 samples"):
         from_arrays(VALUES, VALUES, time=range(5))

@@ -8,9 +8,11 @@ import numpy as np
 from gamelearn.errors import InputError
 from gamelearn.files.order import by_time
 from gamelearn.files.sheet import Sheet, key
+from gamelearn.samples.layouts.spellings import unify
 from gamelearn.settings.table import TableSettings
 
 Reader = Callable[[int], np.ndarray]  # a column's values, NaN where missing
+Labels = tuple[np.ndarray, list[str]]  # each row's position among the labels, and those
 TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.I)  # in place of a sample's name
 
 
@@ -45,12 +47,28 @@ class Layout:
             )
             self.sheet = sheet.keep(named)
             self._labels = {column: self._read(column) for column in names}
+        for column in names if len(names) > 1 else []:
+            others = [self._labels[other][0] for other in names if other != column]
+            self._unify(column, others)
 
-    def _read(self, column: int) -> tuple[np.ndarray, list[str]]:
-        return self.sheet.labels(column, counts=key(self.sheet.header[column]) != key(self.settings.player))
+    def _read(self, column: int) -> Labels:
+        is_player = key(self.sheet.header[column]) in map(key, self.settings.player)
+        return self.sheet.labels(column, counts=not is_player)
 
-    def _ranked(self, column: int, order: Callable[[list[str]], np.ndarray]) -> tuple[np.ndarray, list[str]]:
-        codes, labels = self._labels.get(column) or self._read(column)
+    def _unify(self, column: int, others: list[np.ndarray] | None) -> None:
+        codes, labels, merged = unify(*self._labels[column], others)
+        self._labels[column] = codes, labels
+        if merged:
+            self.notes.append(
+                f"In {self.sheet.header[column]!r}, {len(merged):,} spelling(s) count as another, such as "
+                f"{merged[0][0]!r} as {merged[0][1]!r}."
+            )
+
+    def _ranked(self, column: int, order: Callable[[list[str]], np.ndarray]) -> Labels:
+        if column not in self._labels:
+            self._labels[column] = self._read(column)
+            self._unify(column, None)
+        codes, labels = self._labels[column]
         try:
             positions = order(labels)
         except InputError as error:
@@ -59,17 +77,12 @@ class Layout:
             codes = np.append(np.argsort(positions), -1).astype(np.int32)[codes]
         return codes, [labels[at] for at in positions]
 
-    def in_time_order(self, column: int) -> tuple[np.ndarray, list[str]]:
-        return self._ranked(column, lambda labels: by_time(labels, self.settings.date_format))
+    def in_time_order(self, column: int, strict: bool = False) -> Labels:
+        levels = self.sheet.levels.get(column)
+        return self._ranked(column, lambda labels: by_time(labels, self.settings.date_format, levels, strict))
 
     def _name_samples(self, columns: list[int]) -> None:
-        ranked = list(map(self.in_time_order, columns))
-        self.sample, self.samples = ranked[0]
-        for codes, labels in ranked[1:]:
-            pairs, self.sample = np.unique(self.sample * np.int64(len(labels)) + codes, return_inverse=True)
-            self.samples = [
-                f"{self.samples[pair // len(labels)]}/{labels[pair % len(labels)]}" for pair in pairs
-            ]
+        self.sample, self.samples = combined(list(map(self.in_time_order, columns)))
 
     def _spread(self, cell: np.ndarray, size: int, column: int, values: np.ndarray) -> np.ndarray:
         """Each row's value in its cell. Rows of one cell must agree, where they are not empty."""
@@ -108,11 +121,21 @@ class Conflict(InputError):
         )
         super().__init__(
             f"{self.place} for {layout.who(first)}. Delete the wrong row. "
-            "If both are right, list the columns that tell them apart, as in `sample: [store, week]`."
+            "If both are right, list the columns that tell them apart, as in `sample: [store, week]` or "
+            "`player: [session, subject]`."
         )
 
     def __reduce__(self) -> tuple:
         return InputError, self.args
+
+
+def combined(columns: list[Labels]) -> Labels:
+    """One label from several columns, as in `store/week`, ordered by the first and then by the next."""
+    codes, labels = columns[0]
+    for more, parts in columns[1:]:
+        pairs, codes = np.unique(codes * np.int64(len(parts)) + more, return_inverse=True)
+        labels = [f"{labels[pair // len(parts)]}/{parts[pair % len(parts)]}" for pair in pairs]
+    return codes, labels
 
 
 def required(sheet: Sheet, name: str, setting: str) -> int:

@@ -11,14 +11,14 @@ from gamelearn.settings.table import TableSettings
 def wanted_by(settings: TableSettings) -> Callable[[str], bool]:
     """Whether a column's name is one that the settings speak of."""
     values = (*settings.action, settings.payoff, *settings.controls)
-    keys = {*map(key, ("sample", *settings.labels(), settings.player, settings.decision, *values))}
+    keys = {*map(key, ("sample", *settings.labels(), *settings.player, settings.decision, *values))}
     return lambda name: key(name) in keys or split(name, values) is not None
 
 
 def numeric_by(settings: TableSettings) -> Callable[[str], bool]:
     """Whether a column's name is that of actions or payoffs, with the usual decimal point."""
     values = (*settings.action, settings.payoff)
-    labels = {*map(key, (*settings.labels(), settings.player, *settings.controls))}
+    labels = {*map(key, (*settings.labels(), *settings.player, *settings.controls))}
     return lambda name: (
         settings.decimal != "comma"
         and key(name) not in labels
@@ -42,6 +42,6 @@ def layout_of(sheet: Sheet, settings: TableSettings) -> Long | Wide:
             "the columns are numbered or dated, so the table looks transposed. Give each sample a row, with "
             "columns such as `action_NAME` and `payoff_NAME`."
         )
-    wide = sheet.find(settings.player) is None and sheet.find(settings.action[0]) is None
+    wide = sheet.find(settings.player[0]) is None and sheet.find(settings.action[0]) is None
     wide = wide and any(split(name, (settings.action[0],)) for name in sheet.header)
     return (Wide if settings.layout == "wide" or (wide and not settings.layout) else Long)(sheet, settings)

@@ -4,7 +4,7 @@ import numpy as np
 
 from gamelearn.files.order import by_name
 from gamelearn.files.sheet import Sheet, key
-from gamelearn.samples.layouts.base import Layout, Reader, required
+from gamelearn.samples.layouts.base import Layout, Reader, combined, required
 from gamelearn.settings import limits
 from gamelearn.settings.table import TableSettings
 
@@ -16,15 +16,15 @@ class Long(Layout):
 
     def __init__(self, sheet: Sheet, settings: TableSettings) -> None:
         samples = [required(sheet, name, "sample") for name in settings.sample]
-        player = required(sheet, settings.player, "player")
+        players = [required(sheet, name, "player") for name in settings.player]
         decision = sheet.find(settings.decision)
         if decision is not None and (
             len(settings.action) > 1 or key(settings.decision) == key(settings.action[0])
         ):
             decision = None
-        super().__init__(sheet, settings, [*samples, player, *([] if decision is None else [decision])])
+        super().__init__(sheet, settings, [*samples, *players, *([] if decision is None else [decision])])
         self._name_samples(samples)
-        self.player, self.players = self._ranked(player, by_name)
+        self.player, self.players = combined([self._ranked(column, by_name) for column in players])
         which, self.decisions = (
             (np.zeros(1, int), [""]) if decision is None else self._ranked(decision, by_name)
         )

@@ -1,18 +1,24 @@
 """The wide layout."""
 
 import re
+from collections import Counter
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from gamelearn.files.order import by_name
 from gamelearn.files.sheet import Sheet, key
 from gamelearn.samples.layouts.base import Layout, Reader, required
+from gamelearn.samples.layouts.spellings import folded
 from gamelearn.settings.table import TableSettings
+
+SEPARATED = (r"{}\s*[(\[](.+)[)\]]", r"{}\s*[\s_.:-](.+)", r"(.+?)[\s_.:-]\s*{}")
+JOINED = (r"{}(\d+)", r"{}(?-i:(?<=[a-z])([A-Z]\w*))", r"([a-z]*\d+){}")  # PRICE1, priceAnn, p1price
 
 
 class Wide(Layout):
-    """A row for each sample, with columns such as `action_NAME` or `NAME payoff`."""
+    """A row for each sample, with columns such as `action_NAME`, `NAME payoff` or `PRICE1`."""
 
     def __init__(self, sheet: Sheet, settings: TableSettings) -> None:
         numbered = settings.sample == ["sample"] and sheet.find("sample") is None
@@ -26,21 +32,40 @@ class Wide(Layout):
             self.notes.append("No column names the samples, so they are taken in the order of the rows.")
         self._count_repeats(self.sample, len(self.samples))
 
-        values = (*settings.action, settings.payoff, *settings.controls)
-        others = {*map(key, (*settings.labels(), *settings.controls))}
-        self._columns: dict[str, dict[str, int]] = {name: {} for name in values}
-        for column, name in enumerate(sheet.header):
-            parts = None if key(name) in others else split(name, values)
-            if parts and self._columns[parts[0]].setdefault(parts[1], column) != column:
-                raise sheet.error(f"two columns hold the {parts[0]} of {parts[1]!r}. Delete one of them.")
-        acting, paid = self._columns[settings.action[0]], self._columns[settings.payoff]
-        unpaid = {name.casefold(): name for name in acting if name not in paid}
-        for name in [name for name in paid if name not in acting and name.casefold() in unpaid]:
-            paid[unpaid.pop(name.casefold())] = paid.pop(name)  # `action_Ann` goes with `PAYOFF_ANN`
+        self._columns = self._of_each_player()
         names = list(
             {player for name in (*settings.action, settings.payoff) for player in self._columns[name]}
         )
         self.players, self.decisions = [names[at] for at in by_name(names)], [""]
+
+    def _of_each_player(self) -> dict[str, dict[str, int]]:
+        """For each action, payoff and control, the column of each player that has one."""
+        settings = self.settings
+        values = (*settings.action, settings.payoff, *settings.controls)
+        others = {*map(key, (*settings.labels(), *settings.controls))}
+        parts = {
+            column: part
+            for column, name in enumerate(self.sheet.header)
+            if key(name) not in others and (part := split(name, values))
+        }
+        if any(part.separated and part.value not in settings.controls for part in parts.values()):
+            # Beside `price_a` and `price_b`, a `price2` with no payoff of its own is something else.
+            held = Counter(folded(part.player) for part in parts.values())
+            parts = {
+                at: part for at, part in parts.items() if part.separated or held[folded(part.player)] > 1
+            }
+        columns: dict[str, dict[str, int]] = {name: {} for name in values}
+        for column, (value, player, _) in parts.items():
+            if columns[value].setdefault(player, column) != column:
+                raise self.sheet.error(f"two columns hold the {value} of {player!r}. Delete one of them.")
+        known: dict[str, None] = {}
+        for found in columns.values():  # `action_Ann` goes with `PAYOFF_ANN`
+            absent = {folded(player): player for player in known if player not in found}
+            for player in [player for player in found if player not in known]:
+                if folded(player) in absent:
+                    found[absent.pop(folded(player))] = found.pop(player)
+            known |= dict.fromkeys(found)
+        return columns
 
     def actions(self, read: Reader) -> np.ndarray:
         return np.stack([self.of_players(name, "action", read) for name in self.settings.action], axis=-1)
@@ -65,17 +90,25 @@ class Wide(Layout):
         return grid
 
 
-def split(column: str, names: tuple[str, ...]) -> tuple[str, str] | None:
+class Part(NamedTuple):
+    value: str
+    player: str
+    separated: bool  # as in `price_1`, and not in `price1`
+
+
+def split(column: str, names: tuple[str, ...]) -> Part | None:
     """Which of `names` a wide column holds, and of which player."""
-    for name, pattern in _patterns(names):
+    for name, form, pattern in _patterns(names):
         if match := pattern.fullmatch(column):
-            return name, match[match.lastindex or 0].strip()
+            return Part(name, match[1].strip(), form in SEPARATED)
     return None
 
 
 @cache
-def _patterns(names: tuple[str, ...]) -> list[tuple[str, re.Pattern]]:
-    forms = (r"{}\s*[(\[](.+)[)\]]", r"{}\s*[\s_.:-](.+)", r"(.+?)[\s_.:-]\s*{}")
+def _patterns(names: tuple[str, ...]) -> list[tuple[str, str, re.Pattern]]:
     words = {name: r"[\s_-]+".join(map(re.escape, key(name).split("_"))) for name in names}
-    longest_first = sorted(names, key=len, reverse=True)
-    return [(name, re.compile(form.format(words[name]), re.I)) for form in forms for name in longest_first]
+    return [
+        (name, form, re.compile(form.format(words[name]), re.I))
+        for form in (*SEPARATED, *JOINED)
+        for name in sorted(names, key=len, reverse=True)
+    ]

@@ -1,0 +1,85 @@
+import gzip
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import rdata
+
+from gamelearn import InputError, read_table
+from gamelearn.files import compression, formats
+
+VALUES = np.arange(24.0).reshape(12, 2) / 4
+TABLE = pd.DataFrame(
+    {"sample": np.repeat(range(12), 2), "player": ["Café", "b"] * 12, "action": VALUES.ravel()}
+).assign(payoff=lambda frame: frame.action.where(frame.index != 5))
+
+
+def assert_whole(samples):
+    assert list(samples.player.values) == ["b", "Café"]
+    np.testing.assert_array_equal(samples.action[0, :, ::-1, 0], VALUES)
+    np.testing.assert_array_equal(samples.payoff.values[0, :, ::-1].ravel(), TABLE.payoff)
+
+
+def test_merged_cells_belong_to_each_of_their_rows(tmp_path):
+    TABLE.set_index(["sample", "player"]).to_excel(tmp_path / "plays.xlsx", startrow=2, startcol=1)
+    book = openpyxl.load_workbook(tmp_path / "plays.xlsx")
+    assert len(book.active.merged_cells.ranges) == 12
+    book.active["A1"], book.active["A30"] = "A title", "A footnote"
+    for cells in ("A1:E2", "A30:E31", "H40:H50"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "plays.xlsx")
+    assert_whole(read_table(tmp_path / "plays.xlsx"))
+
+
+@pytest.mark.parametrize(("version", "byteorder"), [(114, ">"), (117, "<"), (118, "<")])
+def test_stata_labels_name_and_order_but_never_replace_numbers(tmp_path, version, byteorder):
+    phases = list("zyxwvutsrqpo")
+    labels = {"player": {1: "Café", 2: "b"}, "sample": dict(enumerate(phases)), "action": {0: "none"}}
+    TABLE.assign(player=[1, 2] * 12).to_stata(
+        tmp_path / "plays.dta", value_labels=labels, version=version, byteorder=byteorder
+    )
+    samples = read_table(tmp_path / "plays.dta")
+    assert_whole(samples)
+    assert list(samples["sample"].values) == phases
+
+
+@pytest.mark.parametrize("packing", ["gzip", "bzip2", "xz", None])
+def test_r_files(tmp_path, packing):
+    table = TABLE.astype({"player": "category"})
+    rdata.write_rds(tmp_path / "plays.rds", table, compression=packing)
+    assert_whole(read_table(tmp_path / "plays.rds"))
+    objects = {"n": 3, "study": {"plays": table, "people": table[["player"]]}}
+    rdata.write_rda(tmp_path / "plays.RData", objects, compression=packing)
+    assert_whole(read_table(tmp_path / "plays.RData"))
+
+
+def test_r_files_with_several_tables_or_none(tmp_path):
+    table = TABLE.astype({"player": "category"})
+    rdata.write_rda(tmp_path / "plays.rda", {"draft": table.assign(action=0.0), "final": table})
+    with pytest.raises(InputError, match=r"draft, final.*`sheet`"):
+        read_table(tmp_path / "plays.rda")
+    assert_whole(read_table(tmp_path / "plays.rda", sheet="final"))
+    rdata.write_rds(tmp_path / "plays.rds", np.arange(3.0))
+    with pytest.raises(InputError, match="holds no data frame"):
+        read_table(tmp_path / "plays.rds")
+
+
+@pytest.mark.parametrize("name", ["plays.csv.gz", "plays.rds", "plays.csv.zip", "plays.xlsx"])
+def test_what_expands_beyond_reason_is_refused(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(compression, "ALWAYS_UNPACKED", 2**16)
+    if name.endswith(("zip", "xlsx")):
+        with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("plays.csv", b"1,a,0,0\n" * 2**17)
+    else:
+        (tmp_path / name).write_bytes(gzip.compress(b"1,a,0,0\n" * 2**17))
+    with pytest.raises(InputError, match="100 times its size"):
+        read_table(tmp_path / name)
+
+
+def test_a_table_that_does_not_fit_in_memory_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(formats, "read_text", lambda *_: bytes(2**62))
+    (tmp_path / "plays.csv").touch()
+    with pytest.raises(InputError, match=r"plays\.csv: the table does not fit in the memory"):
+        read_table(tmp_path / "plays.csv")

@@ -1,0 +1,46 @@
+import csv
+import io
+from unittest.mock import patch
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gamelearn import InputError
+from gamelearn.files import text
+
+QUICK = settings(max_examples=150, derandomize=True, database=None, deadline=None)
+
+
+def cells(path, content):
+    path.write_bytes(content.encode())
+    try:
+        sheet = text.read_text(path, "abc".__contains__, None, None)
+    except InputError as error:
+        return str(error)
+    return [[cell.strip(" ") for cell in column.to_pylist()] for column in sheet.columns], sheet.notes
+
+
+@QUICK
+@given(
+    st.lists(st.sampled_from(['"', '""', '"x"', ",", ",", ",1,", " ", "x", "\n", "\r\n", "\r"]), max_size=14)
+)
+def test_the_shortcut_agrees_with_the_parser(tmp_path_factory, pieces):
+    path, content = tmp_path_factory.getbasetemp() / "any.csv", "a,b,c\n" + "".join(pieces)
+    found = cells(path, content)
+    with patch.object(text, "_row_on_each_line", lambda *_: False):
+        assert found == cells(path, content)
+
+
+@QUICK
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["", "1", 'x"', '"', "x, y; z", "x\ny", "\r\n"]), min_size=3, max_size=3)
+    ),
+    st.sampled_from(",;"),
+    st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
+)
+def test_what_a_program_writes_comes_back(tmp_path_factory, rows, delimiter, quoting):
+    written = io.StringIO()
+    csv.writer(written, delimiter=delimiter, quoting=quoting).writerows([list("abc"), *rows])
+    found = cells(tmp_path_factory.getbasetemp() / "any.csv", written.getvalue())
+    assert found == ([[row[column] for row in rows] for column in range(3)], [])
