@@ -11,7 +11,7 @@ from gamelearn.errors import InputError
 
 Data = bytes | mmap
 LARGEST_FILE = 2**32  # bytes, once unpacked
-ALWAYS_UNPACKED = 2**27  # bytes
+ALWAYS_UNPACKED = 2**26  # bytes
 MOST_EXPANSION = 100  # beyond them. Tables of measurements expand up to about 20 times.
 
 

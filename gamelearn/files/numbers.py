@@ -137,7 +137,7 @@ def _cleaned(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     for pattern, replacement in (
         (r"^[\s\pZ'\p{Sc}]+|[\s\pZ\p{Sc}]+$", ""),
         (r"[−–]", "-"),
-        (r"^\((.*)\)$", r"-\1"),  # an accountant's minus
+        (r"^\((.*)\)$|^(.*\d)-$", r"-\1\2"),  # an accountant's minus
         (r"^([+-]?)\pZ*\p{Sc}\pZ*", r"\1"),
         (r"[\pZ'’](\d{3}\b|%)", r"\1"),
     ):

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from gamelearn.errors import InputError
 from gamelearn.settings.base import suggest
 
-INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b"))
+INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b")) | dict.fromkeys(map(ord, "\xa0\u202f"), " ")
 TOP = 100  # the header is among this many first rows
 Wanted = Callable[[str], bool]  # whether a column's name is one that the caller looks for
 

@@ -1,4 +1,4 @@
-"""Delimited text. Python's `csv` says what it means; Arrow is a shortcut for text with a row on each line."""
+"""Delimited text. Python's `csv` says what it means; Arrow is a shortcut where the quotes leave no doubt."""
 
 import csv
 import io
@@ -23,7 +23,9 @@ from gamelearn.files.sheet import TOP, Sheet, Wanted, heading, merit
 
 DELIMITERS = ",;\t|"
 LONGEST_ROW = 2**26  # characters
-BATCH = 2**18  # cells that are Python strings at one time
+LONGEST_TITLE = 2**14
+MOST_UNEVEN = 2**14  # rows that are set aside one by one
+BATCH = 2**13  # cells that are Python strings at one time
 SPARSEST = 10  # cells for each byte of text, beyond ten million cells
 
 
@@ -36,9 +38,9 @@ def read_text(path: Path, wanted: Wanted, numeric: Wanted | None, encoding: str 
     start, first = len("".join(above + lines).encode()), len(above) + 2
     body = pa.py_buffer(data)[start:]
     parser.check_density(body)
-    if len(body) and _row_on_each_line(data, start, delimiter):
-        table = parser.quickly(body, first, [bool(numeric and numeric(name)) for name in header])
-    else:
+    breaks = parser.line_breaks(body) if data.find(b'"', start) >= 0 else False
+    flags = [bool(numeric and numeric(name)) for name in header]
+    if breaks is None or (table := parser.quickly(body, first, flags, breaks)) is None:
         table = parser.table(parser.rows(_lines(path, body), first))
     notes = [f"{parser.short:,} row(s) end early; their last cells count as missing."] if parser.short else []
     rows = np.arange(first, first + len(table), dtype=np.uint32)
@@ -78,14 +80,15 @@ def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
 def _find_header(path: Path, data: Data, wanted: Wanted) -> tuple[str, list[str], list[str]]:
     """The delimiter and the lines that give the most wanted names, and the lines above them."""
     [rest] = tee(_lines(path, data), 1)
-    whole, best, found = copy(rest), (0, 0), None
+    whole, best, found, passed = copy(rest), (0, 0), None, 0
     for at in range(TOP):
         for delimiter in DELIMITERS:
             reader = _reader(copy(rest), delimiter)
             with suppress(csv.Error):  # a very wide row is one huge cell under the wrong delimiter
                 if (score := merit(next(reader, []), wanted)) > best:
                     best, found = score, (delimiter, at, reader.line_num)
-        if not 0 < len(next(rest, "")) <= 2**14:  # no title is so long
+        passed += (length := len(next(rest, "")))
+        if not length or (passed if best[0] > 1 else length) > LONGEST_TITLE:
             break
     if found is None:
         raise InputError(f"{path}: the file is empty, or has no header in its first {TOP} rows.")
@@ -93,15 +96,11 @@ def _find_header(path: Path, data: Data, wanted: Wanted) -> tuple[str, list[str]
     return delimiter, list(islice(whole, at)), list(islice(whole, count))
 
 
-def _row_on_each_line(data: Data, start: int, delimiter: str) -> bool:
-    """Whether every quoted cell starts with its quote, not with a space, and ends on the same line."""
-    if data.find(b'"', start) < 0:
-        return True
-    end = rf"\x{ord(delimiter):02x}\r\n"
-    cell = rf'("([^"\r\n]|"")*"| *)([^" {end}][^{end}]*)?|"([^"\r\n]|"")*" +'
-    offsets = pa.py_buffer(np.array([start, len(data)], np.int64))
-    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(data)])
-    return pc.match_substring_regex(whole, rf"^(({cell})[{end}])*({cell})$")[0].as_py()
+def _consists_of(body: pa.Buffer, cell: str, end: str) -> bool:
+    """Whether the text is nothing but cells of this pattern, with one of the characters `end` between."""
+    offsets = pa.py_buffer(np.array([0, len(body)], np.int64))
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, body])
+    return pc.match_substring_regex(whole, rf"^((?:{cell})[{end}])*(?:{cell})$")[0].as_py()
 
 
 @dataclass
@@ -128,7 +127,7 @@ class _Parser:
         try:
             for cells in reader:
                 spanned, seen = list(islice(raw, reader.line_num - seen)), reader.line_num
-                if len(spanned) > 1 or (len(cells) != self.width and "\n" in "".join(cells)):
+                if len(spanned) > 1 or (len(cells) != self.width and "\n" in "".join(cells[-1:])):
                     self._check_quotes(spanned)
                 yield cells if len(cells) == self.width else self._evened(cells, number)
                 number += 1
@@ -162,13 +161,27 @@ class _Parser:
             batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
         return pa.Table.from_batches(batches, schema)
 
-    def quickly(self, body: pa.Buffer, first: int, numeric: list[bool]) -> pa.Table:
-        """What `rows` gives for text with a row on each line, but perhaps with numbers where `numeric`."""
+    def line_breaks(self, body: pa.Buffer) -> bool | None:
+        """Whether quoted cells hold line breaks. None if only `rows` can tell what the quotes mean."""
+        mark = rf"\x{ord(self.delimiter):02x}"
+        end = rf"{mark}\r\n"
+        quoted, rest = r'"([^"\r\n]|"")*"', rf'([^" {end}][^{end}]*)?'
+        if _consists_of(body, rf"({quoted}| *){rest}|{quoted} +", end):
+            return False
+        comma = "" if self.spaced else f"|{mark} "
+        prose = rf'"([^"{mark}]|""{comma})*"'  # which cannot hide a row
+        return _consists_of(body, rf"{quoted}|{prose}| *{rest}", end) or None
+
+    def quickly(self, body: pa.Buffer, first: int, numeric: list[bool], breaks: bool) -> pa.Table | None:
+        """What `rows` gives where `line_breaks` knows the quotes, perhaps with numbers where `numeric`.
+
+        None if too many rows are uneven for a shortcut.
+        """
         names, uneven = list(map(str, range(self.width))), {}
 
         def set_aside(row: arrow_csv.InvalidRow) -> str:
             uneven[row.number - 1] = row.text
-            return "skip"
+            return "skip" if len(uneven) < MOST_UNEVEN else "error"
 
         def parse(careful: bool) -> pa.Table:
             numbers = self.delimiter == "," and not careful
@@ -179,6 +192,7 @@ class _Parser:
                 arrow_csv.ReadOptions(use_threads=not careful, block_size=block, column_names=names),
                 arrow_csv.ParseOptions(
                     delimiter=self.delimiter,
+                    newlines_in_values=breaks,
                     ignore_empty_lines=False,
                     invalid_row_handler=set_aside if careful else None,
                 ),
@@ -189,11 +203,12 @@ class _Parser:
                 ),
             )
 
-        with suppress(
-            pa.ArrowInvalid
-        ):  # words among numbers, or uneven rows, whose place threads do not know
-            return parse(careful=False)
-        table = parse(careful=True)
+        for careful in (False, True):  # for words among numbers, and uneven rows, which threads cannot place
+            with suppress(pa.ArrowInvalid):
+                table = parse(careful)
+                break
+        else:
+            return None
         if not uneven:
             return table
         evened = (

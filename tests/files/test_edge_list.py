@@ -23,6 +23,11 @@ def test_a_graph_may_be_empty_and_exported_names_come_back(saved):
     assert read_edges(saved("source,target\n'=a,b\n"))["source"].tolist() == ["=a"]
 
 
+def test_a_no_break_space_makes_no_new_player(saved):
+    edges = read_edges(saved("source,target\nAnn\N{NO-BREAK SPACE}Lee,b\nb,Ann Lee\n"))
+    assert edges.to_dict("list") == {"source": ["Ann Lee", "b"], "target": ["b", "Ann Lee"]}
+
+
 def test_positions(saved):
     positions = read_positions(saved("x,player,y\n1,01,-2.5\n"))
     assert positions.to_dict("records") == [{"player": "01", "x": 1, "y": -2.5}]

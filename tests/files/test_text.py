@@ -16,18 +16,21 @@ def cells(path, content):
     try:
         sheet = text.read_text(path, "abc".__contains__, None, None)
     except InputError as error:
-        return str(error)
+        return str(error).split(":")[0]
     return [[cell.strip(" ") for cell in column.to_pylist()] for column in sheet.columns], sheet.notes
 
 
 @QUICK
 @given(
-    st.lists(st.sampled_from(['"', '""', '"x"', ",", ",", ",1,", " ", "x", "\n", "\r\n", "\r"]), max_size=14)
+    st.lists(
+        st.sampled_from(['"', '""', '"x"', '"x, \n"', ",", ",", ",1,", " ", "x", "\n", "\r\n", "\r"]),
+        max_size=14,
+    )
 )
 def test_the_shortcut_agrees_with_the_parser(tmp_path_factory, pieces):
-    path, content = tmp_path_factory.getbasetemp() / "any.csv", "a,b,c\n" + "".join(pieces)
+    path, content = tmp_path_factory.getbasetemp() / "any.csv", 'a,b,c\n"1",2,3\n' + "".join(pieces)
     found = cells(path, content)
-    with patch.object(text, "_row_on_each_line", lambda *_: False):
+    with patch.object(text._Parser, "line_breaks", lambda *_: None):
         assert found == cells(path, content)
 
 
@@ -44,3 +47,9 @@ def test_what_a_program_writes_comes_back(tmp_path_factory, rows, delimiter, quo
     csv.writer(written, delimiter=delimiter, quoting=quoting).writerows([list("abc"), *rows])
     found = cells(tmp_path_factory.getbasetemp() / "any.csv", written.getvalue())
     assert found == ([[row[column] for row in rows] for column in range(3)], [])
+
+
+def test_many_uneven_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "MOST_UNEVEN", 3)
+    columns, notes = cells(tmp_path / "any.csv", "a,b,c\n" + "1,2,3,\n4,5\n" * 5)
+    assert columns == [["1", "4"] * 5, ["2", "5"] * 5, ["3", ""] * 5] and notes[0].startswith("5 row(s) end")

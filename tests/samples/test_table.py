@@ -81,6 +81,9 @@ SAVED = {
     "pasted twice": text() + text(),
     "total and footnote": text() + "Total,,1,2\nSource: us\n",
     "money": text(long().assign(payoff=lambda f: f.payoff.map("${:,.1f}".format))),
+    "minus last": text(
+        long().assign(payoff=lambda f: f.payoff.astype(str).str.replace(r"-(.*)", r"\1-", regex=True))
+    ),
     "thousands points": text(
         long().assign(
             payoff=lambda f: f.payoff.map("{:_.1f}".format).str.translate(str.maketrans("._", ",."))
