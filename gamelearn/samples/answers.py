@@ -1,6 +1,7 @@
 """A simulator's answers on disk. Files are only ever added.
 
-A batch is `START-STOP.npz`, holding `format`, `action` (row, player, decision) and `payoff` (row, player).
+A batch holds `format`, `action` (row, player, decision) and `payoff` (row, player). In a design it is named
+`START-STOP.npz`; elsewhere its name means nothing.
 """
 
 from __future__ import annotations
@@ -8,11 +9,10 @@ from __future__ import annotations
 import fcntl
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
-from uuid import uuid4
+from typing import IO, TYPE_CHECKING
 from zipfile import BadZipFile
 
 from gamelearn.errors import InputError
@@ -24,69 +24,88 @@ FORMAT = 1
 
 
 class Answers:
-    """Numbered rows of actions, each with its payoffs."""
+    """The numbered rows of one design."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder.resolve()  # a simulator may change the working directory
-
-    def __len__(self) -> int:
-        return max((stop for _, stop, _ in self._batches()), default=0)
-
-    @contextmanager
-    def claim(self, start: int = 0, stop: int | None = None) -> Iterator[None]:
-        """Keep other processes off these rows, a byte of the lock for each. A claim ends with its process."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with (self.folder / "lock").open("ab") as lock:
-            fcntl.lockf(lock, fcntl.LOCK_EX, 0 if stop is None else stop - start, start)
-            yield
+    def __init__(self, version: Path, seed: int, replicate: int) -> None:
+        self.folder = version / f"seed-{seed}" / f"replicate-{replicate}"
 
     def gaps(self, start: int, stop: int) -> list[tuple[int, int]]:
         """The ranges within this one that have no answers."""
         found = []
-        for first, last, _ in [*self._batches(), (stop, stop, None)]:
+        for first, last, _ in [*self.batches(), (stop, stop, None)]:
             if start < min(first, stop):
                 found.append((start, min(first, stop)))
             start = max(start, last)
         return found
 
-    def add(self, start: int, action: np.ndarray, payoff: np.ndarray) -> None:
-        """All of the batch, or none of it, survives a crash."""
-        import numpy as np
+    def missing(self, stop: int) -> int:
+        return sum(last - first for first, last in self.gaps(0, stop))
 
-        partial = self.folder / f".{uuid4().hex}.partial"
-        with partial.open("wb") as file:
-            np.savez(file, format=FORMAT, action=action, payoff=payoff)
+    def path(self, start: int, stop: int) -> Path:
+        return self.folder / f"{start:09d}-{stop:09d}.npz"
+
+    def batches(self) -> list[tuple[int, int, Path]]:
+        return sorted((*rows, path) for path in self.folder.glob("*.npz") if (rows := _rows(path)))
+
+
+def count(version: Path) -> int:
+    """How many answers a version holds, going by the names of its files."""
+    return sum(stop - start for start, stop in (_rows(path) or (0, 1) for path in version.rglob("*.npz")))
+
+
+def read(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """The actions and the payoffs of a batch."""
+    import numpy as np
+
+    try:
+        with path.open("rb") as file, np.load(file) as batch:
+            version, action, payoff = (batch[name] for name in ("format", "action", "payoff"))
+    except (BadZipFile, EOFError, KeyError, OSError, ValueError) as error:
+        raise InputError(
+            f"{path} is damaged ({error}). Restore it, or delete it and run `gamelearn forget` to ask again."
+        ) from None
+    if version > FORMAT:
+        raise InputError(f"{path} was written by a newer gamelearn. Upgrade to read it.")
+    return action, payoff
+
+
+def save(file: IO[bytes], action: np.ndarray, payoff: np.ndarray) -> None:
+    import numpy as np
+
+    np.savez(file, format=FORMAT, action=action, payoff=payoff)
+    file.truncate()
+
+
+@contextmanager
+def written(path: Path, room: int = 0) -> Iterator[IO[bytes]]:
+    """A file of which all or nothing survives a crash. Its first `room` bytes are taken from the disk at once."""
+    partial = path.with_name(f".{path.stem}.partial")
+    try:
+        partial.write_bytes(os.urandom(room))  # zeros would take no room where the disk compresses
+        with partial.open("r+b") as file:
+            yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(self.folder / f"{start:09d}-{start + len(action):09d}.npz")
-        directory = os.open(self.folder, os.O_RDONLY)
-        try:
-            os.fsync(directory)
-        finally:
-            os.close(directory)
-
-    def read(self, stop: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        """The first row, the actions and the payoffs of each batch, up to row `stop`."""
-        import numpy as np
-
-        for start, _, path in self._batches():
-            if start >= stop:
-                break
-            try:
-                with path.open("rb") as file, np.load(file) as batch:
-                    version, action, payoff = (batch[name] for name in ("format", "action", "payoff"))
-            except (BadZipFile, EOFError, KeyError, OSError, ValueError) as error:
-                raise InputError(
-                    f"{path} is damaged ({error}). Restore it, or delete it to ask these queries again."
-                ) from None
-            if version > FORMAT:
-                raise InputError(f"{path} was written by a newer gamelearn. Upgrade to read it.")
-            yield start, action[: stop - start], payoff[: stop - start]
-
-    def _batches(self) -> list[tuple[int, int, Path]]:
-        named = ((re.fullmatch(r"(\d+)-(\d+)", path.stem), path) for path in self.folder.glob("*.npz"))
-        return sorted((int(match[1]), int(match[2]), path) for match, path in named if match)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    directory = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(directory)
+    finally:
+        os.close(directory)
 
 
-def design_answers(version: Path, seed: int, replicate: int) -> Answers:
-    return Answers(version / f"seed-{seed}" / f"replicate-{replicate}")
+@contextmanager
+def locked(folder: Path, ranges: Iterable[tuple[int, int]] = ((0, 1),)) -> Iterator[None]:
+    """Keep other processes off these ranges, a byte of the folder's lock for each number, until this one ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("ab") as lock:
+        for start, stop in sorted(ranges):
+            fcntl.lockf(lock, fcntl.LOCK_EX, stop - start, start)
+        yield
+
+
+def _rows(path: Path) -> tuple[int, int] | None:
+    match = re.fullmatch(r"(\d+)-(\d+)", path.stem)
+    return (int(match[1]), int(match[2])) if match else None

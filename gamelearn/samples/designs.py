@@ -4,6 +4,14 @@ import numpy as np
 from scipy.special import chdtr, ndtr, ndtri
 
 from gamelearn.model.streams import stream
+from gamelearn.settings.simulator import SimulatorSettings
+
+
+def simulator_design(settings: SimulatorSettings, rows: int, seed: int, replicate: int) -> np.ndarray:
+    """The first joint actions (row, player, decision) that a simulator is asked."""
+    low, high = np.moveaxis(np.array(settings.box()), -1, 0)
+    points = unit_design(settings.design, (rows, len(low), settings.decisions), seed, replicate)
+    return np.clip(low + points * (high - low), low, high)
 
 
 def unit_design(

@@ -1,64 +1,215 @@
 """What makes two simulators the same one. Nothing here imports numpy: the Snakefile calls it.
 
-The recipe is frozen. Any change to it would make every user buy their answers again.
+Which modules a simulator imports is known only once it runs, so no name can hash them. Each folder of answers
+has a record instead, which grows as modules are imported, and a simulator's version is the one whose record fits.
 """
 
-import ast
-import re
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from gamelearn.errors import InputError
-from gamelearn.files.checksums import digest, file_sum
+from gamelearn.files.checksums import digest
+from gamelearn.samples import sources, unrecorded
+from gamelearn.samples.answers import FORMAT, count, locked, written
 from gamelearn.settings.simulator import SimulatorSettings
 
 ANSWERS = "data/answers"
+RECORD = "version.json"
 
 
-def simulator_version(settings: SimulatorSettings) -> str:
-    """The name of the folder of its answers: a hash of the user's files and of what defines the questions."""
-    contents = [_digest(settings.file), sorted(_digest(path) for path in settings.files)]
-    contents += sorted(_digest(str(module)) for module in local_modules(Path(settings.file)))
-    return digest([contents, _questions(settings)], 20)
+@dataclass
+class State:
+    """A simulator's files at one time, as digests by their paths from the workspace."""
+
+    file: str  # the one that is run
+    declared: dict[str, str]
+    imported: dict[str, str] = field(default_factory=dict)
+    outside: dict[str, str] = field(default_factory=dict)  # where those beyond the workspace were
+
+    def labelled(self) -> dict[str, tuple[str, str]]:
+        """What stays of each declared file when it is moved."""
+        return {
+            path: ("" if path == self.file else Path(path).name, sum) for path, sum in self.declared.items()
+        }
 
 
-def is_version(name: str) -> bool:
-    return re.fullmatch("[0-9a-f]{20}", name) is not None
+@dataclass
+class Record:
+    questions: dict[str, str]  # digests
+    settings: dict
+    states: list[State]  # for which the answers hold: the first, and those adopted. The last used is last
+    used: int = 0  # higher than that of versions used before
+    format: int = FORMAT
 
 
-def _questions(settings: SimulatorSettings) -> dict:
+def simulator_version(settings: SimulatorSettings, folder: Path = Path(ANSWERS)) -> str:
+    """The name of the folder of its answers, which need not exist yet."""
+    return Version(settings, folder).path.name
+
+
+def questions(settings: SimulatorSettings) -> dict:
     box = [[[low + 0.0, high + 0.0] for low, high in pairs] for pairs in settings.box()]
     return {"function": settings.name, "players": settings.players, "bounds": box, "design": settings.design}
 
 
-def local_modules(file: Path) -> set[Path]:
-    """The Python files beside a simulator, or in packages beside it, that it imports, however indirectly."""
-    found, waiting = {file}, [file]
-    while waiting:
-        for name in _imports(waiting.pop()) - {"gamelearn"}:
-            modules = {*file.parent.glob(f"{name}.py"), *file.parent.glob(f"{name}/**/*.py")} - found
-            found |= modules
-            waiting += modules
-    return found - {file}
+def digests(settings: SimulatorSettings) -> dict[str, str]:
+    return {key: digest(value) for key, value in questions(settings).items()}
 
 
-def _imports(file: Path) -> set[str]:
+def read_record(version: Path) -> Record:
+    path = version / RECORD
     try:
-        nodes = list(ast.walk(ast.parse(file.read_bytes())))
-    except (OSError, SyntaxError, ValueError):  # loading it will say what is wrong
-        return set()
-    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    names += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
-    return {name.partition(".")[0] for name in names}
+        values = json.loads(path.read_bytes())
+        if values["format"] <= FORMAT:
+            return Record(**values | {"states": [State(**state) for state in values["states"]]})
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged. Restore it, or delete it and run `gamelearn adopt`.") from None
+    raise InputError(f"{path} was written by a newer gamelearn. Upgrade to read it.")
 
 
-def _digest(name: str) -> str:
-    path = Path(name)
-    if path.is_dir():
-        kept = [p for p in path.iterdir() if p.name != "__pycache__" and not p.name.startswith(".")]
-        return digest({child.name: _digest(str(child)) for child in kept}, 64)
-    try:
-        return file_sum(path)
-    except OSError as error:
-        raise InputError(
-            f"simulator: cannot read {name}: {error.strerror}. Paths start at the working directory."
-        ) from None
+def records(folder: Path) -> dict[Path, Record]:
+    """By their version's folder, the last used first."""
+    found = {path.parent: read_record(path.parent) for path in sorted(folder.glob(f"*/{RECORD}"))}
+    return dict(sorted(found.items(), key=lambda item: -item[1].used))
+
+
+def without_record(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.glob("*/")) if not (path / RECORD).exists() and count(path)]
+
+
+class Version:
+    """The folder of answers that fits a simulator's files as they are now."""
+
+    def __init__(self, settings: SimulatorSettings, folder: Path) -> None:
+        self.settings, self.folder, self.root = settings, sources.absolute(folder), Path.cwd()
+        self.questions = digests(settings)
+        declared = sources.declared(settings, self.root)
+        self.now = State(next(iter(declared)) if settings.programs() else "", declared)
+        self.path = self._find()
+
+    def changes(self, state: State) -> list[str]:
+        """The files that are not as they were in `state`. Moving one is no change."""
+        old, new = state.labelled(), self.now.labelled()
+        changed = [path for path in old if path in new and old[path] != new[path]]
+        changed += [path for path in new if new[path] not in old.values()]
+        changed += [path for path in old if path not in new and old[path] not in new.values()]
+        for path, file in self.modules(state).items():
+            if not file.is_file() or sources.meaning(file) != state.imported[path]:
+                changed.append(path)
+        return list(dict.fromkeys(changed))
+
+    def modules(self, state: State) -> dict[str, Path]:
+        """Where the imported modules are now: they may have moved with the simulator, or with the workspace."""
+        here, there = (self.root / Path(one.file).parent for one in (self.now, state))
+        found = {}
+        for path in state.imported:
+            places = [here / os.path.relpath(self.root / path, there), self.root / path]
+            places += [Path(state.outside[path])] if path in state.outside else []
+            found[path] = next(filter(Path.is_file, map(sources.absolute, places)), places[1])
+        return found
+
+    def fitting(self, record: Record) -> State | None:
+        states = reversed(record.states) if record.questions == self.questions else ()
+        return next((state for state in states if not self.changes(state)), None)
+
+    def related(self) -> dict[Path, Record]:
+        """The other versions of this simulator, whatever they were asked, the last used first."""
+        return {
+            path: record
+            for path, record in records(self.folder).items()
+            if path != self.path
+            and ((file := record.states[-1].file) == self.now.file or not (self.root / file).exists())
+        }
+
+    def use(self) -> None:
+        """Record it as the simulator's version from now on."""
+        with self._record() as record:
+            if state := self.fitting(record):
+                record.states.sort(key=lambda one: one is state)
+            if any(other.used >= record.used for other in self.related().values() if self.asks_as(other)):
+                record.used = self._next_use()
+
+    def adopt(self, path: Path) -> None:
+        """Declare that the answers in `path` hold for the files as they are now."""
+        self.path = path
+        with self._record() as record:
+            if not self.fitting(record):
+                last = record.states[-1]
+                modules = [*self.modules(last).values(), *(self.root / name for name in last.declared)]
+                record.states.append(self._state([path for path in modules if path.suffix == ".py"]))
+            record.used = self._next_use()
+
+    def note(self, modules: Mapping[Path, str]) -> list[Path]:
+        """Add imported modules to the record. Returns instead those that it knows with another digest."""
+        with self._record() as record:
+            known = {self.root / path: sum for path, sum in self.now.declared.items()}
+            state = self.fitting(record) or record.states[-1]
+            known |= {file: state.imported[path] for path, file in self.modules(state).items()}
+            differing = [file for file, sum in modules.items() if known.get(file, sum) != sum]
+            for state in [] if differing else record.states:
+                self._add(state, {file: sum for file, sum in modules.items() if file not in known})
+        return differing
+
+    def asks_as(self, record: Record) -> bool:
+        return record.questions == self.questions
+
+    def _find(self) -> Path:
+        fitting = next((path for path, record in records(self.folder).items() if self.fitting(record)), None)
+        if others := without_record(self.folder):
+            old = self.folder / unrecorded.name_by_bytes(self.settings, questions(self.settings), self.root)
+            larger = old in others and (not fitting or count(old) > count(fitting))
+            if larger and not unrecorded.edited_since(old, self.root / self.now.file, self.root):
+                return old
+        if fitting:
+            return fitting
+        # Samples in the store outlive their answers, and must not pass for those of a new version.
+        stored = b"".join(map(Path.read_bytes, self.folder.parent.glob("store/samples/*.zarr/zarr.json")))
+        name = digest([self.questions, sorted(self.now.labelled().values())], 20)
+        while (self.folder / name / RECORD).exists() or count(self.folder / name) or name.encode() in stored:
+            if (self.folder / name / RECORD).exists() and self.fitting(read_record(self.folder / name)):
+                break  # another process has just made it
+            name = digest(name, 20)
+        return self.folder / name
+
+    @contextmanager
+    def _record(self) -> Iterator[Record]:
+        """The record, made if there is none, and saved if it is changed."""
+        file = self.path / RECORD
+        with locked(self.path):
+            before = asdict(record := read_record(self.path)) if file.exists() else None
+            if not before:
+                unknown = count(self.path) and self.now.file
+                likely = unrecorded.likely_modules(self.root / self.now.file, self.root) if unknown else set()
+                settings = self.settings.model_dump(mode="json", exclude_defaults=True)
+                record = Record(self.questions, settings, [self._state(sorted(likely))], self._next_use())
+            yield record
+            if asdict(record) != before:
+                with written(file) as draft:
+                    draft.write(json.dumps(asdict(record), indent=1).encode())
+
+    def _state(self, modules: list[Path]) -> State:
+        state = State(self.now.file, self.now.declared)
+        new = [
+            path
+            for path in modules
+            if path.is_file() and sources.place(path, self.root) not in state.declared
+        ]
+        self._add(state, {path: sources.meaning(path) for path in new})
+        return state
+
+    def _add(self, state: State, modules: Mapping[Path, str]) -> None:
+        here, there = (self.root / Path(one.file).parent for one in (self.now, state))
+        for file, sum in modules.items():
+            path = os.path.relpath(
+                there / file.relative_to(here) if file.is_relative_to(here) else file, self.root
+            )
+            state.imported.setdefault(path, sum)
+            if not file.is_relative_to(self.root):
+                state.outside[path] = str(file)
+
+    def _next_use(self) -> int:
+        return 1 + max((record.used for record in records(self.folder).values()), default=0)

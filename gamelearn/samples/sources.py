@@ -4,6 +4,9 @@ The digests are frozen. Any change to them would make every user buy their answe
 """
 
 import ast
+import os
+import sys
+import sysconfig
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -12,12 +15,18 @@ from gamelearn.errors import InputError
 from gamelearn.files.checksums import digest, file_sum
 from gamelearn.settings.simulator import SimulatorSettings
 
+_NOT_USERS = (f"{sysconfig.get_path('stdlib')}/", f"{sys.prefix}/lib/", f"{Path(__file__).parents[1]}/")
+
 
 def declared(settings: SimulatorSettings, root: Path) -> dict[str, str]:
     """The digests of what is known without running it: the files in the settings, and their imports."""
-    paths = [root / name for name in settings.paths()]
-    paths += [module for name in settings.programs() for module in local_modules(root / name)]
+    paths = [absolute(root, name) for name in settings.paths()]
+    paths += [module for name in settings.programs() for module in _named_modules(absolute(root, name), root)]
     return {place(path, root): content(path) for path in paths}
+
+
+def absolute(*parts: str | os.PathLike[str]) -> Path:
+    return Path(os.path.normpath(Path(*parts).absolute()))
 
 
 def place(path: Path, root: Path) -> str:
@@ -53,23 +62,33 @@ def stamps(path: Path) -> dict[Path, tuple[int, int]]:
     return {path: (status.st_mtime_ns, status.st_size)}
 
 
-def local_modules(file: Path) -> set[Path]:
-    """The Python files beside a simulator, or in packages beside it, that it imports, however indirectly."""
-    found, waiting = {file}, [file]
+def is_users(path: Path) -> bool:
+    """Whether it belongs neither to Python, nor to an installed package, nor to gamelearn."""
+    return not ({"site-packages", "dist-packages"} & set(path.parts) or str(path).startswith(_NOT_USERS))
+
+
+def _named_modules(program: Path, root: Path) -> set[Path]:
+    """The modules beside a program or at the top of the workspace that `import` statements lead to."""
+    found, waiting = {program}, [program]
     while waiting:
-        for name in {name.partition(".")[0] for name in imports(waiting.pop())} - {"gamelearn"}:
-            modules = {*file.parent.glob(f"{name}.py"), *file.parent.glob(f"{name}/**/*.py")} - found
-            found |= modules
-            waiting += modules
-    return found - {file}
+        file = waiting.pop()
+        for level, name in imports(file):
+            for folder in file.parents[level - 1 : level] if level else (program.parent, root):
+                for part in name.split("."):
+                    folder = folder / part
+                    modules = {folder.parent / f"{part}.py", folder / "__init__.py"} - found
+                    waiting += (modules := {path for path in modules if path.is_file() and is_users(path)})
+                    found |= modules
+    return found - {program}
 
 
-def imports(file: Path) -> Iterator[str]:
-    for node in nodes(file.read_bytes() if file.is_file() else b""):
+def imports(file: Path) -> Iterator[tuple[int, str]]:
+    """The leading dots and the dotted name of all that a file may import."""
+    for node in nodes(file.read_bytes() if file.suffix == ".py" and file.is_file() else b""):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield node.module or ""
+            yield from ((0, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ((node.level, f"{node.module or ''}.{alias.name}".lstrip(".")) for alias in node.names)
 
 
 @lru_cache(maxsize=256)

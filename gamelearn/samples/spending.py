@@ -1,23 +1,170 @@
-"""What a run is about to buy from simulators, said before it does. Nothing here imports numpy."""
+"""What a run is about to buy from simulators, said before it does. Nothing here imports numpy unless it must."""
 
+import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from gamelearn.samples.answers import design_answers
-from gamelearn.samples.simulator_version import ANSWERS, simulator_version
-from gamelearn.settings.config import Point
+from gamelearn.errors import InputError
+from gamelearn.samples import answers
+from gamelearn.samples.adoption import lookalikes, predecessor
+from gamelearn.samples.answers import Answers
+from gamelearn.samples.git_ignore import keep_in_git
+from gamelearn.samples.simulator_version import (
+    ANSWERS,
+    RECORD,
+    Version,
+    digests,
+    read_record,
+    records,
+    without_record,
+)
+from gamelearn.settings.config import Point, resolve
+from gamelearn.settings.simulator import SimulatorSettings
+
+FORGOTTEN = "forgotten.json"  # manifests and folders that no longer stop a run
+
+
+class Order(NamedTuple):
+    """A simulator, and the designs that are wanted of it."""
+
+    settings: SimulatorSettings
+    seed: int
+    replicates: range
+
+    def missing(self, version: Path) -> dict[tuple[int, int], int]:
+        """The calls that each seed and replicate still needs."""
+        samples = self.settings.samples
+        return {(self.seed, r): Answers(version, self.seed, r).missing(samples) for r in self.replicates}
+
+
+def orders(points: Iterable[Point]) -> list[Order]:
+    experiments = (point.settings for point in points)
+    return [Order(one.simulator, one.seed, range(one.replicates)) for one in experiments if one.simulator]
 
 
 def review(experiments: Mapping[str, list[Point]], dry: bool = False, folder: Path = Path(ANSWERS)) -> None:
-    """Say how many calls follow."""
-    for name, points in experiments.items():
-        calls = 0
-        for experiment in (point.settings for point in points):
-            if simulator := experiment.simulator:
-                version = folder / simulator_version(simulator)
-                for replicate in range(experiment.replicates):
-                    gaps = design_answers(version, experiment.seed, replicate).gaps(0, simulator.samples)
-                    calls += sum(stop - start for start, stop in gaps)
-        if calls:
-            print(f"gamelearn: {name}: {calls:,} calls of the simulator follow.", file=sys.stderr)
+    """Say what changed and how many calls follow. Raises rather than buy what was bought before."""
+    placed = {
+        name: [(order, _version(order, folder, dry)) for order in orders(points)]
+        for name, points in experiments.items()
+    }
+    for name, versions in placed.items():
+        for line in _announcements(versions):
+            print(f"gamelearn: {name}: {line}", file=sys.stderr)
+
+
+def review_one(order: Order, folder: Path) -> Path:
+    """Likewise in Python, which speaks only of a new version. Returns the version's folder."""
+    version = _version(order, folder, dry=False)
+    if version.folder.match(ANSWERS):
+        keep_in_git(version.folder.parent)
+    for line in _announcements([(order, version)], only_changes=True):
+        print(f"gamelearn: {line}", file=sys.stderr)
+    return version.path
+
+
+def forget(folder: Path) -> int:
+    """Let runs go on without the answers that are gone or cannot be placed. Returns how many such there are."""
+    names = {manifest.name for manifest, _ in _lost(folder)} | {path.name for path in without_record(folder)}
+    before = _forgotten(folder)
+    if names - before:
+        with answers.locked(folder), answers.written(folder / FORGOTTEN) as file:
+            file.write(json.dumps(sorted(names | before)).encode())
+    return len(names - before)
+
+
+def problems(root: Path) -> Iterator[str]:
+    """Whatever is wrong with a workspace's answers."""
+    folder = root / ANSWERS
+    for path in [*sorted(folder.glob(f"*/{RECORD}")), *sorted(folder.rglob("*.npz"))]:
+        try:
+            read_record(path.parent) if path.name == RECORD else answers.read(path)
+        except InputError as error:
+            yield str(error)
+            if path.name == RECORD:
+                return
+    yield from dict.fromkeys(_gone(*lost, folder) for lost in _lost(folder))
+
+
+def _version(order: Order, folder: Path, dry: bool) -> Version:
+    version = Version(order.settings, folder)
+    # The answers of release 0.1 are recorded even in a dry run: after the next edit, nothing would find them.
+    if not dry or (not (version.path / RECORD).exists() and answers.count(version.path)):
+        version.use()
+    return version
+
+
+def _announcements(placed: list[tuple[Order, Version]], only_changes: bool = False) -> Iterator[str]:
+    calls: dict[tuple[Path, int, int], int] = {}
+    reasons: dict[str, None] = {}
+    lost = cache(lambda folder: list(_lost(folder)))
+    for order, version in placed:
+        if any((missing := order.missing(version.path)).values()):
+            _require_kept(order, version, lost(version.folder))
+            reasons |= {} if answers.count(version.path) else dict.fromkeys(_what_changed(version))
+        for design, rows in missing.items():
+            calls[version.path, *design] = max(rows, calls.get((version.path, *design), 0))
+    if (total := sum(calls.values())) and (reasons or not only_changes):
+        yield " ".join(
+            [*reasons, f"{total:,} {'calls' if total > 1 else 'call'} of the simulator will follow."]
+        )
+
+
+def _what_changed(version: Version) -> Iterator[str]:
+    if earlier := predecessor(version):
+        yield (
+            f"{', '.join(version.changes(read_record(earlier).states[-1]))} changed, so the earlier answers are "
+            "not used. If the edit changes no answer, stop and run `gamelearn adopt`."
+        )
+    elif record := next((record for path, record in version.related().items() if answers.count(path)), None):
+        keys = [
+            key
+            for key in version.questions | record.questions
+            if version.questions.get(key) != record.questions.get(key)
+        ]
+        yield f"`{'`, `'.join(keys)}` changed, so the earlier answers are not used."
+
+
+def _require_kept(order: Order, version: Version, losses: list[tuple[Path, Order]]) -> None:
+    for manifest, lost in losses:
+        if digests(lost.settings) == version.questions and lost.seed == order.seed:
+            raise InputError(_gone(manifest, lost, version.folder))
+    if not answers.count(version.path) and not predecessor(version):
+        for path in lookalikes(version):
+            if path.name not in _forgotten(version.folder):
+                raise InputError(
+                    f"{path} holds answers to this design from before the last edit of the simulator, and no "
+                    "record says what the edit was. Nothing was asked. If it changes no answer, run "
+                    "`gamelearn adopt`. Otherwise run `gamelearn forget`, which deletes nothing."
+                )
+
+
+def _lost(folder: Path) -> Iterator[tuple[Path, Order]]:
+    """The manifests of results whose answers no version holds."""
+    known, unknown, forgotten = records(folder), without_record(folder), _forgotten(folder)
+    for manifest in sorted(folder.parent.glob("versions/*/*.json")) if folder.match(ANSWERS) else ():
+        try:
+            settings = json.loads(manifest.read_bytes())["settings"]
+            wanted = "simulator" in settings and manifest.name not in forgotten
+            points = resolve({"experiments": {"past": settings}})["past"] if wanted else []
+        except (ValueError, KeyError, TypeError):  # `verify` reports a damaged manifest
+            continue
+        for order in orders(points):
+            asked = digests(order.settings)
+            holders = [*unknown, *(path for path, record in known.items() if record.questions == asked)]
+            if all(any(order.missing(path).values()) for path in holders):
+                yield manifest, order
+
+
+def _gone(manifest: Path, order: Order, folder: Path) -> str:
+    return (
+        f"Version {manifest.stem} of '{manifest.parent.name}' was made from answers of {order.settings.function} "
+        f"that are gone from {folder}. Copy them back, or run `gamelearn forget` to have them asked again."
+    )
+
+
+def _forgotten(folder: Path) -> set[str]:
+    return set(json.loads((folder / FORGOTTEN).read_bytes())) if (folder / FORGOTTEN).exists() else set()

@@ -1,9 +1,11 @@
 """Loading and calling a user's simulator, with their own errors in view."""
 
+import faulthandler
 import sys
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -12,23 +14,35 @@ from typing import Any
 import numpy as np
 
 from gamelearn.errors import InputError
-from gamelearn.samples.simulator_version import local_modules
+from gamelearn.samples.imports import watching
 from gamelearn.settings.base import suggest
 from gamelearn.settings.simulator import SimulatorSettings
 
-Simulator = Callable[[np.ndarray], Any]
+Function = Callable[..., Any]
 
 
-def load(settings: SimulatorSettings) -> Simulator:
-    """Run the file afresh, as a module that can import its siblings."""
-    path = Path(settings.file).resolve()
-    if not path.is_file():
-        raise InputError(
-            f"simulator: there is no file {settings.file}. Paths start at the working directory."
-        )
-    if str(path.parent) not in sys.path:
-        sys.path.insert(0, str(path.parent))
-    _forget([path, *local_modules(path), *(Path(name).resolve() for name in settings.files)])
+class Caller:
+    """Calls a function in this process."""
+
+    def __init__(self, settings: SimulatorSettings, function: Function | None, stack: ExitStack) -> None:
+        self.settings = settings
+        self.imported: Callable[[], dict[Path, str]] = dict
+        if not faulthandler.is_enabled():
+            faulthandler.enable(2)  # a crash in compiled code then says where it happened
+        if function is None:
+            path = Path(settings.file).resolve()
+            self.imported = stack.enter_context(watching(path.parent)).seen
+            function = _load(settings, path)
+        self.function = function
+
+    def __call__(self, actions: np.ndarray, keywords: Mapping[str, Any]) -> np.ndarray:
+        """The payoffs (batch, player) at `actions`."""
+        with _shown(f"The simulator {self.settings.function} failed. Its earlier answers are kept"):
+            answer = self.function(actions.copy(), **deepcopy(keywords))  # it may work in place
+        return _payoffs(answer, actions, self.settings)
+
+
+def _load(settings: SimulatorSettings, path: Path) -> Function:
     # Under its own name, workers that the simulator starts can import it; but it must hide no other module.
     spec = find_spec(path.stem) if path.stem.isidentifier() and path.stem not in sys.modules else None
     module = ModuleType(path.stem if spec and spec.origin == str(path) else "_simulator")
@@ -45,10 +59,7 @@ def load(settings: SimulatorSettings) -> Simulator:
     return function
 
 
-def call(function: Simulator, actions: np.ndarray, settings: SimulatorSettings) -> np.ndarray:
-    """The payoffs (batch, player) at `actions`."""
-    with _shown(f"The simulator {settings.function} failed. Its earlier answers are kept"):
-        answer = function(actions.copy())  # it may work in place
+def _payoffs(answer: Any, actions: np.ndarray, settings: SimulatorSettings) -> np.ndarray:
     if hasattr(answer, "columns") and sorted(map(str, answer.columns)) == sorted(settings.players):
         answer = answer.rename(columns=str)[settings.players]
     expected = f"{settings.function} must return numbers of shape (batch, player) = {actions.shape[:2]}"
@@ -75,11 +86,3 @@ def _shown(what: str) -> Iterator[None]:
             frames = frames.tb_next
         theirs = "".join(traceback.format_exception(type(error), error, frames))
         raise InputError(f"{what}.\n\n{theirs.rstrip()}") from error
-
-
-def _forget(paths: list[Path]) -> None:
-    """Drop the user's modules, which may have been edited since this process imported them."""
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")
-        if name != "__main__" and file and any(f"{file}/".startswith(f"{path}/") for path in paths):
-            del sys.modules[name]

@@ -1,0 +1,42 @@
+"""Commands that decide what becomes of a simulator's earlier answers."""
+
+from contextlib import chdir
+from pathlib import Path
+
+from gamelearn.errors import InputError
+from gamelearn.samples import adoption, spending
+from gamelearn.samples.simulator_version import Version, records
+from gamelearn.settings.base import suggest
+from gamelearn.settings.config import resolve
+from gamelearn.settings.config_file import read_config
+from gamelearn.settings.simulator import SimulatorSettings
+
+
+def adopt(
+    root: Path, experiment: str | None, source: str | None, configfile: Path | None, folder: Path
+) -> None:
+    with chdir(root):
+        config = configfile or Path("config.yaml")
+        experiments = resolve(read_config([config], {})) if configfile or config.exists() else {}
+        if experiment and experiment not in experiments:
+            raise InputError(f"{config} has no experiment {experiment!r}. {suggest(experiment, experiments)}")
+        chosen = [experiment] if experiment else experiments
+        orders = [order for name in chosen for order in spending.orders(experiments[name])]
+        placed = [(order, Version(order.settings, folder)) for order in orders]
+        versions = [version for order, version in placed if any(order.missing(version.path).values())]
+        if not versions and not experiment:  # then it is the one that was last asked, from Python
+            for record in list(records(folder).values())[:1]:
+                last = Version(SimulatorSettings.parse(record.settings), folder)
+                settled = last.fitting(record) and len(record.states) > 1
+                configured = any(version.path == last.path for _, version in placed)
+                versions = [] if settled or configured else [last]
+        told = adoption.adopt(versions, source and Path(source).name)
+    print(*told or ["There is nothing to adopt: no earlier answers would save a call."], sep="\n")
+
+
+def forget(root: Path, folder: Path) -> None:
+    print(
+        "The next run asks the simulator for what it lacks. Nothing was deleted."
+        if spending.forget(root / folder)
+        else "There is nothing to forget: no answers are gone."
+    )
