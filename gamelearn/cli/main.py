@@ -53,6 +53,17 @@ def parser() -> argparse.ArgumentParser:
     command("verify", "care", "check every stored byte; exits with 1 on damage")
     gc = command("gc", "care", "list the datasets that nothing needs, and delete them if asked")
     gc.add_argument("--delete", "--yes", "-y", action="store_true", help="delete what is listed")
+    adopt = command(
+        "adopt", "answers", "keep a simulator's answers through an edit that changes none of them"
+    )
+    adopt.add_argument("experiment", nargs="?")
+    adopt.add_argument(
+        "--from", dest="source", metavar="VERSION", help="a folder of answers, if not the last used"
+    )
+    adopt.add_argument("--configfile", type=Path, metavar="FILE", help="if not config.yaml")
+    forget = command("forget", "answers", "let a simulator be asked again for answers that are gone")
+    for one in (adopt, forget):
+        one.add_argument("--folder", type=Path, default="data/answers", help="of answers, if not %(default)s")
     return top
 
 

@@ -1,6 +1,7 @@
 """Samples from a user's simulator. No answer is lost or bought twice."""
 
 import hashlib
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
@@ -63,6 +64,8 @@ def open_simulator(
 def ask(
     settings: SimulatorSettings, folder: Folder, seed: int, replicate: int, start: int, stop: int
 ) -> None:
+    # A job that is killed, as for lack of memory, leaves at least this in its log.
+    print(f"Asking {settings.function} for what is missing of samples {start} to {stop - 1}.", file=sys.stderr)
     with Simulator(settings, folder) as simulator:
         simulator.ask(seed, replicate, start, stop)
 

@@ -34,3 +34,17 @@ def test_a_failed_resumed_and_extended_run_pays_once(project):
     project.gamelearn("gc", "--delete")
     assert len(project.stores("samples")) == 2
     assert (project.root / "results/demo/edges.csv").read_text().count("\n") == 4
+
+
+def test_calls_are_announced_and_a_crash_is_logged(project):
+    source = "import ctypes, model\n\ndef payoffs(actions):\n    print('so far')\n    ctypes.string_at(0)\n"
+    (project.root / "sims").mkdir()
+    (project.root / "sims/sim.py").write_text(source)
+    (project.root / "model.py").touch()
+    simulator = {"function": "sims/sim.py:payoffs", "players": 2, "samples": 20}
+    project.configure(game=None, oracle=None, simulator=simulator)
+    assert "20 calls of the simulator will follow" in project.snakemake(fails=True)
+    log = "".join(path.read_text() for path in project.root.glob("logs/**/*.log"))
+    assert "so far" in log
+    assert "Segmentation fault" in log
+    assert 'sim.py", line 5 in payoffs' in log

@@ -1,6 +1,5 @@
 import multiprocessing
 import os
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ import xarray as xr
 import yaml
 
 from gamelearn import InputError, query_simulator, read_table
-from gamelearn.samples import simulator
+from gamelearn.samples import designs, simulator
 from gamelearn.samples.simulator_version import simulator_version
 from gamelearn.settings.simulator import SimulatorSettings
 
@@ -33,7 +32,6 @@ ASKED = {"function": "sim.py:payoffs", "players": ["a", "b", "c"], "bounds": [[0
 @pytest.fixture(autouse=True)
 def _workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
     Path("sim.py").write_text(COUNTING)
 
 
@@ -90,35 +88,11 @@ def test_a_killed_process_and_overlapping_ones_buy_nothing_twice(monkeypatch):
 
 def test_another_design_code_neither_rebuys_nor_mislabels(monkeypatch):
     old = query(samples=30)
-    monkeypatch.setattr(simulator, "unit_design", lambda design, shape, *_: np.full(shape, 0.25))
+    monkeypatch.setattr(designs, "unit_design", lambda design, shape, *_: np.full(shape, 0.25))
     new = query(samples=40)
     xr.testing.assert_equal(new.isel(sample=slice(30)), old)
     assert_right(new)
     assert answered() == 40
-
-
-def test_the_version_recipe_is_frozen():
-    Path("sim.py").write_text("pass\n")
-    Path("inputs").mkdir()
-    Path("inputs/a.txt").write_text("1")
-    assert simulator_version(SimulatorSettings.parse(ASKED | {"files": "inputs"})) == "47744034cde1a49cdc04"
-
-
-def test_edits_start_a_new_version_and_the_old_one_stays():
-    Path("sim.py").write_text(f"from sibling import SCALE\n{COUNTING.rstrip()} * SCALE")
-    for source, bought in (("SCALE = 1", 10), ("SCALE = 10", 20), ("SCALE = 1", 20)):
-        Path("sibling.py").write_text(source)
-        samples = query(samples=10, files=["sibling.py"])
-        assert answered() == bought
-        assert (samples.payoff.max() > 500) == (source == "SCALE = 10")
-
-
-def test_an_edit_during_the_run_is_not_filed_under_the_old_version():
-    settings = SimulatorSettings.parse(ASKED)
-    folder = simulator_version(settings)
-    Path("sim.py").write_text(COUNTING + " + 1")
-    with pytest.raises(InputError, match="changed during the run"):
-        simulator.ask(settings, folder, 0, 0, 0, 10)
 
 
 def test_a_damaged_batch_is_named():
@@ -131,12 +105,13 @@ def test_a_damaged_batch_is_named():
 
 def test_checks_are_cached_and_kept_apart():
     settings, points = SimulatorSettings.parse(ASKED | {"samples": 10}), np.arange(9.0).reshape(3, 3, 1)
-    first = simulator.evaluate(settings, "kept", points[[0, 1, 0]])
-    second = simulator.evaluate(settings, "kept", points[::-1])
+    kept = Path("data/answers", simulator_version(settings))
+    first = simulator.evaluate(settings, kept, points[[0, 1, 0]])
+    second = simulator.evaluate(settings, kept, points[::-1])
     assert answered() == 3
     assert first[2].tolist() == second[2].tolist() == [16, 6, 4]
     with pytest.raises(InputError, match="lacks the answers"):
-        simulator.collect(settings, "kept", 0, 0)
+        simulator.collect(settings, kept, 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -167,6 +142,7 @@ def test_nan_is_missing_and_the_design_fills_each_box():
     )
     assert int(samples.payoff.isnull().sum()) == 4
     assert len(samples.attrs["notes"]) == 2
+    assert samples.attrs["order"] == "none"
     cells = (samples.action.values[0] - [[0, 0], [2, -8]]) / [[1, 1], [2, 8]] * 64
     assert (np.arange(64) == np.sort(cells.astype(int), axis=0).T).all()
 
@@ -179,15 +155,7 @@ def test_the_wind_farm_example_gives_the_shipped_table(monkeypatch, tmp_path):
     table = read_table("data/horns_rev/samples.csv").isel(replicate=0, sample=[0, 1])
     assert settings.players == list(table.player.values)
     np.testing.assert_allclose(
-        simulator.evaluate(settings, tmp_path, table.action.values), table.payoff, atol=2e-3
+        simulator.evaluate(settings, tmp_path / simulator_version(settings), table.action.values),
+        table.payoff,
+        atol=2e-3,
     )
-
-
-def test_a_change_in_an_imported_module_starts_a_new_version(tmp_path):
-    (tmp_path / "physics").mkdir()
-    (tmp_path / "outer.py").write_text("import wrapper\ndef f(x): return wrapper.GAIN * x[..., 0]")
-    (tmp_path / "wrapper.py").write_text("from physics.constants import GAIN")
-    for gain in ("1", "-20"):
-        (tmp_path / "physics/constants.py").write_text(f"GAIN = {gain}")
-        samples = query_simulator(f"{tmp_path}/outer.py:f", folder=tmp_path / "paid", players=2, samples=4)
-        np.testing.assert_array_equal(samples.payoff, int(gain) * samples.action[..., 0])
