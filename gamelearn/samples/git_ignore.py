@@ -6,6 +6,7 @@ from pathlib import Path
 RULES = """\
 # Written by gamelearn. What cannot be computed again is not ignored, so `git clean -X` spares it.
 !/versions/
+!/versions/**
 !/refs/
 !/damaged/
 !/answers/

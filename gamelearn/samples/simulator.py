@@ -65,7 +65,9 @@ def ask(
     settings: SimulatorSettings, folder: Folder, seed: int, replicate: int, start: int, stop: int
 ) -> None:
     # A job that is killed, as for lack of memory, leaves at least this in its log.
-    print(f"Asking {settings.function} for what is missing of samples {start} to {stop - 1}.", file=sys.stderr)
+    print(
+        f"Asking {settings.function} for what is missing of samples {start} to {stop - 1}.", file=sys.stderr
+    )
     with Simulator(settings, folder) as simulator:
         simulator.ask(seed, replicate, start, stop)
 
