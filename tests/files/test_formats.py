@@ -55,6 +55,35 @@ def test_r_files(tmp_path, packing):
     assert_whole(read_table(tmp_path / "plays.RData"))
 
 
+def test_a_tibble_with_dates(tmp_path):
+    def vector(kind, values, attributes=None):
+        """In R's serialisation as text, whose flags say that an object has a class and attributes."""
+        tags = "".join(f"1026\n1\n{string(tag)}{value}" for tag, value in (attributes or {}).items())
+        end = "254\n" if tags else ""
+        return f"{kind + 768 * bool(tags)}\n{len(values)}\n{''.join(values)}{tags}{end}"
+
+    def string(text):
+        return f"262153\n{len(text)}\n{text}\n"
+
+    def strings(texts):
+        return vector(16, list(map(string, texts)))
+
+    def numbers(values, attributes=None):
+        return vector(14, [f"{value}\n" for value in values], attributes)
+
+    days = numbers(18262 + 7 * TABLE["sample"], {"class": strings(["Date"])})
+    attributes = {
+        "names": strings(TABLE),
+        "row.names": vector(13, ["NA\n", "-24\n"]),
+        "class": strings(["tbl_df", "tbl", "data.frame"]),
+    }
+    tibble = vector(19, [days, strings("ab" * 12), numbers(range(24)), numbers(range(24))], attributes)
+    (tmp_path / "plays.rds").write_text(f"A\n2\n262656\n131840\n{tibble}")
+    samples = read_table(tmp_path / "plays.rds")
+    assert pd.to_datetime(samples["sample"].values).equals(pd.date_range("2020-01-01", periods=12, freq="7D"))
+    assert samples.action.values.ravel().tolist() == list(range(24))
+
+
 def test_r_files_with_several_tables_or_none(tmp_path):
     table = TABLE.astype({"player": "category"})
     rdata.write_rda(tmp_path / "plays.rda", {"draft": table.assign(action=0.0), "final": table})
