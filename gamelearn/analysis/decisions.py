@@ -12,7 +12,7 @@ from gamelearn.model.predict import predict
 from gamelearn.play import results, search
 from gamelearn.play.problem import HELD, Problem
 from gamelearn.play.solve import regrets
-from gamelearn.play.team import Team
+from gamelearn.play.team import optimum
 from gamelearn.settings.play import PlaySettings
 
 EXAMINED = 4  # equilibria, from the first, that get intervals and are checked
@@ -45,7 +45,13 @@ def decide(
     scenarios = {name: problem.holding(hold, f"what_if.{name}") for name, hold in settings.what_if.items()}
     found = search.find(problem, settings.starts, seed)
     best = search.point(
-        problem, Team(problem).optimum(settings.starts, seed, [one.t for one in found[:EXAMINED]])
+        problem,
+        optimum(
+            problem.team,
+            settings.starts or problem.team.starts,
+            seed,
+            [one.t for one in found[:EXAMINED]],
+        ),
     )
     outcomes = [search.find(held, settings.starts, seed, [found[0].t]) for held in scenarios.values()]
     # Of a scenario's equilibria, play is taken to move to the nearest stable one.

@@ -19,7 +19,7 @@ from gamelearn.play import results
 from gamelearn.play.newton import newton
 from gamelearn.play.problem import Problem
 from gamelearn.play.search import Point, respond_in_turn
-from gamelearn.play.team import Team
+from gamelearn.play.team import climb
 
 LEVEL = 0.9
 RUNS, RUN_ROWS = (
@@ -96,7 +96,7 @@ def _under(finding: Finding, refit: Problem, rng: np.random.Generator) -> tuple[
     start = problem.arena.project(t)
     moved: np.ndarray | None
     if finding.team:
-        moved = Team(problem).climb(t)
+        moved = climb(problem.team, t)
     elif finding.point.stable:
         moved = respond_in_turn(problem.arena, start, rng).t
     else:

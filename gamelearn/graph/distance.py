@@ -2,7 +2,8 @@
 
 Actions are independent and uniform on the first game's action sets. Once each neighbour's terms are centred,
 a utility splits into orthogonal parts (own, one for each edge, one for each joint pair), so the integral over
-all players reduces to small Gram matrices of one player at a time.
+all players reduces to small Gram matrices of one player at a time. An aggregate does not split, so games
+that have one are compared at random joint actions.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 
 from gamelearn.model.basis import quadrature
 from gamelearn.model.game import Game, from_unit, to_unit
+from gamelearn.model.streams import stream
 
 POINTS = 4096  # a product rule has too many points beyond two decisions: take this many Sobol points there
 CHUNK = 2**21  # numbers in a temporary array
@@ -27,6 +29,8 @@ class _Parts:
 
 def utility_error(truth: Game, learned: Game) -> float:
     """√(Σ_i E(û_i − u_i)² / Σ_i Var u_i), for games with the same players. NaN if no true payoff varies."""
+    if truth.aggregates or learned.aggregates:
+        return _sampled_error(truth, learned)
     moments, kind = _moments(truth, learned)
     mean = moments[:, 0]
     covariance = moments - mean[:, :, None] * mean[:, None, :]
@@ -46,6 +50,17 @@ def utility_error(truth: Game, learned: Game) -> float:
         error -= 2 * _inner(a, b, left[:, first, second], covariance[:, first, second], kind)
         variance += energy
     return float(np.sqrt(max(error, 0.0) / variance)) if variance > 0 else np.nan
+
+
+def _sampled_error(truth: Game, learned: Game) -> float:
+    """Each player's action is drawn from the rule. Errors average over players, so many need fewer draws."""
+    players, decisions, _ = truth.knots.shape
+    points, weight = _rule(decisions, truth.ball)
+    drawn = stream(0, "utility error").choice(len(points), (max(256, 2**18 // players), players), p=weight)
+    actions = from_unit(points[drawn], truth.knots[..., [0, -1]])
+    true = truth.payoffs(actions)
+    error, variance = np.mean((np.nan_to_num(learned.payoffs(actions)) - true) ** 2), true.var(axis=0).mean()
+    return float(np.sqrt(error / variance)) if np.ptp(true, axis=0).any() else np.nan
 
 
 def _moments(truth: Game, learned: Game) -> tuple[np.ndarray, np.ndarray]:

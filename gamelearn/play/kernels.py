@@ -3,63 +3,16 @@
 Given the others' actions, a player's payoff is a *field* times its own terms.
 """
 
-from typing import NamedTuple
-
 import numpy as np
+from numpy import ndarray as Array
 
 from gamelearn.model.kernel import kernel
-
-TIE = 1e-12  # share of a player's scale below which payoffs differ by rounding alone
-
-
-class Space(NamedTuple):
-    """The basis, and where each player may act: low ≤ t ≤ high and ‖offset + width·t‖ ≤ 1."""
-
-    table: np.ndarray  # (piece, power, degree): the basis of one decision as cubic pieces
-    degrees: np.ndarray  # (term, decision)
-    side: int  # grid points along each decision
-    grid: np.ndarray  # (point, decision)
-    grid_terms: np.ndarray  # (term, point)
-    region: np.ndarray  # (player, decision, 4): low, high, offset, width
-
-
-class Links(NamedTuple):
-    """How fields depend on others' terms. Player i has the links start[i] to start[i + 1]."""
-
-    own: np.ndarray  # (player, term)
-    scale: np.ndarray  # (player,): size of what the own action moves; 0 for a player that stays
-    start: np.ndarray
-    other: np.ndarray
-    block: np.ndarray  # position in `blocks`; its complement (~) where the block applies transposed
-    weight: np.ndarray
-    blocks: np.ndarray  # (block, term, term - 1)
-
-
-class State(NamedTuple):
-    """Where the players are, and what each found at its last turn."""
-
-    t: np.ndarray  # (player, decision)
-    terms: np.ndarray  # (player, term)
-    best: np.ndarray  # (player, decision): its best response
-    gain: np.ndarray  # (player,): what that would gain
-    gap: np.ndarray  # (player,): how far away it was
-
-
-def scratch(space: Space) -> np.ndarray:
-    """Rows for the terms and two for each decision; from the end, for slopes, points, a field and heights."""
-    return np.empty((8 + 2 * space.degrees.shape[1], max(space.grid_terms.shape)))
+from gamelearn.play.space import ANCHOR, STIFFNESS, TIE, Coupling, Links, Space, State
 
 
 @kernel
-def _value(
-    table: np.ndarray,
-    degrees: np.ndarray,
-    field: np.ndarray,
-    t: np.ndarray,
-    slope: np.ndarray,
-    work: np.ndarray,
-) -> float:
-    """field·φ(t). It also fills in the gradient `slope`, and leaves φ(t) in work[0]."""
+def _value(table: Array, degrees: Array, field: Array, t: Array, slope: Array, work: Array) -> float:
+    """field·φ(t), less the proximal term. It fills in the gradient `slope`, and leaves φ(t) in work[0]."""
     pieces, decisions = len(table), len(t)
     for d in range(decisions):
         piece = min(max(int(t[d] * pieces), 0), pieces - 1)
@@ -76,7 +29,9 @@ def _value(
         work[0, a] = term
         value += field[a] * term if a else 0.0  # the constant would only cost digits
     for along in range(decisions):
-        total = 0.0
+        away = t[along] - work[ANCHOR, along]
+        total = -2 * work[STIFFNESS, along] * away
+        value += total * away / 2
         for a in range(1, len(field)):
             term = field[a]
             for d in range(decisions):
@@ -87,7 +42,7 @@ def _value(
 
 
 @kernel
-def _project(region: np.ndarray, point: np.ndarray, out: np.ndarray) -> None:
+def _project(region: Array, point: Array, out: Array) -> None:
     """The nearest allowed point, by a guarded Newton search for the budget's multiplier."""
     multiplier, below, above = 0.0, 0.0, np.inf
     for _ in range(100):
@@ -109,9 +64,7 @@ def _project(region: np.ndarray, point: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def _climb(
-    space: Space, region: np.ndarray, field: np.ndarray, t: np.ndarray, precision: float, work: np.ndarray
-) -> float:
+def _climb(space: Space, region: Array, field: Array, t: Array, precision: float, work: Array) -> float:
     """Move `t` to the top of its hill by projected gradients with secant steps, and return the height."""
     decisions, table, degrees = len(t), space.table, space.degrees
     slope, new_slope, aim, trial = work[-1], work[-2], work[-3, :decisions], work[-4, :decisions]
@@ -145,18 +98,11 @@ def _climb(
 
 @kernel
 def _best(
-    space: Space,
-    region: np.ndarray,
-    field: np.ndarray,
-    scale: float,
-    t: np.ndarray,
-    best: np.ndarray,
-    precision: float,
-    work: np.ndarray,
+    space: Space, i: int, field: Array, scale: float, t: Array, best: Array, precision: float, work: Array
 ) -> float:
     """Climb from every high peak of the grid. Put the best response in `best`; return its gain over `t`."""
     decisions, table, degrees, grid, terms = len(t), space.table, space.degrees, space.grid, space.grid_terms
-    point, heights, size = work[-5, :decisions], work[-7, : len(grid)], 0.0
+    region, point, heights, size = space.region[i], work[-5, :decisions], work[-7, : len(grid)], 0.0
     for a in range(1, len(field)):
         size += abs(field[a])
     for d in range(decisions):
@@ -173,6 +119,7 @@ def _best(
     for g in range(len(heights)):
         square = 0.0
         for d in range(decisions):
+            heights[g] -= work[STIFFNESS, d] * (grid[g, d] - t[d]) ** 2
             square += (region[d, 2] + region[d, 3] * grid[g, d]) ** 2
             square += 2 * ((grid[g, d] < region[d, 0]) | (grid[g, d] > region[d, 1]))
         if square > 1 + 1e-12:
@@ -208,7 +155,26 @@ def _best(
 
 
 @kernel
-def _add_link(blocks: np.ndarray, block: int, weight: float, terms: np.ndarray, field: np.ndarray) -> None:
+def _best_level(
+    space: Space, i: int, field: Array, scale: float, t: Array, best: Array, work: Array
+) -> float:
+    """Try every combination of levels, with the other decisions climbing from `best`."""
+    region, counts, point, top = space.region[i].copy(), space.counts[i], best.copy(), -np.inf
+    start, now = best.copy(), _value(space.table, space.degrees, field, t, work[-1], work)
+    for combination in range(np.prod(np.maximum(counts, 1))):
+        point[:], stays = start, True
+        for d in np.flatnonzero(counts):
+            combination, level = divmod(combination, counts[d])
+            point[d] = region[d, 0] = region[d, 1] = space.levels[i, d, level]
+            stays &= point[d] == t[d]
+        height = _climb(space, region, field, point, 1e-11, work) + stays * TIE * scale / 2
+        if height > top:
+            top, best[:] = height, point
+    return max(top - now, 0.0)
+
+
+@kernel
+def _add_link(blocks: Array, block: int, weight: float, terms: Array, field: Array) -> None:
     if block >= 0:
         for a in range(1, len(field)):
             total = 0.0
@@ -225,13 +191,7 @@ def _add_link(blocks: np.ndarray, block: int, weight: float, terms: np.ndarray, 
 
 @kernel
 def add_links(
-    blocks: np.ndarray,
-    block: np.ndarray,
-    weight: np.ndarray,
-    source: np.ndarray,
-    target: np.ndarray,
-    terms: np.ndarray,
-    fields: np.ndarray,
+    blocks: Array, block: Array, weight: Array, source: Array, target: Array, terms: Array, fields: Array
 ) -> None:
     """Pass terms[source] through each link's block into fields[target]."""
     for e in range(len(block)):
@@ -239,15 +199,13 @@ def add_links(
 
 
 @kernel
-def project(region: np.ndarray, t: np.ndarray, out: np.ndarray) -> None:
+def project(region: Array, t: Array, out: Array) -> None:
     for i in range(len(t)):
         _project(region[i], t[i], out[i])
 
 
 @kernel
-def evaluate(
-    space: Space, t: np.ndarray, fields: np.ndarray, terms: np.ndarray, slopes: np.ndarray, work: np.ndarray
-) -> None:
+def evaluate(space: Space, t: Array, fields: Array, terms: Array, slopes: Array, work: Array) -> None:
     """Fill in each player's terms, and the gradient of its field times them."""
     for i in range(len(t)):
         _value(space.table, space.degrees, fields[i], t[i], slopes[i], work)
@@ -257,26 +215,49 @@ def evaluate(
 
 @kernel
 def sweep(
-    space: Space, links: Links, state: State, steps: np.ndarray, precision: float, work: np.ndarray
+    space: Space, links: Links, sums: Coupling, state: State, steps: Array, precision: float, work: Array
 ) -> None:
     """Each player in turn goes `steps` of the way to its best response. One with no news is passed over."""
-    t, terms, best, gain, gap = state
-    field = work[-6, : terms.shape[1]]
-    for i in range(len(t)):
+    t, terms, best, gain, gap, order = state
+    start, row, inside, weight, sum_row, sum_inside, loading, tilt, bend, stiffness = sums
+    field, slots = work[-6, : terms.shape[1]], tilt.shape[1]
+    shift, turn = (
+        np.zeros(len(bend)),
+        np.zeros(len(bend)),
+    )  # of each row's level, and of its owner's slope in it
+    for i in order:
         news = gap[i]
         for e in range(links.start[i], links.start[i + 1]):
-            news = max(news, gap[links.other[e]])
+            news = max(news, gap[links.other[e] % len(t)])
         gap[i] = 0.0
         if links.scale[i] == 0 or news < precision:
             continue
         for a in range(len(field)):
             field[a] = links.own[i, a]
+            for slot in range(slots):
+                field[a] += tilt[i, slot, a] * shift[i * slots + slot]
+                for g in range(loading.shape[2]):
+                    field[a] += tilt[i, slot, a] * loading[i, slot, g] * shift[sum_row[i, g]]
+            for e in range(start[i], start[i + 1]):
+                field[a] += turn[inside[e]] * weight[e, a]
         for e in range(links.start[i], links.start[i + 1]):
             _add_link(links.blocks, links.block[e], links.weight[e], terms[links.other[e]], field)
-        gain[i] = _best(space, space.region[i], field, links.scale[i], t[i], best[i], precision, work)
+        for d in range(t.shape[1]):
+            work[ANCHOR, d], work[STIFFNESS, d] = t[i, d], stiffness[i, d]
+        gain[i] = _best(space, i, field, links.scale[i], t[i], best[i], precision, work)
+        if space.counts[i].any():
+            gain[i] = _best_level(space, i, field, links.scale[i], t[i], best[i], work)
         for d in range(t.shape[1]):
             gap[i] = max(gap[i], abs(best[i, d] - t[i, d]))
-            t[i, d] += steps[i] * (best[i, d] - t[i, d])
+            whole = space.counts[i, d] and steps[i]  # there is nothing between levels
+            t[i, d] = best[i, d] if whole else t[i, d] + steps[i] * (best[i, d] - t[i, d])
         _value(space.table, space.degrees, field, t[i], work[-1], work)
         for a in range(len(field)):
-            terms[i, a] = work[0, a]
+            change, terms[i, a] = work[0, a] - terms[i, a], work[0, a]
+            for e in range(start[i], start[i + 1]):
+                shift[row[e]] += weight[e, a] * change
+                turn[inside[e]] -= bend[inside[e]] * weight[e, a] * change
+            for slot in range(slots):
+                turn[i * slots + slot] += tilt[i, slot, a] * change
+                for g in range(loading.shape[2]):
+                    turn[sum_inside[i, g]] += loading[i, slot, g] * tilt[i, slot, a] * change

@@ -9,12 +9,13 @@ import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.files.by_player import positions, read_owners
 from gamelearn.model.game import Game, from_unit, to_unit
 from gamelearn.model.status import CANNOT_TELL, FAILED
-from gamelearn.play import kernels
+from gamelearn.play import team
 from gamelearn.play.arena import Arena, project
-from gamelearn.play.links import selfish_links
-from gamelearn.settings.base import suggest
+from gamelearn.play.objectives import Objectives
+from gamelearn.play.space import TIE
 
 PLAYS, HELD, INDIFFERENT, CONSTANT, UNKNOWN = (
     "plays",
@@ -23,6 +24,7 @@ PLAYS, HELD, INDIFFERENT, CONSTANT, UNKNOWN = (
     "constant action",
     "unknown payoff",
 )
+OWNER_STARTS = 8  # most starts of the search for an owner's best response
 REACH = 0.1  # share of its observed range by which a held action may lie outside it
 
 
@@ -34,16 +36,21 @@ class Problem:
     limits: np.ndarray  # (player, decision, 2), in unit coordinates
     known: np.ndarray  # (player,): its payoff is known
     held: np.ndarray  # (player, decision): t where it is held, else NaN
+    levels: np.ndarray  # (player, decision, level): the only values of t, if it has few; else NaN
+    owner: np.ndarray  # (player,): position in `owners`
+    owners: np.ndarray
     log_action: np.ndarray  # (decision,): the game is of the action's logarithm
     log_payoff: bool
 
     @classmethod
-    def from_dataset(cls, dataset: xr.Dataset) -> Self:
+    def from_dataset(cls, dataset: xr.Dataset, owners: Any = None) -> Self:
         """From a game or an estimate of one replicate."""
         game = Game.from_dataset(dataset)
         known = np.isfinite(game.own).all(axis=1)
         if "status" in dataset:
-            known &= ~np.isin(dataset["status"].values.ravel(), [CANNOT_TELL, FAILED])
+            status = dataset["status"].values.ravel()
+            scored = np.isfinite(dataset["r2"].values.ravel()) if "r2" in dataset else False
+            known &= (status != FAILED) & ((status != CANNOT_TELL) | scored)  # else there is no fit
         ends = game.knots[..., [0, -1]]
         if "action_range" in dataset:
             seen = (
@@ -52,7 +59,8 @@ class Problem:
             ends = np.where(np.isnan(seen), ends.mean(axis=-1, keepdims=True), seen)
         limits = np.moveaxis(to_unit(np.moveaxis(ends, -1, 0), game.knots), 0, -1)
         logs = np.array(dataset.attrs.get("log_action", 0), bool), bool(dataset.attrs.get("log_payoff"))
-        return cls(game, limits, known, np.full(limits.shape[:2], np.nan), *logs)
+        held, levels = np.full(limits.shape[:2], np.nan), np.empty((*limits.shape[:2], 0))
+        return cls(game, limits, known, held, levels, *read_owners(owners, game.players), *logs)
 
     def holding(self, hold: Mapping[Any, Any] | None, where: str = "hold") -> Self:
         """The same problem with some players' actions fixed."""
@@ -60,19 +68,13 @@ class Problem:
             return self
         if not hasattr(hold, "items"):
             raise InputError(f"{where}: expected {{player: action}}, not {hold!r:.80}.")
-        position = {name: i for i, name in enumerate(self.game.players)}
         low, high = (self._raw(self.limits[..., side]) for side in (0, 1))
         margin, bounds = REACH * (high - low), self.game.knots[..., [0, -1]]
         low, high = (
             self._user(np.clip(x, bounds[..., 0], bounds[..., 1])) for x in (low - margin, high + margin)
         )
         actions = self.actions(self.held)
-        for name, value in hold.items():
-            if (i := position.get(str(name))) is None:
-                hint = suggest(name, position)
-                raise InputError(
-                    f"{where}: there is no player {name!r}. {hint if len(hint) < 200 else ''}".strip()
-                )
+        for i, (name, value) in zip(positions(hold, self.game.players, where), hold.items(), strict=True):
             try:
                 actions[i] = np.asarray(value, float).reshape(actions.shape[1])
             except (TypeError, ValueError):
@@ -103,17 +105,23 @@ class Problem:
             HELD: ~np.isnan(self.held[:, 0]),
             UNKNOWN: ~self.known,
             CONSTANT: (self.limits[..., 0] == self.limits[..., 1]).all(axis=1),
-            INDIFFERENT: self.arena.links.scale == 0,
+            INDIFFERENT: ~self.arena.moves,
         }
         return np.select(list(conditions.values()), list(conditions), PLAYS).astype(object)
 
     @cached_property
     def arena(self) -> Arena:
-        """Where each player seeks its own payoff."""
-        return self.arena_of(*selfish_links(self.game, self.known))
+        """Where each owner seeks its own payoff."""
+        return self._arena(self.owner)
 
-    def arena_of(self, links: kernels.Links, matters: np.ndarray) -> Arena:
-        """A decision stays mid-range unless it `matters` and its player's payoff is known."""
+    @cached_property
+    def team(self) -> Arena:
+        return self._arena(np.zeros_like(self.owner))
+
+    def _arena(self, owner: np.ndarray) -> Arena:
+        """A decision stays mid-range unless it matters to the owner and its player's payoff is known."""
+        objectives = Objectives(self.game, self.known, owner, self.log_payoff)
+        matters = objectives.matters
         region = np.zeros((*self.held.shape, 4))
         region[..., :2] = self.limits
         middle = self.limits.mean(axis=-1)
@@ -127,7 +135,7 @@ class Problem:
         region[fixed, :2] = np.where(is_held, self.held, project(region, middle))[fixed, None]
         stays = (region[..., 0] == region[..., 1]).all(axis=1)
         region[stays, :, 2:] = 0
-        return Arena(self.game.basis, region, links._replace(scale=np.where(stays, 0.0, links.scale)))
+        return Arena(self.game.basis, region, self.levels, objectives)
 
     def actions(self, t: np.ndarray) -> np.ndarray:
         return self._user(self._raw(t))
@@ -143,12 +151,28 @@ class Problem:
     def payoffs(self, t: np.ndarray) -> np.ndarray:
         return np.exp(self.modelled(t)) if self.log_payoff else self.modelled(t)
 
-    def regrets(self, t: np.ndarray) -> np.ndarray:
-        """What each player gains by its best response; NaN if it is held or its payoff is unknown."""
-        gain = self.arena.gains(t)
+    def responses(self, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each owner's best response to `t`, and for each player what its owner gains, on the fitted scale."""
+        arena = self.arena
+        if not arena.objectives.joint.any():
+            state = arena.respond(t, fine=True)
+            return state.best, np.where(state.gain > TIE * arena.scale, state.gain, 0.0)
+        alone = arena.frozen(t)
+        best = team.optimum(alone, min(OWNER_STARTS, alone.starts), near=[t])
+        before, after = team.totals(alone, t)[self.owner], team.totals(alone, best)[self.owner]
+        gain = np.where(after - before > TIE * np.abs(before), after - before, 0.0)
+        return best, np.log1p(gain / np.maximum(before, 1e-300)) if self.log_payoff else gain
+
+    def regrets(self, t: np.ndarray, gain: np.ndarray | None = None) -> np.ndarray:
+        """What each player's owner gains by its best response; NaN if the player is held or its payoff unknown."""
+        gain = self.responses(t)[1] if gain is None else gain
         if self.log_payoff:
-            gain = self.payoffs(t) * np.expm1(gain)
+            gain = self.pooled(np.nan_to_num(self.payoffs(t))) * np.expm1(gain)
         return np.where(self.known & np.isnan(self.held[:, 0]), gain, np.nan)
+
+    def pooled(self, values: np.ndarray) -> np.ndarray:
+        """For each player, the sum over its owner's players."""
+        return np.bincount(self.owner, values)[self.owner]
 
     def _raw(self, t: np.ndarray) -> np.ndarray:
         return from_unit(t, self.game.knots)

@@ -8,21 +8,21 @@ import numpy as np
 
 from gamelearn.model.parallel import parallel_map
 from gamelearn.model.streams import stream
-from gamelearn.play.arena import ROUGH, Arena, Walk
-from gamelearn.play.newton import DENSE, newton
+from gamelearn.play.arena import ROUGH, WORK, Arena, Walk
+from gamelearn.play.newton import newton
 from gamelearn.play.problem import Problem
 
 TOLERANCE = 1e-8  # regret, as a share of what its own action moves a player's payoff, that counts as none
 SAME = 1e-5  # distance in unit coordinates within which two points are one
-WORK = 8e6  # of one sweep from every start, by default
 TINY = 1.5e5  # work of a sweep whose cost is mostly the call
+SMALL = 300  # decisions up to which unstable equilibria are sought too
 PATIENCE = 2  # fresh starts of the restless players that may fail in a row
-LEAST_STARTS, MOST_STARTS = 2, 48
 
 
 @dataclass(eq=False)
 class Point:
     t: np.ndarray
+    response: np.ndarray
     regret: np.ndarray
     payoff: np.ndarray
     is_equilibrium: bool
@@ -34,10 +34,6 @@ class Point:
         return float(np.nanmax(self.regret, initial=0))
 
 
-def default_starts(arena: Arena) -> int:
-    return int(np.clip(WORK / arena.work, LEAST_STARTS, MOST_STARTS))
-
-
 def find(
     problem: Problem, starts: int | None = None, seed: int = 0, near: Sequence[np.ndarray] = ()
 ) -> list[Point]:
@@ -46,7 +42,7 @@ def find(
     They are sorted by largest regret; among equals the stable come first, then those of greater total payoff.
     """
     arena = problem.arena
-    starts = starts or default_starts(arena)
+    starts = starts or arena.starts
     given = [arena.project(t) for t in near] + [arena.at(share) for share in (0.5, 0.0, 1.0)][: starts - 1]
 
     def explore(k: int) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -54,7 +50,7 @@ def find(
         start = given[k] if k < len(given) else arena.random(rng)
         end, settled = play_out(arena, start, rng)
         # From the start itself, Newton's method may also reach an equilibrium that repels play.
-        direct = newton(arena, start) if k <= len(near) or k * start.size <= 4 * DENSE else None
+        direct = newton(arena, start) if k <= len(near) or k * start.size <= SMALL else None
         return end, [end if settled else _polished(arena, end)] + ([] if direct is None else [direct])
 
     ends, candidates = zip(*parallel_map(explore, range(len(near) + starts), "equilibria"), strict=True)
@@ -67,10 +63,12 @@ def find(
         found = _equilibria(arena, [_polished(arena, t) for t in ends])
     if not found:
         return [min((point(problem, t) for t in ends), key=lambda one: one.worst)]
-    if arena.region[..., 0].size <= DENSE:  # two basins meet at an unstable equilibrium
+    if arena.region[..., 0].size <= SMALL:  # two basins meet at an unstable equilibrium
         between = [newton(arena, (a + b) / 2) for a, b in islice(combinations(found, 2), starts)]
         found = _equilibria(arena, found + [t for t in between if t is not None])
-    points = _merged(arena, [point(problem, t) for t in found])
+    points = [_owners_agree(problem, one, stream(seed, "owners")) for one in _merged(problem, found)]
+    points = [one for one in points if one.is_equilibrium] or [min(points, key=lambda one: one.worst)]
+    points = [one for k, one in enumerate(points) if _is_new(one.t, [other.t for other in points[:k]])]
     for one in points:
         one.stable = (
             one.is_equilibrium and one.isolated and _is_stable(arena, one.t, stream(seed, "stability"))
@@ -79,8 +77,9 @@ def find(
 
 
 def point(problem: Problem, t: np.ndarray) -> Point:
-    settled = bool(problem.known.any()) and _is_equilibrium(problem.arena, t)
-    return Point(t, problem.regrets(t), problem.payoffs(t), settled)
+    response, gain = problem.responses(t)
+    settled = problem.known.any() and (gain <= TOLERANCE * problem.pooled(problem.arena.scale)).all()
+    return Point(t, response, problem.regrets(t, gain), problem.payoffs(t), bool(settled))
 
 
 def play_out(arena: Arena, start: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
@@ -125,9 +124,7 @@ def descend(problem: Problem, t: np.ndarray) -> np.ndarray:
     units = problem.payoffs(t) if problem.log_payoff else 1.0
     least, best_t, momentum, energy = np.inf, t, np.zeros_like(t), np.zeros_like(t)
     for length, power in zip(np.geomspace(0.06, 5e-4, steps), np.geomspace(2, 20, steps), strict=True):
-        terms = arena.terms(t)
-        fields = arena.fields(terms)
-        _, _, best, gain, _ = arena.respond(t, fields)
+        _, terms, best, gain, *_ = arena.respond(t)
         regret = np.nan_to_num(gain * units)
         if regret.max() < least:
             least, best_t = regret.max(), t
@@ -135,7 +132,9 @@ def descend(problem: Problem, t: np.ndarray) -> np.ndarray:
             break
         weight = np.nan_to_num((regret / regret.max()) ** (power - 1) * units)[:, None]
         # A best response is a maximum, so its own shift adds nothing to the regret's gradient.
-        rise = arena.pull_back(weight * (arena.terms(best) - terms)) - weight * fields
+        rise = arena.objectives.pull_back(
+            terms, weight * (arena.terms(best) - terms)
+        ) - weight * arena.fields(t)
         slope = arena.slopes(t, rise)
         momentum, energy = 0.6 * momentum + 0.4 * slope, 0.8 * energy + 0.2 * slope**2
         t = arena.project(t - length * momentum / (np.sqrt(energy) + 1e-300))
@@ -148,20 +147,37 @@ def _polished(arena: Arena, t: np.ndarray) -> np.ndarray:
 
 
 def _is_equilibrium(arena: Arena, t: np.ndarray) -> bool:
-    limit = TOLERANCE * arena.scale
-    return bool((arena.respond(t).gain <= limit).all() and (arena.gains(t) <= limit).all())
+    """Whether no single player can do better for its owner."""
+    return all((arena.respond(t, fine).gain <= TOLERANCE * arena.scale).all() for fine in (False, True))
+
+
+def _owners_agree(problem: Problem, one: Point, rng: np.random.Generator) -> Point:
+    """An owner may still gain by moving several players at once. Then it does, and play goes on."""
+    tried = [one]
+    while (
+        not tried[-1].is_equilibrium and len(tried) <= 2 * PATIENCE and problem.arena.objectives.joint.any()
+    ):
+        mover = problem.owner == problem.owner[np.argmax(np.nan_to_num(tried[-1].regret))]
+        start = np.where(mover[:, None], tried[-1].response, tried[-1].t)
+        tried.append(point(problem, _polished(problem.arena, play_out(problem.arena, start, rng)[0])))
+    return min(tried, key=lambda one: one.worst)
+
+
+def _is_new(t: np.ndarray, others: list[np.ndarray]) -> bool:
+    return not others or np.abs(np.array(others) - t).max(axis=(1, 2)).min() > SAME
 
 
 def _equilibria(arena: Arena, candidates: list[np.ndarray]) -> list[np.ndarray]:
     distinct: list[np.ndarray] = []
     for t in candidates:
-        if not distinct or np.abs(np.array(distinct) - t).max(axis=(1, 2)).min() > SAME:
+        if _is_new(t, distinct):
             distinct.append(t)
     return [t for t in distinct if _is_equilibrium(arena, t)]
 
 
-def _merged(arena: Arena, points: list[Point]) -> list[Point]:
+def _merged(problem: Problem, found: list[np.ndarray]) -> list[Point]:
     """One for each continuum, such as indifference makes: its worst, which the price of anarchy needs."""
+    arena, points = problem.arena, [point(problem, t) for t in found]
     kept: list[Point] = []
     for one in sorted(points, key=lambda one: np.nansum(one.payoff)):
         for other in sorted(kept, key=lambda other: np.abs(other.t - one.t).sum())[:4]:

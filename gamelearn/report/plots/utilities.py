@@ -1,4 +1,4 @@
-"""What an edge does: the part of a payoff that one neighbour moves, as a heat map."""
+"""What an edge does: the part of a payoff that one neighbour or one aggregate moves, as a heat map."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from gamelearn.errors import InputError
 from gamelearn.graph.players import one_replicate
+from gamelearn.model.aggregates import polynomials
 from gamelearn.model.basis import Basis
 from gamelearn.model.schema import names, replicate_of
 from gamelearn.report.plots import canvas
@@ -20,6 +21,7 @@ from gamelearn.report.plots.network import Network, positions_of
 from gamelearn.report.words import label
 
 GRID = 41
+AGGREGATES = 3  # that are drawn
 LEVELS = 15  # odd, so that one band is centred on zero
 
 
@@ -32,7 +34,8 @@ def plot_utilities(
 ) -> Figure:
     """Heat maps of the strongest `edges`, or of those listed as (source, target), beside a true game's.
 
-    With several decisions, a map shows the pair that matters most, with the others at mid-range.
+    With several decisions, a map shows the pair that matters most, with the others at mid-range. A member
+    of an aggregate is shown with the rest of it at mid-range. The strongest aggregates follow the strongest edges.
 
     >>> plot_utilities(estimate, edges=[("T00", "T08")])
     """
@@ -52,8 +55,6 @@ def utilities(
         if strangers := [name for pair in edges for name in pair if str(name) not in position]:
             raise InputError(f"edges: there is no player {strangers[0]!r}.")
         pairs = [[position[str(name)] for name in pair] for pair in edges]
-    if not pairs:
-        return []
     learned = Surfaces(estimate)
     true = None if truth is None else (Surfaces(truth), positions_of(network.players, names(truth)))
     panels = []
@@ -69,7 +70,24 @@ def utilities(
         title = f"{label(network.players[source], 13)} → {label(network.players[target], 13)}"
         size = (canvas.THIRD, 1.95) if truth is None else (canvas.HALF, 2.05)
         panels.append(Panel(title, partial(_draw, own, other, maps), *size))
+    if isinstance(edges, int | np.integer):
+        panels += [
+            _aggregate(learned, *place) for place in learned.strongest_aggregates()[: min(edges, AGGREGATES)]
+        ]
     return panels
+
+
+def _aggregate(learned: "Surfaces", target: int, slot: int) -> Panel:
+    game, level = learned.game, np.linspace(-1, 1, GRID)
+    own, values = max(
+        ((own, learned.through(target, slot, own, level)) for own in learned.lines(target)),
+        key=lambda found: found[1].std(axis=0).sum(),
+    )
+    other = Line((level[:, None] + 1) / 2, 0, "aggregate, low to high")
+    members = np.sum(game["aggregate_member"].values[0, target, slot] >= 0)
+    who = "market" if game["aggregate_loading"].values[0, target, slot].any() else f"sum of {members:,}"
+    draw = partial(_draw, own, other, {"learned": values - values.mean(axis=0)})
+    return Panel(f"{who} → {label(learned.players[target], 13)}", draw, canvas.THIRD, 1.95)
 
 
 @dataclass(frozen=True)
@@ -118,7 +136,30 @@ class Surfaces:
             @ coefficient.reshape(self.basis.size, -1).T
             @ self._terms(target, own).T
         )
+        for slot in range(self.game.sizes.get("aggregate", 0)):
+            member, weight, loading, ends = (
+                self.game[f"aggregate_{name}"].values[0, target, slot]
+                for name in ("member", "weight", "loading", "range")
+            )
+            curve = (
+                weight[member == source].sum(axis=0)
+                + loading @ self.game["shared_weight"].values[0, :, source]
+            )
+            part = self._terms(source, other) @ curve
+            values += self.through(target, slot, own, 2 * (part - part.mean()) / (np.ptp(ends) or 1))
         return np.nan_to_num(values - values.mean(axis=0))
+
+    def through(self, target: int, slot: int, own: Line, level: np.ndarray) -> np.ndarray:
+        """(level, own): what an aggregate adds to the target's payoff."""
+        coefficient = self.game["aggregate_coefficient"].values[0, target, slot]
+        return (self._terms(target, own) @ coefficient @ polynomials(level, coefficient.shape[1])).T
+
+    def strongest_aggregates(self) -> list[tuple[int, int]]:
+        """As (player, slot)."""
+        if "aggregate_coefficient" not in self.game:
+            return []
+        size = np.nan_to_num(np.abs(self.game["aggregate_coefficient"].values[0]).sum(axis=(2, 3)))
+        return sorted(zip(*np.nonzero(size), strict=True), key=lambda place: -size[place])
 
     def _terms(self, player: int, line: Line) -> np.ndarray:
         steps = np.linspace(0, 1, self.knots.shape[-1])
