@@ -11,6 +11,8 @@ test: lint
 lint: .venv/installed
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
+	.venv/bin/snakefmt --check Snakefile workflow
+	.venv/bin/snakemake --lint
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-logo
 

@@ -36,7 +36,7 @@ class Project:
 
     def start(self, program, *arguments, **options):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen([BIN / program, *arguments], cwd=self.root, **streams, **options)
+        return subprocess.Popen([BIN / program, *arguments], cwd=self.root, **streams | options)
 
     def call(self, program, *arguments, fails=False):
         process = self.start(program, *arguments)
@@ -82,4 +82,4 @@ def _finished(tmp_path_factory):
 @pytest.fixture
 def finished(_finished, tmp_path):
     """A copy of a workspace that has run once."""
-    return Project(Path(shutil.copytree(_finished, tmp_path / "a copy")))
+    return Project(Path(shutil.copytree(_finished, tmp_path / "a copy", symlinks=True)))

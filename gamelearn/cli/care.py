@@ -10,7 +10,7 @@ import yaml
 from gamelearn.cli.history import changes
 from gamelearn.errors import InputError
 from gamelearn.files import checksums
-from gamelearn.store import atomic, upkeep, versions
+from gamelearn.store import atomic, links, upkeep, versions
 from gamelearn.store.results_folder import ResultsFolder
 from gamelearn.store.workspace import Workspace
 
@@ -62,7 +62,7 @@ def remove(root: Path, experiment: str) -> None:
         for emptied in (folder.path / "samples", folder.path):
             with suppress(OSError):
                 emptied.rmdir()
-        for kept in (workspace.refs, workspace.versions):
+        for kept in (workspace.stages, workspace.refs, workspace.versions):
             if (kept / experiment).exists():
                 shutil.rmtree(kept / experiment)
     print(
@@ -98,6 +98,8 @@ def gc(root: Path, delete: bool) -> None:
             print(f"{megabytes:9.2f} MB  {store}", flush=True)
         for store in stores if delete else ():
             atomic.remove(store, workspace.staging)
+        if delete:
+            links.remove_dangling(workspace)
     if not stores:
         print("Nothing to delete.")
     elif delete:

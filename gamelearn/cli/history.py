@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from gamelearn.errors import InputError
-from gamelearn.store import drift, integrity, versions
+from gamelearn.store import drift, integrity, links, versions
 from gamelearn.store.workspace import Workspace
 
 LISTED = 20  # edges or inputs, before the rest are only counted
@@ -16,9 +16,17 @@ LISTED = 20  # edges or inputs, before the rest are only counted
 
 def show(root: Path, target: str | None, version: str) -> None:
     workspace = Workspace(root)
-    if target is None or target in versions.experiments(workspace):
-        for experiment in _chosen(workspace, target):
-            _show_version(workspace, versions.find(workspace, experiment, version))
+    published = versions.experiments(workspace)
+    known = sorted({*published, *links.experiments(workspace)})
+    if target is None or target in known:
+        for experiment in [target] if target else known or _chosen(workspace, None):
+            if experiment in published or version != versions.CURRENT:
+                _show_version(workspace, versions.find(workspace, experiment, version))
+            if version == versions.CURRENT:
+                print(
+                    links.listing(workspace, experiment) or f"{experiment}: no dataset is linked yet.",
+                    end="\n\n",
+                )
         return
     keyed = [
         name

@@ -16,14 +16,17 @@ from gamelearn.settings.experiment import Experiment
 from gamelearn.settings.simulator import SimulatorSettings
 from gamelearn.store.workspace import Workspace
 
-QUERY_JOBS = 32  # most jobs that share one design's queries
+QUERY_JOBS = 32  # that share one design's queries, unless they would outlast `max_runtime`
+CHECKS = 6  # points that are checked in a simulator, beside the scenarios
 CURVE_SECONDS = 20  # of a fit, up to which a learning curve comes unasked
 
 
 class Plan:
     def __init__(self, workspace: Workspace) -> None:
         self.code, self.file = CodeDigests(workspace), cache(path_digest)
+        self.answers = workspace.answers
         self.tasks: dict[str, Task] = {}
+        self.max_runtime: int | None = None  # minutes of a job on a cluster
 
     def fits(self, points: list[Point]) -> list[dict[str, Any]]:
         """The datasets of each point and replicate. The last point is the one that is shown and analysed."""
@@ -54,9 +57,14 @@ class Plan:
         made["graph"] = self._add("graph", {"truth": truth}, size, scored, [truth] if truth else [])
         if shown and experiment.equilibria:
             settings = {"play": _plain(experiment.equilibria), "seed": experiment.seed}
+            settings |= experiment.model_dump(mode="json", include={"owners", "baseline"})
+            settings["table"], calls = experiment.table is not None, 0
             if experiment.simulator and experiment.equilibria.check_in_simulator:
-                settings |= _asking(experiment.simulator)
-            made["equilibria"] = self._add("equilibria", settings, size, game | learned)
+                settings |= self._asking(experiment.simulator)
+                calls = CHECKS + len(experiment.equilibria.what_if)
+            made["equilibria"] = self._add(
+                "equilibria", settings, size, game | learned, experiment.stake_paths(), calls=calls
+            )
         unasked = experiment.learning_curve is None and not game and size.fit_seconds < CURVE_SECONDS
         if shown and (experiment.learning_curve or unasked):
             estimator = experiment.estimator
@@ -72,13 +80,20 @@ class Plan:
                 "samples": self._add("samples", _plain(experiment.table, "truth"), size, {}, paths, "table")
             }
         if simulator := experiment.simulator:
-            settings = _asking(simulator) | streams  # the version of its answers stands for its files
+            settings = self._asking(simulator) | streams  # the version of its answers stands for its files
             step = simulator.batch * -(-simulator.samples // (simulator.batch * QUERY_JOBS))
+            if self.max_runtime:
+                step = min(
+                    step, simulator.batch * max(size.calls_within(self.max_runtime) // simulator.batch, 1)
+                )
             ranges = [
                 {"start": start, "stop": min(start + step, simulator.samples)}
                 for start in range(0, simulator.samples, step)
             ]
-            parts = [self._add("query", settings | rows, size, {}, share=1 / len(ranges)) for rows in ranges]
+            parts = [
+                self._add("query", settings | rows, size, {}, calls=rows["stop"] - rows["start"])
+                for rows in ranges
+            ]
             return {"samples": self._add("samples", settings, size, {}, recipe="simulator", parts=parts)}
         game = self._add("game", _plain(experiment.game) | streams, size, {}, experiment.paths())
         settings = _plain(experiment.oracle) | {"seed": experiment.seed}
@@ -115,6 +130,7 @@ class Plan:
         recipe: str = "",
         parts: Iterable[str] = (),
         share: float = 1.0,
+        calls: int = 0,
     ) -> str:
         recipe, files = recipe or stage, {path: self.file(path) for path in paths}
         code, essence = self.code.of(f"gamelearn.pipeline.recipes.{recipe}"), _essence(settings, files)
@@ -122,13 +138,22 @@ class Plan:
         name = f"{stage}/{digest([recipe, essence, inputs, code, sorted(files.values())])}"
         if name not in self.tasks:
             self.tasks[name] = Task(
-                name, recipe, code, settings, files, dict(inputs), list(parts), *size.needs(stage, share)
+                name,
+                recipe,
+                code,
+                settings,
+                files,
+                dict(inputs),
+                list(parts),
+                *size.needs(stage, share, calls),
             )
         return name
 
-
-def _asking(simulator: SimulatorSettings) -> dict[str, Any]:
-    return {"simulator": _plain(simulator, "truth"), "answers": simulator_version(simulator)}
+    def _asking(self, simulator: SimulatorSettings) -> dict[str, Any]:
+        return {
+            "simulator": _plain(simulator, "truth"),
+            "answers": simulator_version(simulator, self.answers),
+        }
 
 
 def _plain(settings: Settings | None, *left_out: str) -> dict[str, Any]:

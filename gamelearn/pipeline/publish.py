@@ -11,7 +11,7 @@ from gamelearn.graph.export import write_csv, write_graphml
 from gamelearn.report.summary import summary
 from gamelearn.store import atomic, datasets, integrity, versions
 from gamelearn.store.result import Result, metrics_table
-from gamelearn.store.results_folder import ResultsFolder
+from gamelearn.store.results_folder import ResultsFolder, stores_of
 from gamelearn.store.workspace import Workspace
 
 
@@ -28,14 +28,15 @@ def publish(workspace: Workspace, experiment: str, settings: dict, fits: list[di
     return result
 
 
-def show(result: Result) -> str:
-    """Build the folder aside and swap it in, so that it is whole and of one version, or absent. Returns the summary."""
+def show(result: Result) -> None:
+    """Build the folder aside and swap it in, so that it is whole and of one version, or absent."""
     workspace, manifest = result.workspace, result.manifest
     target = workspace.results / manifest["experiment"]
     text = summary(result, target)
     with atomic.temporary(workspace.drafts) as scratch:
         draft = scratch / "draft"
-        _write_stores(result, draft)
+        for name, names in stores_of(manifest["fits"]).items():
+            _write_store(result, names, draft / name)
         _write_tables(result, draft)
         config = {"experiments": {manifest["experiment"]: manifest["settings"]}}
         (draft / "config.yaml").write_text(
@@ -48,29 +49,26 @@ def show(result: Result) -> str:
 
             (draft / "report.html").write_text(render(result), "utf-8")
         checksums.seal(draft)
-        ResultsFolder(workspace, manifest["experiment"]).swap(draft)
+        with workspace.lock("results"):
+            ResultsFolder(workspace, manifest["experiment"]).swap(draft)
     versions.set_current(workspace, manifest)
-    return text
 
 
-def _write_stores(result: Result, folder: Path) -> None:
+def show_store(workspace: Workspace, experiment: str, fits: list[dict], name: str) -> None:
+    """Show one store of a result whose later stages may not have run."""
+    stores = stores_of(fits)
+    with atomic.temporary(workspace.drafts) as scratch, workspace.lock("results"):
+        _write_store(Result(workspace, {"fits": fits}), stores[name], scratch / name)
+        ResultsFolder(workspace, experiment).place(name, scratch / name, stores)
+
+
+def _write_store(result: Result, names: list[str], target: Path) -> None:
     """Copies rather than links: whatever is done to them, the store stays intact."""
-    (folder / "samples").mkdir(parents=True)
-    for stage in result.stages:
-        names = [fit["datasets"][stage] for fit in result.fits]
-        if stage == "samples":
-            for replicate, name in enumerate(names):
-                _copy(result.workspace.dataset(name), folder / "samples" / f"{replicate}.zarr")
-        elif len(names) == 1:
-            _copy(result.workspace.dataset(names[0]), folder / f"{stage}.zarr")
-        else:
-            datasets.write(folder / f"{stage}.zarr", result[stage], {"inputs": dict(enumerate(names))})
-    if result.point:
-        names = [fit["datasets"]["graph"] for fit in result.manifest["fits"]]
-        datasets.write(folder / "sweep.zarr", result.sweep, {"inputs": dict(enumerate(names))})
-
-
-def _copy(store: Path, target: Path) -> None:
+    if target.stem == "sweep" or len(names) > 1:
+        joined = result.sweep if target.stem == "sweep" else result[target.stem]
+        datasets.write(target, joined, {"inputs": dict(enumerate(names))})
+        return
+    store = result.workspace.dataset(names[0])
     integrity.check(store)
     shutil.copytree(store, target, copy_function=shutil.copyfile)
     os.utime(target)  # with the store's time, a user's rule would take an earlier version for up to date

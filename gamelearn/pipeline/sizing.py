@@ -8,6 +8,7 @@ from gamelearn.settings.experiment import Experiment
 from gamelearn.settings.limits import TILE
 
 BLOCK_SECONDS = 40  # long enough to dwarf a job's start, short enough to lose little in a crash
+CALL_SECONDS, SIMULATOR_MEGABYTES = 15, 1000  # unknown; with the margins, a minute a call and 2 GB
 FLOPS = 8e10  # of a float32 matrix product on one core
 
 
@@ -55,14 +56,17 @@ class Size:
         wanted = 2 * round(self.fit_seconds / length / 2)
         return max(1, min(asked or wanted, self.tiles))
 
-    def needs(self, stage: str, share: float = 1.0) -> tuple[float, float, int]:
-        """Seconds, megabytes and useful threads of a task that does a `share` of its stage."""
+    def calls_within(self, minutes: int) -> int:
+        return (minutes - 10) * 15 // CALL_SECONDS
+
+    def needs(self, stage: str, share: float = 1.0, calls: int = 0) -> tuple[float, float, int]:
+        """Seconds, megabytes and useful threads of a task that does a `share` of its stage, and calls a simulator."""
         values, edges = self.players * self.samples * self.decisions, self.players * self.degree
         data, model = 16e-6 * values, 8e-6 * edges * 200 * self.decisions**2
         fit = 3 * data + 20e-6 * values * self.terms + 3 * model * share
         seconds, megabytes, threads = {
             "game": (5e-5 * edges, 4 * model, 1),
-            "query": (60 * self.samples, data + 1000, 1),  # unknown, so allow a minute a call
+            "query": (0, data, 1),
             "samples": (1e-6 * values, 12 * data + 2 * model, 1),
             "penalty": (10 * self.fit_seconds, fit, self.tiles),
             "pool": (self.fit_seconds / self.tiles, fit, 2),
@@ -74,7 +78,11 @@ class Size:
             "learning_curve": (2 * self.fit_seconds, fit, self.tiles),
             "publish": (3 + 1e-4 * edges, data + 5 * model, 1),
         }[stage]
-        return 0.04 + seconds * share, megabytes, threads
+        return (
+            0.04 + seconds * share + CALL_SECONDS * calls,
+            megabytes + SIMULATOR_MEGABYTES * bool(calls),
+            threads,
+        )
 
 
 def _rows(name: str) -> int:

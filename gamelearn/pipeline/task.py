@@ -1,30 +1,12 @@
-"""A task makes one dataset. A job, which is what Snakemake schedules, runs some tasks of one rule."""
+"""A task makes one dataset. A job, which is what Snakemake schedules, runs a batch of one stage's tasks."""
 
 import json
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gamelearn.files import checksums
-from gamelearn.store import atomic
 from gamelearn.store.workspace import Workspace
 
-RULES = {
-    "game": "generate games",
-    "query": "ask the simulator",
-    "samples": "sample the oracle, import a table or collect a simulator's answers",
-    "penalty": "compute the penalty of equation 26",
-    "pool": "learn what players have in common",
-    "block": "estimate a block of players",
-    "estimate": "estimate all players, or join their blocks",
-    "certificate": "check the paper's guarantees",
-    "graph": "assemble the graph and score it",
-    "small_fits": "run many small fits, each up to its graph",
-    "equilibria": "solve for equilibria and the team optimum",
-    "learning_curve": "refit on subsets of the samples",
-}
-OUR_STORES = rf"(?:{'|'.join(RULES)}|sweep|samples/\d+)\.zarr"  # under results/<experiment>/
 TRANSIENT = ("query", "penalty", "pool", "block")  # needed only until what they lead to is stored
 
 
@@ -36,10 +18,10 @@ class Task:
     settings: dict[str, Any]
     files: dict[str, str]  # the digest of each of the user's files
     inputs: dict[str, str]  # datasets by the recipe's argument
-    parts: list[str] = field(default_factory=list)  # made earlier, by other jobs; no part of the key
-    seconds: float = 0.0  # estimated, on one core
-    megabytes: float = 0.0
-    threads: int = 1  # the most that it can use
+    parts: list[str]  # made earlier, by other jobs; no part of the key
+    seconds: float  # estimated, on one core
+    megabytes: float
+    threads: int  # the most that it can use
 
     @property
     def stage(self) -> str:
@@ -50,42 +32,32 @@ class Task:
         return [*self.inputs.values(), *self.parts]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Job:
-    """It is written to a file, so that a cluster job needs neither the config nor the same view of the store."""
+    """It is written to a file, so that a job in a cluster's queue does not depend on the config of the moment."""
 
     rule: str
-    name: str
-    after: list[str]  # receipts of the jobs that come first
+    experiment: str
+    batch: str  # says what it makes, as in `replicates-0-9`
+    key: str
+    after: dict[str, list[str]]  # the outputs of earlier jobs, by rule
     seconds: float
     megabytes: float
     threads: int
-    work: Any  # tasks as dicts; for `publish`, the version to be
+    tasks: list[dict] = field(default_factory=list)
+    links: dict[str, str] = field(default_factory=dict)  # datasets by their name in the output
+    result: dict[str, Any] = field(default_factory=dict)  # of `publish`: the settings and the fits
+    asks: bool = False  # whether it calls a simulator
+    forced: bool = False
+    latency: float = 0  # seconds that a shared file system may take to show a dataset
 
-    @property
-    def receipt(self) -> Path:
-        """Snakemake's output. It deletes outputs before a rerun, so the stores themselves must not be."""
-        return receipt(self.rule, self.name)
+    def output(self, workspace: Workspace) -> Path:
+        return workspace.stages / self.experiment / self.rule / self.batch / self.key
 
-    @property
-    def aim(self) -> str:
-        """A hash of what it makes. Unlike its name, it does not depend on how earlier jobs were cut."""
-        return checksums.digest(self.work)
+    def save(self, workspace: Workspace) -> None:
+        workspace.jobs.mkdir(parents=True, exist_ok=True)
+        (workspace.jobs / f"{self.key}.json").write_text(json.dumps(vars(self)))
 
-    def save(self) -> None:
-        path, text = _path(self.rule, self.name), json.dumps(vars(self))
-        if not path.exists() or path.read_bytes() != text.encode():
-            atomic.write_text(path, text)
-
-
-@cache
-def load_job(rule: str, name: str) -> Job:
-    return Job(**json.loads(_path(rule, name).read_bytes()))
-
-
-def receipt(rule: str, name: str) -> Path:
-    return Workspace().scratch / "done" / rule / name
-
-
-def _path(rule: str, name: str) -> Path:
-    return Workspace().scratch / "jobs" / rule / f"{name}.json"
+    @classmethod
+    def load(cls, workspace: Workspace, key: str) -> "Job":
+        return cls(**json.loads((workspace.jobs / f"{key}.json").read_bytes()))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import reduce
 from itertools import product
 from math import prod
@@ -14,7 +15,7 @@ from gamelearn.errors import InputError
 from gamelearn.settings import limits
 from gamelearn.settings.base import Settings, check_name
 from gamelearn.settings.config_file import merged
-from gamelearn.settings.experiment import Experiment
+from gamelearn.settings.experiment import SOURCES, Experiment
 
 UNSWEEPABLE = ("replicates", "sweep", "blocks", "report", "positions")
 
@@ -35,7 +36,9 @@ class Point:
 def resolve(values: Mapping[str, Any]) -> dict[str, list[Point]]:
     """Validate a whole config."""
     experiments = values.get("experiments")
-    seed = Config.parse({**values, "experiments": {}}).seed
+    for key in values.keys() - Config.model_fields.keys():
+        _require_own(str(key), values[key])
+    seed = Config.parse({"seed": values.get("seed", 0), "experiments": {}}).seed
     if not experiments or not isinstance(experiments, dict):
         raise InputError(
             "experiments: expected at least one experiment by name, such as `demo: {game: {players: 50}}`."
@@ -60,6 +63,22 @@ def resolved_settings(points: list[Point]) -> dict[str, Any]:
         section, _, name = key.rpartition(".")
         (_get(plain[-1], section) if section else plain[-1]).pop(name, None)
     return plain[-1] | ({"sweep": sweep} if sweep else {})
+
+
+def _require_own(key: str, value: Any) -> None:
+    """Other keys are for the user's own rules, unless they look like ours, misspelt or misplaced."""
+    alike = [name for name in Config.model_fields if abs(len(name) - len(key)) <= 2]
+    if near := get_close_matches(key.lower(), alike, n=1, cutoff=0.75):
+        problem = f"there is no such setting. Did you mean '{near[0]}'?"
+    elif get_close_matches(key.lower(), Experiment.model_fields, cutoff=0.85) or key.startswith(
+        "experiments."
+    ):
+        problem = "this setting belongs inside an experiment."
+    elif isinstance(value, Mapping) and value.keys() & SOURCES:
+        problem = "an experiment belongs under `experiments`."
+    else:
+        return
+    raise InputError(f'{key}: {problem} (If it is your own, read it in the Snakefile as `config["{key}"]`.)')
 
 
 def _points(values: Any, where: str) -> list[Point]:

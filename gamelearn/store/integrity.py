@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,20 @@ def check(folder: Path) -> None:
     if folder.suffix == ".zarr":
         header(folder)
     check_sums(folder)
+
+
+def appears(folder: Path, seconds: float) -> bool:
+    """Whether it is intact within this time. A shared file system can be slow to show what another node wrote."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            os.listdir(folder.parent)  # noqa: PTH208  (NFS then forgets that it found no such entry)
+            check(folder)
+            return True
+        except (DamageError, FileNotFoundError):
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.5)
 
 
 def header(store: Path) -> dict[str, Any]:

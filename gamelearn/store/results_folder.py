@@ -11,10 +11,18 @@ from pathlib import Path
 
 from gamelearn.errors import DamageError
 from gamelearn.files import checksums
-from gamelearn.store import atomic, integrity
+from gamelearn.store import atomic, integrity, versions
 from gamelearn.store.workspace import Workspace
 
 STORES = r"(?:game|samples/\d+|estimate|certificate|graph|equilibria|learning_curve|sweep)\.zarr"
+
+
+def stores_of(fits: list[dict]) -> dict[str, list[str]]:
+    """The datasets that make up each store of a result, by its name in the folder."""
+    shown = [fit["datasets"] for fit in versions.fits_at(fits)]
+    stores = {f"samples/{replicate}.zarr": [fit["samples"]] for replicate, fit in enumerate(shown)}
+    stores |= {f"{stage}.zarr": [fit[stage] for fit in shown] for stage in shown[0] if stage != "samples"}
+    return stores | ({"sweep.zarr": [fit["datasets"]["graph"] for fit in fits]} if fits[0]["point"] else {})
 
 
 class ResultsFolder:
@@ -44,12 +52,20 @@ class ResultsFolder:
         for name in [*stale, checksums.SUMS]:
             self._discard(self.path / name)
 
-    def place(self, name: str, draft: Path) -> None:
-        """Put one store there."""
-        target = self.path / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        incoming = target.with_name(f".{target.name}.new")
+    def place(self, name: str, draft: Path, wanted: Mapping[str, list[str]]) -> None:
+        """Put one store there. Unless it belongs to the version that is shown, that version is withdrawn."""
+        target, incoming = self.path / name, self.path / ".new"
+        if _sums(target) == _sums(draft) and integrity.appears(target, 0):
+            return
+        if _sums(self.path).get(f"{name}/{checksums.SUMS}") != checksums.file_sum(draft / checksums.SUMS):
+            if (self.path / "version.json").exists():
+                print(
+                    f"gamelearn: {self.path} held another version, which `gamelearn restore` brings back.",
+                    file=sys.stderr,
+                )
+            self.withdraw(wanted)
         self._keep_edits([name])
+        target.parent.mkdir(parents=True, exist_ok=True)
         for old in (incoming, target):
             self._discard(old)
         shutil.move(draft, incoming)

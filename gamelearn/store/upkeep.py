@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from gamelearn.errors import DamageError, InputError
 from gamelearn.files import checksums
+from gamelearn.samples import spending
 from gamelearn.store import atomic, integrity, versions
 from gamelearn.store.workspace import Workspace
 
@@ -15,6 +16,12 @@ from gamelearn.store.workspace import Workspace
 def problems(workspace: Workspace) -> Iterator[str]:
     """Whatever is wrong with the stores, the results, the manifests, and the versions that have a name."""
     results = [path.parent for path in sorted(workspace.results.glob("[!.]*/config.yaml"))]
+    alone = [
+        path
+        for name in ("*.zarr", "samples/*.zarr")
+        for path in workspace.results.glob(f"[!.]*/{name}/{checksums.SUMS}")
+    ]
+    results += [path.parent for path in alone if not set(path.parents) & set(results)]  # asked for by name
     for folder in [*map(workspace.dataset, workspace.datasets()), *results]:
         yield from _caught(integrity.check, folder)
     for path in sorted(workspace.versions.glob("*/*.json")):
@@ -23,6 +30,7 @@ def problems(workspace: Workspace) -> Iterator[str]:
         yield from _caught(
             lambda *at: versions.require_stored(workspace, versions.find(workspace, *at)), experiment, name
         )
+    yield from spending.problems(workspace.root)
 
 
 def recomputed(workspace: Workspace) -> list[str]:
@@ -33,11 +41,12 @@ def recomputed(workspace: Workspace) -> list[str]:
 
 def set_aside(workspace: Workspace, error: DamageError) -> str:
     """Move a damaged store out of the way, so that it is rebuilt. Returns what to tell the user."""
+    if not error.path.exists():
+        return f"{error.path} is not there. It was deleted, or a shared file system needs a longer `latency-wait`."
     workspace.damaged.mkdir(parents=True, exist_ok=True)
     target = workspace.damaged / f"{error.path.parent.name}-{error.path.stem}-{uuid4().hex[:4]}"
-    if error.path.exists():
-        with atomic.temporary(workspace.staging) as draft:
-            shutil.move(error.path.rename(draft / "store"), target)
+    with atomic.temporary(workspace.staging) as draft:
+        shutil.move(error.path.rename(draft / "store"), target)
     return f"{error} It was moved to {target}."
 
 

@@ -5,4 +5,4 @@ scheduler: greedy
 nolock: true
 rerun-incomplete: true
 rerun-triggers: [mtime, input]
-quiet: [reason, host]
+quiet: [host]

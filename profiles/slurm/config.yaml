@@ -6,10 +6,10 @@ local-cores: 2
 retries: 3
 latency-wait: 60
 show-failed-logs: true
-# It works with or without accounting.
-slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 5
 seconds-between-status-checks: 5
-# default-resources:
-#   slurm_account: my_account
-#   slurm_partition: my_partition
+default-resources:
+  # Minutes. No job asks for more, and a simulator's calls are cut into jobs that fit.
+  max_runtime: 240
+  # slurm_account: my_account
+  # slurm_partition: my_partition

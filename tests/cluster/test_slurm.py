@@ -1,5 +1,6 @@
-"""Against the one-node cluster of `make test-slurm`."""
+"""Against the one-node cluster of `make test-slurm`, which has no accounting and forgets a job after 15 seconds."""
 
+import os
 import shutil
 import subprocess
 import time
@@ -7,34 +8,68 @@ import time
 import pytest
 
 pytestmark = pytest.mark.slurm
+SLOW = """
+import time
+
+def payoffs(actions):
+    time.sleep(25 * (len(actions) == 60))
+    return actions[:, :, 0] * (actions[:, [1, 2, 0], 0] - actions[:, :, 0])
+"""
 
 
-def squeue(*arguments):
-    return subprocess.check_output(["squeue", "--noheader", *arguments], text=True).splitlines()
+def submit(project, *arguments, cancel="nothing", **options):
+    """Runs on the cluster, and returns each job's comment, state, memory, time limit and cores."""
+    command = ["squeue", "--noheader", "--me", "--states", "all", "--format", "%i %k %T %m %l %C"]
+    earlier = {line.split()[0] for line in subprocess.check_output(command, text=True).splitlines()}
+    with (project.root / "printed").open("w") as printed:
+        run = project.start("snakemake", "--profile", "profiles/slurm", *arguments, stdout=printed, **options)
+    jobs, deadline = {}, time.monotonic() + 600
+    while run.poll() is None and time.monotonic() < deadline:
+        for number, *job in map(str.split, subprocess.check_output(command, text=True).splitlines()):
+            if number not in earlier:
+                jobs[int(number)] = job
+            if cancel in job[0] and job[1] == "RUNNING":
+                subprocess.check_call(["scancel", number])
+                cancel = "nothing"
+        time.sleep(0.3)
+    run.kill()
+    assert run.returncode == 0, (project.root / "printed").read_text()
+    return [jobs[number] for number in sorted(jobs)]
 
 
 def test_a_cluster_gives_the_local_result_and_retries_a_cancelled_job(project):
-    project.configure(game={"players": 140, "in_degree": 2}, estimator={}, blocks=3).snakemake()
+    project.configure(game={"players": 140, "in_degree": 2}, estimator={}, blocks=2).snakemake()
     local = project.version()["contents"]
     for made in ("data", "results", ".snakemake"):
         shutil.rmtree(project.root / made)
 
-    quick = ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
-    run, cancelled = project.start("snakemake", "--profile", "profiles/slurm", *quick), None
-    while not cancelled and run.poll() is None:
-        running = [line for line in squeue("--states", "RUNNING", "--format", "%i %k") if "block" in line]
-        if running:
-            cancelled, comment = running[0].split()
-            subprocess.check_call(["scancel", cancelled])
-        time.sleep(0.05)
-    printed = run.communicate(timeout=600)[0]
-    assert run.returncode == 0, printed
+    jobs = submit(project, "--jobs", "1", cancel="rule_block")
     assert project.version()["contents"] == local
-
-    jobs = [line.split() for line in squeue("--states", "all", "--sort", "i", "--format", "%k %T %m %l")]
-    assert sum("block" in job[0] and job[1] == "COMPLETED" for job in jobs) == 3
-    first, second = (job for job in jobs if job[0] == comment)
-    assert (first[1], second[1]) == ("CANCELLED", "COMPLETED")
+    blocks = [job for job in jobs if "rule_block" in job[0]]
+    assert [job[1] for job in blocks] == ["CANCELLED", "COMPLETED", "COMPLETED"]
+    first, second = (job for job in blocks if job[0] == blocks[0][0])
     assert int(second[2].rstrip("M")) == 2 * int(first[2].rstrip("M"))
-    assert first[3] != second[3]
+    assert (first[3], second[3]) == ("10:00", "20:00")
+    assert {job[4] for job in blocks} == {
+        "2"
+    }  # jobs on a cluster do not share cores, however few `--jobs` are
     assert not any("publish" in job[0] for job in jobs)
+
+
+def test_a_slow_simulator_behind_a_full_queue_needs_no_retry(project, tmp_path):
+    refusals = tmp_path / "refusals"
+    (tmp_path / "sbatch").write_text(f"""#!/bin/sh
+        case "$*" in *--wrap*rule_query*|*rule_query*--wrap*) printf . >> {refusals};; esac
+        [ -e {refusals} ] && [ $(wc -c < {refusals}) -le 4 ] && echo AssocMaxSubmitJobLimit >&2 && exit 1
+        exec {shutil.which("sbatch")} "$@"
+    """)
+    (tmp_path / "sbatch").chmod(0o755)
+    (project.root / "sim.py").write_text(SLOW)
+    simulator = {"function": "sim.py:payoffs", "players": 3, "samples": 60, "batch": 60}
+    project.configure(game=None, oracle=None, simulator=simulator, equilibria={}, learning_curve=False)
+    environment = os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
+    jobs = submit(project, "--set-resources", "query:mem_mb=3000", env=environment)
+    assert refusals.read_text() == "....."
+    asked = {job[0].split("_")[1]: job[1:4] for job in jobs}
+    assert asked["query"] == ["COMPLETED", "3000M", "1:10:00"]
+    assert asked["equilibria"][:2] == ["COMPLETED", "3000M"]

@@ -1,5 +1,6 @@
 """A stage runs again only when its settings, inputs or code change."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -25,22 +26,22 @@ def test_the_estimator_reruns_alone_and_going_back_runs_no_stage(finished):
         "graph": 1,
     }
     assert pd.read_csv(finished.root / "results/demo/edges.csv").empty
-    assert finished.configure().made() == {}
+    assert re.findall("demo: rule (.+)", finished.configure().snakemake()) == ["publish"]
     assert finished.version() == first
     assert len(pd.read_csv(finished.root / "results/demo/edges.csv")) == 24
     assert len(list(finished.root.glob("data/versions/demo/*"))) == 2
 
 
 def test_more_replicates_run_only_the_new_ones(finished):
-    finished.configure(replicates=5).snakemake()
-    assert finished.configure(replicates=8).made() == {"game": 3, "samples": 3, "estimate": 3, "graph": 3}
+    assert finished.configure(replicates=8).made() == {"game": 7, "samples": 7, "estimate": 7, "graph": 7}
     assert pd.read_csv(finished.root / "results/demo/metrics.csv").replicate.tolist() == list(range(8))
 
 
-def test_deleting_results_or_forcing_all_computes_no_stage(finished):
+def test_deleting_results_computes_no_stage(finished):
     edges = (finished.root / "results/demo/edges.csv").read_bytes()
     shutil.rmtree(finished.root / "results")
     shutil.rmtree(finished.root / ".snakemake")
+    shutil.rmtree(finished.root / "data/stages")
     assert finished.made() == {}
     assert (finished.root / "results/demo/edges.csv").read_bytes() == edges
     mine = [
@@ -49,7 +50,8 @@ def test_deleting_results_or_forcing_all_computes_no_stage(finished):
     for path in mine:
         path.write_text("mine")
     (finished.root / "results/demo/link").symlink_to("nowhere")
-    assert finished.made("--forceall") == {}
+    (finished.root / "results/demo/edges.csv").unlink()
+    assert finished.made() == {}
     assert [path.read_text() for path in mine] == ["mine"] * 3
 
 

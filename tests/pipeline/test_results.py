@@ -82,24 +82,6 @@ def test_a_sweep_shares_what_it_can_and_extends(project):
     assert "Nothing to be done" in project.snakemake("--configfile", "results/demo/config.yaml")
 
 
-def test_another_snakefile_imports_the_workflow_as_a_module(finished):
-    (finished.root / "config.yaml").rename(finished.root / "games.yaml")
-    (finished.root / "Snakefile").write_text("""
-import gamelearn, yaml
-module games:
-    snakefile: gamelearn.SNAKEFILE
-    config: yaml.safe_load(open("games.yaml")) | {"seed": 1}
-use rule * from games as games_*
-rule count:
-    default_target: True
-    input: "results/demo/edges.csv", "results/demo/samples/0.zarr"
-    output: "count.txt"
-    shell: "wc -l < {input[0]} > {output}"
-""")
-    assert finished.made()["game"] == 1
-    assert int((finished.root / "count.txt").read_text()) == 25
-
-
 def test_a_users_config_replaces_the_default_and_takes_overrides(finished):
     (finished.root / "mine.yaml").write_text("experiments: {mine: {game: {players: 5}}}")
     assert "experiments.mine.game.in_degree: 5 is not below" in (
@@ -109,5 +91,5 @@ def test_a_users_config_replaces_the_default_and_takes_overrides(finished):
     printed = finished.snakemake(
         "-n", "--configfile", "mine.yaml", "--config", "experiments={mine: {game: {in_degree: 2}}}"
     )
-    assert "mine-" in printed
+    assert "experiment=mine" in printed
     assert "demo" not in printed

@@ -7,7 +7,7 @@ import pytest
 
 import gamelearn
 from gamelearn.graph.dataset import graph_dataset
-from gamelearn.pipeline import job
+from gamelearn.pipeline.maker import Maker
 from gamelearn.pipeline.plan import Plan
 from gamelearn.settings.config import resolve, resolved_settings
 from gamelearn.store import datasets, versions
@@ -57,7 +57,7 @@ def run(tmp_path_factory):
             frame.to_csv(root / name, index=False)
         with contextlib.chdir(root):
             workspace, points = Workspace(root), resolve({"experiments": {"demo": settings}})["demo"]
-            plan, maker = Plan(workspace), job._Maker(workspace)
+            plan, maker = Plan(workspace), Maker(workspace)
             fits = plan.fits(points)
             for task in plan.tasks.values():
                 maker.make(task)

@@ -92,3 +92,26 @@ def test_resolved_settings_give_the_same_points(tmp_path):
     assert points[0].labels["estimator"] == "method=lasso penalty=1.0"
     again = resolve({"experiments": {"a": resolved_settings(points)}})["a"]
     assert again == points
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("sead", 1, "Did you mean 'seed'?"),
+        ("Seed", 1, "Did you mean 'seed'?"),
+        ("experiment", {}, "Did you mean 'experiments'?"),
+        ("replicates", 3, "belongs inside an experiment"),
+        ("estimater", {}, "belongs inside an experiment"),
+        ("second", {"game": {}}, "belongs under `experiments`"),
+    ],
+)
+def test_a_key_of_ours_that_is_misspelt_or_misplaced_is_not_taken_for_the_users(key, value, message):
+    values = {
+        "experiments": {"a": {"game": {}}},
+        "threshold": 0.2,
+        "plots": {"dpi": 300},
+        "experiment_notes": "",
+    }
+    assert list(resolve(values)) == ["a"]
+    with pytest.raises(InputError, match=message):
+        resolve(values | {key: value})

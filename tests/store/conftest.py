@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from gamelearn.cli.main import main
-from gamelearn.pipeline import job
+from gamelearn.pipeline.maker import Maker
 from gamelearn.pipeline.plan import Plan
 from gamelearn.pipeline.publish import publish
 from gamelearn.settings.config import resolve, resolved_settings
@@ -28,7 +28,7 @@ def compute():
         with contextlib.chdir(project.root):
             workspace = Workspace()
             for name, points in resolve(read_config([config], {})).items():
-                plan, maker = Plan(workspace), job._Maker(workspace)
+                plan, maker = Plan(workspace), Maker(workspace)
                 fits = plan.fits(points)
                 for task in plan.tasks.values():
                     if not workspace.dataset(task.name).exists():

@@ -55,12 +55,14 @@ def test_the_reader_notices(tmp_path, samples, kind):
         integrity.check(store)
 
 
-@pytest.mark.parametrize("kind", list(DAMAGE)[:3])
-def test_verify_fails_and_the_pipeline_rebuilds(finished, kind):
-    (store,) = finished.stores("samples")
-    DAMAGE[kind](store)
-    assert store.name in finished.gamelearn("verify", fails=True)
-    assert finished.made() == {"samples": 1}
+def test_verify_fails_and_the_pipeline_rebuilds(finished):
+    (game,), (samples,), (graph,) = map(finished.stores, ("game", "samples", "graph"))
+    (samples / CHUNK).unlink()
+    flip(game / "coefficient/c/0/0/0/0")
+    truncate(graph / "zarr.json")
+    printed = finished.gamelearn("verify", fails=True)
+    assert all(store.name in printed for store in (game, samples, graph))
+    assert finished.made() == {"game": 1, "samples": 1, "graph": 1}
     finished.gamelearn("verify")
 
 
@@ -77,7 +79,7 @@ def test_a_job_that_meets_damage_stops_and_the_next_run_mends_it(finished):
     (store,) = finished.stores("samples")
     flip(store / CHUNK)
     finished.configure(sweep={"oracle.samples": [300, 50]}, estimator={"method": "lasso", "order": 2})
-    assert "Run again to rebuild it" in finished.snakemake(fails=True)
+    assert "Run again to rebuild it" in finished.snakemake("--latency-wait", "0", fails=True)
     finished.snakemake()
     finished.gamelearn("verify")
 

@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 
 import gamelearn
-from gamelearn.pipeline import job
+from gamelearn.pipeline import maker
 from gamelearn.pipeline.recipes import estimate
 from gamelearn.store import datasets, drift
 
@@ -37,14 +37,14 @@ def test_a_clone_with_other_libraries_gets_the_tagged_result(finished, compute, 
     for ignored in ("data/store", "results", ".snakemake"):
         shutil.rmtree(root / ignored)
 
-    make, libraries = estimate.make, job._libraries() | {"numpy": "9.9"}
+    make, libraries = estimate.make, maker.libraries() | {"numpy": "9.9"}
 
     def rounded_otherwise(*arguments, **inputs):
         made = make(*arguments, **inputs)
         return made.assign(coefficient=made.coefficient.copy(data=made.coefficient.values * (1 + 1e-12)))
 
     monkeypatch.setattr(estimate, "make", rounded_otherwise)
-    monkeypatch.setattr(job, "_libraries", lambda: libraries)
+    monkeypatch.setattr(maker, "libraries", lambda: libraries)
     finished.configure(seed=5)
     with pytest.raises(SystemExit) as refused:
         cli(root, "restore", "demo", "paper")
