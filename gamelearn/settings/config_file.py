@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from gamelearn.errors import InputError
+from gamelearn.settings.keywords import Quoted, typed
 
 DEEPEST = 50  # settings within settings
 MOST_VALUES = 10_000_000  # once every alias is written out
@@ -17,7 +18,7 @@ MOST_VALUES = 10_000_000  # once every alias is written out
 
 def read_config(paths: Iterable[str | Path], overrides: Mapping[str, Any]) -> dict[str, Any]:
     """Later files, and then `overrides`, update earlier ones key by key."""
-    return reduce(merged, [*map(_read, paths), overrides], {})
+    return typed(reduce(merged, [*map(_read, paths), overrides], {}))
 
 
 def merged(base: Any, update: Any) -> Any:
@@ -36,6 +37,9 @@ class _Loader(yaml.SafeLoader):
     def construct_document(self, node: yaml.Node) -> Any:
         _measure(node, {})
         return super().construct_document(node)
+
+    def construct_text(self, node: yaml.ScalarNode) -> str:
+        return Quoted(node.value) if node.style else node.value
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
         seen = set()
@@ -67,6 +71,7 @@ def _measure(node: yaml.Node, known: dict[yaml.Node, tuple[int, int] | None]) ->
 
 _Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile(r"^(~|null|)$"), ["~", "n", ""])
 _Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile(r"^<<$"), ["<"])
+_Loader.add_constructor("tag:yaml.org,2002:str", _Loader.construct_text)
 
 
 def _read(path: str | Path) -> dict:

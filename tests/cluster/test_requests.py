@@ -35,7 +35,13 @@ def requests(project, *arguments, samples):
     """Minutes and megabytes of each job, by rule, under the default resources of the Slurm profile."""
     (project.root / "sim.py").write_text("def payoffs(actions): ...")
     simulator = {"function": "sim.py:payoffs", "players": 3, "samples": samples}
-    project.configure(game=None, oracle=None, simulator=simulator, equilibria={}, learning_curve=False)
+    project.configure(
+        game=None,
+        oracle=None,
+        simulator=simulator,
+        equilibria={"check_in_simulator": True},
+        learning_curve=False,
+    )
     stated = yaml.safe_load((project.root / "profiles/slurm/config.yaml").read_text())["default-resources"]
     printed = project.snakemake(
         "-n", *arguments, "--default-resources", f"max_runtime={stated['max_runtime']}"
