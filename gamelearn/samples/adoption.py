@@ -19,7 +19,8 @@ def predecessor(version: Version) -> Path | None:
 
 def lookalikes(version: Version) -> Iterator[Path]:
     """The folders without a record whose actions are those of this design."""
-    for path in without_record(version.folder):
+    possible = version.settings.function and not version.settings.parameters
+    for path in without_record(version.folder) if possible else ():
         from gamelearn.samples.designs import simulator_design
 
         for batch in sorted(path.glob("seed-*/replicate-*/*.npz"))[:1]:
@@ -44,7 +45,7 @@ def adopt(versions: Iterable[Version], source: str | None = None) -> list[str]:
                 found[version.path, path] = version, *_edit(version, path)
     if len({identity for _, _, identity in found.values()}) > 1:
         lines = (
-            f"\n  {path.name}: {one.settings.function}, {edit}" for (_, path), (one, edit, _) in found.items()
+            f"\n  {path.name}: {one.settings.label}, {edit}" for (_, path), (one, edit, _) in found.items()
         )
         raise InputError(
             f"These are answers from before different edits. Choose with `--from`:{''.join(lines)}"
@@ -56,7 +57,7 @@ def adopt(versions: Iterable[Version], source: str | None = None) -> list[str]:
             if not (kept := batch.with_name(batch.name.partition(".")[0] + ".npz")).exists():
                 batch.rename(kept)
         told.append(
-            f"{version.settings.function} keeps the answers in {sources.place(path, version.root)} ({edit})."
+            f"{version.settings.label} keeps the answers in {sources.place(path, version.root)} ({edit})."
         )
     return told
 

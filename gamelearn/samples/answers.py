@@ -1,7 +1,8 @@
 """A simulator's answers on disk. Files are only ever added.
 
 A batch holds `format`, `action` (row, player, decision) and `payoff` (row, player). In a design it is named
-`START-STOP.npz`; elsewhere its name means nothing.
+`START-STOP.npz`; elsewhere its name means nothing. A joint action whose calls failed is such a batch, with
+NaN for its payoffs, the `error`, and another suffix.
 """
 
 from __future__ import annotations
@@ -9,13 +10,14 @@ from __future__ import annotations
 import fcntl
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 from zipfile import BadZipFile
 
 from gamelearn.errors import InputError
+from gamelearn.settings.simulator import SimulatorSettings
 
 if TYPE_CHECKING:  # the Snakefile counts answers, and must not wait for numpy
     import numpy as np
@@ -26,7 +28,8 @@ FORMAT = 1
 class Answers:
     """The numbered rows of one design."""
 
-    def __init__(self, version: Path, seed: int, replicate: int) -> None:
+    def __init__(self, settings: SimulatorSettings, version: Path, seed: int, replicate: int) -> None:
+        self.settings = settings
         self.folder = version / f"seed-{seed}" / f"replicate-{replicate}"
 
     def gaps(self, start: int, stop: int) -> list[tuple[int, int]]:
@@ -45,7 +48,19 @@ class Answers:
         return self.folder / f"{start:09d}-{stop:09d}.npz"
 
     def batches(self) -> list[tuple[int, int, Path]]:
-        return sorted((*rows, path) for path in self.folder.glob("*.npz") if (rows := _rows(path)))
+        return sorted((*rows, path) for path in batches(self.settings, self.folder) if (rows := _rows(path)))
+
+
+def failure_suffix(settings: SimulatorSettings) -> str:
+    """A failure holds only for the `timeout` and `retries` that it was given."""
+    return f".failed-{settings.retries or 0}-{round(1000 * (settings.timeout or 0))}"
+
+
+def batches(settings: SimulatorSettings, folder: Path, but: Set[str] = frozenset()) -> list[Path]:
+    """The answers in a folder and then its failures, except those named in `but`."""
+    names = set(os.listdir(folder)).difference(but) if folder.is_dir() else set()  # noqa: PTH208
+    suffixes = [".npz", failure_suffix(settings)] if settings.isolated else [".npz"]
+    return [folder / name for suffix in suffixes for name in sorted(names) if name.endswith(suffix)]
 
 
 def count(version: Path) -> int:
@@ -69,10 +84,10 @@ def read(path: Path) -> tuple[np.ndarray, np.ndarray]:
     return action, payoff
 
 
-def save(file: IO[bytes], action: np.ndarray, payoff: np.ndarray) -> None:
+def save(file: IO[bytes], action: np.ndarray, payoff: np.ndarray, **more: Any) -> None:
     import numpy as np
 
-    np.savez(file, format=FORMAT, action=action, payoff=payoff)
+    np.savez(file, format=FORMAT, action=action, payoff=payoff, **more)
     file.truncate()
 
 

@@ -16,26 +16,36 @@ import xarray as xr
 from gamelearn.errors import InputError
 from gamelearn.files.checksums import digest
 from gamelearn.samples.adoption import aside_suffix
-from gamelearn.samples.answers import Answers, locked, read, save, written
+from gamelearn.samples.answers import Answers, batches, count, failure_suffix, locked, read, save, written
+from gamelearn.samples.command import Command
 from gamelearn.samples.dataset import from_arrays
 from gamelearn.samples.designs import simulator_design
 from gamelearn.samples.edits import Edits
 from gamelearn.samples.simulator_version import ANSWERS, Version
 from gamelearn.samples.sources import absolute
 from gamelearn.samples.spending import Order, review_one
-from gamelearn.samples.user_function import Caller, Function
-from gamelearn.settings.simulator import SimulatorSettings
+from gamelearn.samples.user_function import Caller, CallError, Function
+from gamelearn.samples.worker import Worker
+from gamelearn.settings.fields import plain
+from gamelearn.settings.simulator import OBJECT, SimulatorSettings
 
 Folder = str | PathLike[str]
-SPARE = 2**15  # bytes reserved beyond a batch's numbers: for its headers, and for the record to grow
+HOPELESS = (
+    20  # failed joint actions in one process after which a simulator that has never answered is given up
+)
 
 
 def query_simulator(
-    function: str | Function, *, folder: Folder = ANSWERS, seed: int = 0, replicate: int = 0, **settings: Any
+    function: str | Function | None = None,
+    *,
+    folder: Folder = ANSWERS,
+    seed: int = 0,
+    replicate: int = 0,
+    **settings: Any,
 ) -> xr.Dataset:
     """Sample a simulator. It takes the settings of `simulator`.
 
-    The answers of `"file.py:name"` are kept under `folder`, where the pipeline finds them too. A function
+    The answers of `"file.py:name"`, or of a `command`, are kept under `folder`, where the pipeline finds them too. A function
     object has no file to tell its versions apart, so its answers are not kept.
 
     >>> samples = query_simulator("sim.py:payoffs", players=["a", "b", "c"], bounds=(0, 1), samples=200)
@@ -47,11 +57,11 @@ def query_simulator(
 
 @contextmanager
 def open_simulator(
-    function: str | Function, settings: Mapping[str, Any], folder: Folder, seed: int, replicate: int
+    function: str | Function | None, settings: Mapping[str, Any], folder: Folder, seed: int, replicate: int
 ) -> Iterator["Simulator"]:
     """The simulator as a Python user names it."""
     if callable(function):
-        chosen = SimulatorSettings.parse({"function": "<python>:function", **settings})
+        chosen = SimulatorSettings.parse({"function": OBJECT, **settings})
         with TemporaryDirectory() as scratch, Simulator(chosen, scratch, function) as simulator:
             yield simulator
     else:
@@ -65,9 +75,7 @@ def ask(
     settings: SimulatorSettings, folder: Folder, seed: int, replicate: int, start: int, stop: int
 ) -> None:
     # A job that is killed, as for lack of memory, leaves at least this in its log.
-    print(
-        f"Asking {settings.function} for what is missing of samples {start} to {stop - 1}.", file=sys.stderr
-    )
+    print(f"Asking {settings.label} for what is missing of samples {start} to {stop - 1}.", file=sys.stderr)
     with Simulator(settings, folder) as simulator:
         simulator.ask(seed, replicate, start, stop)
 
@@ -93,36 +101,51 @@ class Simulator(ExitStack):
         self.folder = absolute(folder)  # a simulator may change the working directory
         self.edits = None if function else Edits(settings, self.folder)
         self._known: dict[Path, dict[bytes, np.ndarray]] = {}
-        self._read: set[Path] = set()
+        self._seen: dict[Path, set[str]] = {}
+        self._rows, self._failures = 1 if settings.isolated else settings.batch, 0
 
     def ask(self, seed: int, replicate: int, start: int, stop: int) -> None:
         """Buy the rows of the design from `start` to `stop` that are not answered yet."""
-        answers = Answers(self.folder, seed, replicate)
+        answers = Answers(self.settings, self.folder, seed, replicate)
         with locked(answers.folder, [(start, stop)]):
             if gaps := answers.gaps(start, stop):
                 design = simulator_design(self.settings, stop, seed, replicate)
                 for first, last in gaps:
-                    for row in range(first, last, self.settings.batch):
-                        end = min(row + self.settings.batch, last)
+                    for row in range(first, last, self._rows):
+                        end = min(row + self._rows, last)
                         self._buy(answers.path(row, end), design[row:end], {})
 
     def collect(self, seed: int, replicate: int) -> xr.Dataset:
         """The first `samples` answers of the design, each with the actions that it was given."""
-        answers, rows, box = Answers(self.folder, seed, replicate), self.settings.samples, self.settings.box()
+        answers, rows, box = (
+            Answers(self.settings, self.folder, seed, replicate),
+            self.settings.samples,
+            self.settings.box(),
+        )
         if gaps := answers.gaps(0, rows):
             raise InputError(
                 f"{answers.folder} lacks the answers from {gaps[0][0]} on. Run again to ask for them."
             )
+        self.require_answers(answers.folder)
         actions = np.empty((rows, len(box), self.settings.decisions))
-        payoffs = np.empty(actions.shape[:2])
+        payoffs, answered = np.full(actions.shape[:2], np.nan), np.zeros(rows, bool)
         for start, stop, path in answers.batches():
-            if start < rows:
+            if start < rows and not answered[start:stop].all():
                 actions[start:stop], payoffs[start:stop] = (values[: rows - start] for values in read(path))
+                answered[start:stop] = path.suffix == ".npz"
         notes = [
-            f"{count:,} of the simulator's {payoffs.size:,} payoffs are {kind}, and count as missing."
-            for kind, count in (("NaN", np.isnan(payoffs).sum()), ("infinite", np.isinf(payoffs).sum()))
-            if count
+            f"{number:,} of the simulator's {payoffs.size:,} payoffs are {kind}, and count as missing."
+            for kind, number in (
+                ("NaN", np.isnan(payoffs[answered]).sum()),
+                ("infinite", np.isinf(payoffs).sum()),
+            )
+            if number
         ]
+        if failed := rows - answered.sum():
+            notes.append(
+                f"The simulator failed at {failed:,} of {rows:,} joint actions, which count as missing. "
+                "Another `timeout` or `retries` asks for them again."
+            )
         low, high = np.moveaxis(np.array(box), -1, 0)
         samples = from_arrays(
             actions, _finite(payoffs), self.settings.players, (low, high), replicate=replicate
@@ -132,51 +155,90 @@ class Simulator(ExitStack):
     def payoffs(self, actions: np.ndarray, keywords: Mapping[str, Any] = {}, draw: int = 0) -> np.ndarray:
         """The payoffs (point, player) at any `actions` (point, player, decision); NaN where they are missing.
 
-        Only what this version has never answered with these `keywords` is bought. Each `draw` has answers of
-        its own, for asking a noisy simulator the same again. None of them joins a design's samples.
+        Only what this version has never answered with these `keywords`, which add to its `parameters`, is bought.
+        Each `draw` has answers of its own, for asking a noisy simulator again. None joins a design's samples.
         """
         shape = (len(self.settings.players), self.settings.decisions)
         actions = np.asarray(actions, float).reshape(-1, *shape) + 0.0
-        folder = self.folder / "checks" / (digest([dict(keywords), draw]) if keywords or draw else "")
-        known = self._answered(folder)
+        folder = self.folder / "checks" / (digest([plain(dict(keywords)), draw]) if keywords or draw else "")
+        known = self._known.setdefault(folder, {})
+        for source in [folder, *([] if keywords or draw else sorted(self.folder.glob("seed-*/*/")))]:
+            self._look_up(source, known)
         new = list({x.tobytes(): x for x in actions if x.tobytes() not in known}.values())
         for row in range(0, len(new), self.settings.batch):
             batch = new[row : row + self.settings.batch]
             with locked(folder, [(byte, byte + 1) for byte in (int(_name(x)[:7], 16) for x in batch)]):
-                known = self._answered(folder)  # another process may have bought some meanwhile
-                if len(wanted := np.array([x for x in batch if x.tobytes() not in known])):
-                    self._buy(folder / f"{_name(wanted)}.npz", wanted, keywords)
-        known = self._answered(folder)
+                self._look_up(folder, known)  # another process may have bought some meanwhile
+                wanted = np.array([x for x in batch if x.tobytes() not in known])
+                for first in range(0, len(wanted), self._rows):
+                    part = wanted[first : first + self._rows]
+                    self._buy(folder / f"{_name(part)}.npz", part, keywords)
+        self._look_up(folder, known)
         return _finite(np.array([known[x.tobytes()] for x in actions]).reshape(actions.shape[:2]))
 
-    def _answered(self, folder: Path) -> dict[bytes, np.ndarray]:
-        known = self._known.setdefault(folder, {})
-        designs = self.folder.glob("seed-*/*/*.npz") if folder.name == "checks" else ()
-        for path in sorted({*folder.glob("*.npz"), *designs} - self._read):
+    def require_answers(self, within: Path | None = None) -> None:
+        """Raise the user's error if every call so far has failed. The next run then asks for them again."""
+        folder = within or self.folder
+        if not count(folder) and (failures := sorted(folder.rglob(f"*{failure_suffix(self.settings)}"))):
+            with np.load(failures[0]) as failure:
+                error = failure["error"].item()
+            for path in failures:
+                path.unlink(missing_ok=True)
+            raise InputError(f"All {len(failures):,} joint actions so far have failed. {error}")
+
+    def _look_up(self, folder: Path, known: dict[bytes, np.ndarray]) -> None:
+        seen = self._seen.setdefault(folder, set())
+        for path in batches(self.settings, folder, but=seen):
             for action, payoff in zip(*read(path), strict=True):
                 known.setdefault((action + 0.0).tobytes(), payoff)
-            self._read.add(path)
-        return known
+            seen.add(path.name)
 
     @cached_property
-    def _call(self) -> Caller:
-        return Caller(self.settings, self.function, self)
+    def _call(self) -> Caller | Command | Worker:
+        if self.settings.command:
+            return Command(self.settings)
+        return (Worker if self.settings.isolated else Caller)(self.settings, self.function, self)
 
     def _buy(self, path: Path, actions: np.ndarray, keywords: Mapping[str, Any]) -> None:
+        for tries_left in range(self.settings.retries or 0, -1, -1):
+            try:
+                return self._try(path, actions, self.settings.parameters | dict(keywords))
+            except CallError as error:
+                if not self.settings.isolated:
+                    raise
+                failure = str(error)
+                outcome = "It is tried again." if tries_left else "This joint action counts as missing."
+                print(f"gamelearn: {failure}\n{outcome}", file=sys.stderr)
+        self._require_unedited()
+        # Twice the room, so that a call that failed for lack of it is not held against the action.
+        with written(path.with_suffix(failure_suffix(self.settings)), 2 * _room(actions)) as file:
+            save(file, actions, np.full(actions.shape[:2], np.nan), error=failure)
+        self._failures += 1
+        if self._failures >= HOPELESS:
+            self.require_answers()
+        return None
+
+    def _try(self, path: Path, actions: np.ndarray, keywords: Mapping[str, Any]) -> None:
         """Room for the answer is taken before it is paid for, and it is filed only if no edit can have reached it."""
-        call, edits = self._call, self.edits
-        if edits and (edited := edits.doubtful(call.imported()) or edits.since_start()):
-            edits.stop(edited)
-        with written(path, 2 * actions.nbytes + SPARE) as file:
-            save(file, actions, call(actions, keywords))
-            if edits and (edited := edits.doubtful(call.imported())):
+        self._require_unedited()
+        with written(path, _room(actions)) as file:
+            save(file, actions, self._call(actions, keywords))
+            if self.edits and (edited := self.edits.doubtful(self._call.imported())):
                 self.close()
-                Path(file.name).rename(
-                    path.with_suffix(aside_suffix(Version(self.settings, self.folder.parent)))
-                )
-                edits.stop(edited)
-        if edits and (edited := edits.since_start()):
-            edits.stop(edited)
+                suffix = aside_suffix(Version(self.settings, self.folder.parent))
+                Path(file.name).rename(path.with_suffix(suffix))
+                self.edits.stop(edited)
+        self._require_unedited()
+
+    def _require_unedited(self) -> None:
+        imported = self._call.imported()
+        if self.edits and (edited := self.edits.doubtful(imported) or self.edits.since_start()):
+            self.edits.stop(edited)
+
+
+def _room(actions: np.ndarray) -> int:
+    """Bytes for a batch: its numbers, its headers, and some for the version's record to grow."""
+    return 2 * actions.nbytes + 2**15
 
 
 def _name(actions: np.ndarray) -> str:

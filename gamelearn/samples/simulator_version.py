@@ -15,6 +15,8 @@ from gamelearn.errors import InputError
 from gamelearn.files.checksums import digest
 from gamelearn.samples import sources, unrecorded
 from gamelearn.samples.answers import FORMAT, count, locked, written
+from gamelearn.settings.command_line import split
+from gamelearn.settings.fields import plain
 from gamelearn.settings.simulator import SimulatorSettings
 
 ANSWERS = "data/answers"
@@ -53,7 +55,9 @@ def simulator_version(settings: SimulatorSettings, folder: Path = Path(ANSWERS))
 
 def questions(settings: SimulatorSettings) -> dict:
     box = [[[low + 0.0, high + 0.0] for low, high in pairs] for pairs in settings.box()]
-    return {"function": settings.name, "players": settings.players, "bounds": box, "design": settings.design}
+    asked: dict = {"command": split(settings.command)} if settings.command else {"function": settings.name}
+    asked |= {"parameters": plain(settings.parameters)} if settings.parameters else {}
+    return asked | {"players": settings.players, "bounds": box, "design": settings.design}
 
 
 def digests(settings: SimulatorSettings) -> dict[str, str]:
@@ -159,7 +163,7 @@ class Version:
 
     def _find(self) -> Path:
         fitting = next((path for path, record in records(self.folder).items() if self.fitting(record)), None)
-        if others := without_record(self.folder):
+        if self.settings.function and (others := without_record(self.folder)):
             old = self.folder / unrecorded.name_by_bytes(self.settings, questions(self.settings), self.root)
             larger = old in others and (not fitting or count(old) > count(fitting))
             if larger and not unrecorded.edited_since(old, self.root / self.now.file, self.root):
@@ -182,7 +186,7 @@ class Version:
         with locked(self.path):
             before = asdict(record := read_record(self.path)) if file.exists() else None
             if not before:
-                unknown = count(self.path) and self.now.file
+                unknown = count(self.path) and self.settings.function
                 likely = unrecorded.likely_modules(self.root / self.now.file, self.root) if unknown else set()
                 settings = self.settings.model_dump(mode="json", exclude_defaults=True)
                 record = Record(self.questions, settings, [self._state(sorted(likely))], self._next_use())

@@ -37,7 +37,10 @@ class Order(NamedTuple):
     def missing(self, version: Path) -> dict[tuple[int, int], int]:
         """The calls that each seed and replicate still needs."""
         samples = self.settings.samples
-        return {(self.seed, r): Answers(version, self.seed, r).missing(samples) for r in self.replicates}
+        return {
+            (self.seed, r): Answers(self.settings, version, self.seed, r).missing(samples)
+            for r in self.replicates
+        }
 
 
 def orders(points: Iterable[Point]) -> list[Order]:
@@ -94,6 +97,9 @@ def _version(order: Order, folder: Path, dry: bool) -> Version:
     # The answers of release 0.1 are recorded even in a dry run: after the next edit, nothing would find them.
     if not dry or (not (version.path / RECORD).exists() and answers.count(version.path)):
         version.use()
+    if not dry and not answers.count(version.path):  # failures say nothing until some call has succeeded
+        for failure in version.path.rglob("*.failed-*"):
+            failure.unlink(missing_ok=True)
     return version
 
 
@@ -161,7 +167,7 @@ def _lost(folder: Path) -> Iterator[tuple[Path, Order]]:
 
 def _gone(manifest: Path, order: Order, folder: Path) -> str:
     return (
-        f"Version {manifest.stem} of '{manifest.parent.name}' was made from answers of {order.settings.function} "
+        f"Version {manifest.stem} of '{manifest.parent.name}' was made from answers of {order.settings.label} "
         f"that are gone from {folder}. Copy them back, or run `gamelearn forget` to have them asked again."
     )
 

@@ -21,6 +21,10 @@ from gamelearn.settings.simulator import SimulatorSettings
 Function = Callable[..., Any]
 
 
+class CallError(InputError):
+    """One call has failed. Others may not."""
+
+
 class Caller:
     """Calls a function in this process."""
 
@@ -37,8 +41,8 @@ class Caller:
 
     def __call__(self, actions: np.ndarray, keywords: Mapping[str, Any]) -> np.ndarray:
         """The payoffs (batch, player) at `actions`."""
-        with _shown(f"The simulator {self.settings.function} failed. Its earlier answers are kept"):
-            answer = self.function(actions.copy(), **deepcopy(keywords))  # it may work in place
+        with _shown(f"The simulator {self.settings.function} failed. Its other answers are kept", CallError):
+            answer = self.function(actions.copy(), **deepcopy(keywords))  # it may change them
         return _payoffs(answer, actions, self.settings)
 
 
@@ -77,7 +81,7 @@ def _payoffs(answer: Any, actions: np.ndarray, settings: SimulatorSettings) -> n
 
 
 @contextmanager
-def _shown(what: str) -> Iterator[None]:
+def _shown(what: str, kind: type[InputError] = InputError) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
@@ -85,4 +89,4 @@ def _shown(what: str) -> Iterator[None]:
         while frames and frames.tb_frame.f_code.co_filename == __file__:
             frames = frames.tb_next
         theirs = "".join(traceback.format_exception(type(error), error, frames))
-        raise InputError(f"{what}.\n\n{theirs.rstrip()}") from error
+        raise kind(f"{what}.\n\n{theirs.rstrip()}") from error

@@ -1,17 +1,31 @@
 """Settings of a user's simulator."""
 
+import json
+import shlex
+from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_serializer, field_validator, model_validator
 
-from gamelearn.settings import limits
+from gamelearn.settings import command_line, limits
 from gamelearn.settings.base import Invalid, Settings
-from gamelearn.settings.fields import Bounds, Names, Pair, Text, each_bound
+from gamelearn.settings.fields import Bounds, Names, Pair, Text, each_bound, plain
+
+OBJECT = "<python>:function"  # stands for a function that is passed itself
 
 
 class SimulatorSettings(Settings):
-    function: str = Field(
-        description="`file.py:name` of a function from actions (batch, player, decision) to (batch, player)."
+    function: str | None = Field(
+        None,
+        description="`file.py:name` of a function from actions (batch, player, decision) to (batch, player).",
+    )
+    command: str | None = Field(
+        None,
+        description="Or a program that reads one file and writes another: `./model {actions} {payoffs}`.",
+    )
+    parameters: dict[str, Any] = Field(
+        default_factory=dict,
+        description="Keyword arguments of the function, or values of `{name}` in the command.",
     )
     players: Names = Field(
         min_length=2,
@@ -24,7 +38,21 @@ class SimulatorSettings(Settings):
         description="`[low, high]`, a pair for each player or each decision, or `player: [low, high]`.",
     )
     samples: int = Field(200, ge=1, le=limits.SAMPLES, description="Joint actions to query.")
-    batch: int = Field(25, ge=1, description="Joint actions in one call. A failed call loses only its own.")
+    batch: int = Field(
+        25, ge=1, description="Joint actions in one call of a function, and the fewest in a job."
+    )
+    timeout: float | None = Field(
+        None,
+        gt=0,
+        le=1e9,
+        description="Seconds for one joint action, after which its call is ended and has failed.",
+    )
+    retries: int | None = Field(
+        None,
+        ge=0,
+        le=1000,
+        description="How often a failed joint action is tried again before it counts as missing.",
+    )
     design: Literal["space_filling", "uniform"] = Field(
         "space_filling", description="How joint actions are chosen."
     )
@@ -35,11 +63,30 @@ class SimulatorSettings(Settings):
 
     @field_validator("function")
     @classmethod
-    def _file_and_name(cls, value: str) -> str:
+    def _file_and_name(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
         file, _, name = (part.strip() for part in value.rpartition(":"))
         if not file or not name.isidentifier():
             raise ValueError(f"expected a file and a function in it, as in `sim.py:payoffs`, not {value!r}.")
         return f"{file}:{name}"
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _words(cls, value: Any) -> Any:
+        value = shlex.join(map(str, value)) if isinstance(value, list | tuple) else value
+        if isinstance(value, str):
+            command_line.split(value)
+        return value
+
+    @field_validator("parameters", mode="before")
+    @classmethod
+    def _empty(cls, value: Any) -> Any:
+        return {} if value is None else value
+
+    @field_serializer("parameters")
+    def _plain(self, value: dict[str, Any]) -> dict[str, Any]:
+        return plain(value)
 
     @field_validator("players", mode="before")
     @classmethod
@@ -54,6 +101,16 @@ class SimulatorSettings(Settings):
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
+        if (self.function is None) == (self.command is None):
+            raise Invalid("function", "give either a `function`, as in `sim.py:payoffs`, or a `command`.")
+        for name, value in self.parameters.items() if self.function != OBJECT else ():
+            try:
+                json.dumps(plain(value), allow_nan=False, sort_keys=True)
+            except (TypeError, ValueError):
+                raise Invalid(
+                    f"parameters.{name}",
+                    f"expected finite numbers, text, or lists or mappings of them, not {value!r:.80}.",
+                ) from None
         if self.samples * len(self.players) * self.decisions > limits.VALUES:
             raise Invalid(
                 "samples", f"{self.samples:,} are past the limit of {limits.VALUES:,} actions in all."
@@ -65,20 +122,35 @@ class SimulatorSettings(Settings):
         return self
 
     @property
+    def label(self) -> str:
+        return self.function or self.command or ""
+
+    @property
     def file(self) -> str:
-        return self.function.rpartition(":")[0]
+        return self.label.rpartition(":")[0]
 
     @property
     def name(self) -> str:
-        return self.function.rpartition(":")[2]
+        return self.label.rpartition(":")[2]
+
+    @property
+    def isolated(self) -> bool:
+        """Whether each joint action is a call of its own, in another process, which may fail."""
+        return bool(self.command or self.timeout or self.retries is not None)
 
     def box(self) -> list[list[Pair]]:
         """The bounds of each player and decision."""
         return each_bound(self.bounds, self.players, self.decisions)
 
     def programs(self) -> list[str]:
-        """The files that are run."""
-        return [self.file]
+        """The function's file, or the files of a command: the program, its script, and those of the workspace."""
+        if not self.command:
+            return [self.file]
+        words = [command_line.filled(word, self.parameters) for word in command_line.split(self.command)]
+        paths = [words[0] if "/" in words[0] else command_line.named_path(words[0], Path())]
+        paths += [command_line.named_path(word, Path()) for word in words[1:]]
+        named = (path for place, path in enumerate(paths) if place < 2 or not Path(path).is_absolute())
+        return [path for path in dict.fromkeys(named) if not Path(path).is_dir()]
 
     def paths(self) -> list[str]:
         """The files or folders whose bytes decide the samples."""

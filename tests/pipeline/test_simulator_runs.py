@@ -1,5 +1,8 @@
 """An answer that was paid for is never lost or bought twice."""
 
+import numpy as np
+import xarray as xr
+
 SIMULATOR = """
 from pathlib import Path
 
@@ -48,3 +51,25 @@ def test_calls_are_announced_and_a_crash_is_logged(project):
     assert "so far" in log
     assert "Segmentation fault" in log
     assert 'sim.py", line 5 in payoffs' in log
+
+
+PROGRAM = """#!/bin/sh
+echo "$3 $(cat "$1" | tr '\\n' ' ')" >> ../../../paid
+test "$(wc -l < ../../../paid)" -eq 5 && sleep 60
+awk -v gain="$3" '{ printf "%.17g\\n", gain * $1 * $1 }' "$1" > "$2"
+"""
+
+
+def test_a_swept_program_that_hangs_once_pays_once(project):
+    (project.root / "model").write_text(PROGRAM)
+    (project.root / "model").chmod(0o755)
+    simulator = {"command": "./model {actions} {payoffs} {gain}", "players": 2, "samples": 20, "timeout": 2}
+    sweep = {"simulator.parameters.gain": [2, 0.5]}
+    project.configure(game=None, oracle=None, simulator=simulator, sweep=sweep, learning_curve=False)
+    assert "40 calls of the simulator will follow" in project.snakemake("--cores", "1")
+    paid = (project.root / "paid").read_text().splitlines()
+    assert len(paid) == len(set(paid)) == 40
+    found = [xr.open_zarr(store) for store in project.stores("samples")]
+    gains = [np.unique((samples.payoff / samples.action**2).round(9)) for samples in found]
+    assert sorted(gain[0] for gain in gains) == [0.5, 2]
+    assert sum(int(samples.payoff.isnull().sum()) for samples in found) == 2
