@@ -19,7 +19,7 @@ class Experiment(StakeSettings):
     game: GameSettings | None = Field(None, description="Source: a generated game.")
     oracle: OracleSettings | None = Field(None, description="How that game is sampled.")
     table: TableSettings | None = Field(None, description="Source: your own table.")
-    simulator: SimulatorSettings | None = Field(None, description="Source: your own function.")
+    simulator: SimulatorSettings | None = Field(None, description="Source: your own function or program.")
     estimator: EstimatorSettings = Field(default_factory=EstimatorSettings, description="How to learn.")
     equilibria: PlaySettings | None = Field(
         default_factory=PlaySettings,
