@@ -30,6 +30,7 @@ from gamelearn.settings.fields import plain
 from gamelearn.settings.simulator import OBJECT, SimulatorSettings
 
 Folder = str | PathLike[str]
+ROUNDING = 1e-9  # of the range of each action
 HOPELESS = (
     20  # failed joint actions in one process after which a simulator that has never answered is given up
 )
@@ -85,8 +86,14 @@ def collect(settings: SimulatorSettings, folder: Folder, seed: int, replicate: i
 
 
 def evaluate(settings: SimulatorSettings, folder: Folder, actions: np.ndarray) -> np.ndarray:
+    """The payoffs at computed points. Rounding moves those with every upgrade, which must not buy them again."""
     with Simulator(settings, folder) as simulator:
-        return simulator.payoffs(actions)
+        width = np.ptp(settings.box(), axis=-1)
+        points = np.array(actions, float).reshape(-1, *width.shape)
+        for path in batches(settings, simulator.folder / "checks"):
+            for asked in read(path)[0]:
+                points[(abs(points - asked) <= ROUNDING * width).all(axis=(1, 2))] = asked
+        return simulator.payoffs(points)
 
 
 class Simulator(ExitStack):

@@ -50,7 +50,9 @@ def test_an_upgrade_and_then_comments_buy_nothing():
     assert query() == 0
     settings = SimulatorSettings.parse(ASKED)
     with np.load(next(Path().glob("data/answers/*/checks/*.npz"))) as checks:
-        found = evaluate(settings, Path("data/answers", simulator_version(settings)), checks["action"])
+        found = evaluate(
+            settings, Path("data/answers", simulator_version(settings)), checks["action"] + 1e-13
+        )
         np.testing.assert_array_equal(found, checks["payoff"])
     assert query(samples=45) == 5
     assert not list(problems(Path()))

@@ -110,6 +110,8 @@ def test_checks_are_cached_and_kept_apart():
     second = simulator.evaluate(settings, kept, points[::-1])
     assert answered() == 3
     assert first[2].tolist() == second[2].tolist() == [16, 6, 4]
+    simulator.evaluate(settings, kept, points[:1] + 1e-6)
+    assert answered() == 4
     with pytest.raises(InputError, match="lacks the answers"):
         simulator.collect(settings, kept, 0, 0)
 
