@@ -1,5 +1,6 @@
 """Edge lists, and the positions of players on a map."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,15 @@ import pandas as pd
 from gamelearn.files.escapes import unprotect
 from gamelearn.files.formats import read_sheet
 from gamelearn.files.numbers import numbers
-from gamelearn.files.sheet import Sheet, key
+from gamelearn.files.sheet import TOTAL, Sheet, folded, key
 
 
 def read_edges(path: Any) -> pd.DataFrame:
     """The columns `source` and `target`, as text, and `share` if the file has it."""
     sheet = read_sheet(path, lambda name: key(name) in ("source", "target", "share"))
+    source, target = (sheet.texts(sheet.require(name)) for name in ("source", "target"))
+    sheet = sheet.keep(~_totals(source, target))
+    _check_spellings(sheet)
     edges = _frame(sheet, ["source", "target"], [] if sheet.find("share") is None else ["share"])
     return edges.assign(**{name: edges[name].map(unprotect) for name in ("source", "target")})
 
@@ -21,7 +25,35 @@ def read_edges(path: Any) -> pd.DataFrame:
 def read_positions(path: Any) -> pd.DataFrame:
     """The columns `player`, as text, `x` and `y`."""
     sheet = read_sheet(path, lambda name: key(name) in ("player", "x", "y"))
+    player, x, y = (sheet.texts(sheet.require(name)) for name in ("player", "x", "y"))
+    sheet = sheet.keep(~_totals(player, np.where((x == "") | (y == ""), "", player)))
     return _frame(sheet, ["player"], ["x", "y"])
+
+
+def _totals(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Rows such as `Total,12` or `Total,`. In `Total,Shell`, and if it has other rows, `Total` is a player."""
+    count = Counter([*first, *second])
+    return np.array(
+        [
+            bool(TOTAL.fullmatch(name)) and (not other or (count[name] == 1 and other.isdecimal()))
+            for name, other in zip(first, second, strict=True)
+        ],
+        bool,
+    )
+
+
+def _check_spellings(sheet: Sheet) -> None:
+    """`A` and `a` are two players if an edge joins them, or if each is both a source and a target."""
+    source, target = (sheet.texts(sheet.require(name)) for name in ("source", "target"))
+    both, edges = set(source) & set(target), set(zip(source, target, strict=True))
+    usual: dict[str, str] = {}
+    for name, _ in Counter([*source, *target]).most_common():
+        other = usual.setdefault(folded(name), name)
+        if other != name and not {name, other} <= both and not {(name, other), (other, name)} & edges:
+            raise sheet.error(
+                f"{name!r} is {other!r} in another spelling. Write it in one way, or rename one of the players.",
+                int(np.argmax((source == name) | (target == name))),
+            )
 
 
 def _frame(sheet: Sheet, names: list[str], values: list[str]) -> pd.DataFrame:

@@ -28,6 +28,8 @@ def _column(values: pd.Series | pd.Index) -> pa.ChunkedArray:
         return pa.chunked_array([np.asarray(values, values.dtype.newbyteorder("="))])
     if values.dtype.kind in "iufb":
         return pa.chunked_array([pa.array(values)])
+    if isinstance(values.dtype, pd.StringDtype):
+        return pa.table({"text": values})["text"].fill_null("")
     try:
         codes, different = pd.factorize(values)
     except TypeError:  # cells that are lists

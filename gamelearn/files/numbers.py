@@ -83,8 +83,8 @@ def _written(sheet: Sheet, column: int, decimal: str | None, cure: str) -> pa.Ch
             "Write all of its numbers in one way.",
             odd[0],
         )
-    mark, thousands = MARKS[decimal]
-    text = pc.replace_substring(pc.replace_substring(text, thousands, ""), mark, ".")
+    text = pc.replace_substring(text, MARKS[decimal][1], "")
+    text = pc.replace_substring(text, ",", ".") if decimal == "comma" else text
     values = pc.cast(pc.utf8_rtrim(text, "%"), pa.float64())
     percent = pc.ends_with(text, "%")
     _check_units(sheet, column, percent.fill_null(False).to_numpy(), np.abs(values.to_numpy()) > 0)

@@ -17,6 +17,8 @@ from gamelearn.errors import InputError
 from gamelearn.settings.base import suggest
 
 INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b")) | dict.fromkeys(map(ord, "\xa0\u202f"), " ")
+WHOLE = re.compile(r"-?\d+[.,]0")
+TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.I)  # in place of a name
 TOP = 100  # the header is among this many first rows
 Wanted = Callable[[str], bool]  # whether a column's name is one that the caller looks for
 
@@ -28,7 +30,13 @@ def key(name: str) -> str:
 
 def tidy(name: str) -> str:
     """A name without what no one can see."""
-    return unicodedata.normalize("NFC", name.translate(INVISIBLE)).strip()
+    plain = name.isascii() and name.isprintable()
+    return (name if plain else unicodedata.normalize("NFC", name.translate(INVISIBLE))).strip()
+
+
+def folded(label: str) -> str:
+    """What is left of a label without its case and the width of its spaces."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def heading(name: str) -> str:
@@ -95,7 +103,7 @@ class Sheet:
             return np.empty(0, np.int32), []
         encoded = pa.chunked_array(_in_threads(pc.dictionary_encode, cells.chunks)).unify_dictionaries()
         texts = [tidy(as_text(value)) for value in encoded.chunk(0).dictionary.to_pylist()]
-        texts = [re.sub(r"^(-?\d+)[.,]0$", r"\1", text) for text in texts] if counts else texts
+        texts = [text[:-2] if WHOLE.fullmatch(text) else text for text in texts] if counts else texts
         positions = {text: at for at, text in enumerate(dict.fromkeys(filter(None, texts)))}
         codes = np.concatenate([chunk.indices.fill_null(len(texts)).to_numpy() for chunk in encoded.chunks])
         if len(positions) < len(texts) or cells.null_count:

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.model.arguments import expect_datasets
 from gamelearn.model.game import Game, from_unit
 from gamelearn.model.schema import Variable, build, join, replicate_of, replicates
 from gamelearn.model.streams import stream
@@ -29,6 +30,7 @@ def query_oracle(game: xr.Dataset, *, seed: int = 0, **settings: Any) -> xr.Data
 
     >>> samples = query_oracle(game, samples=400, sigma=0.3)
     """
+    expect_datasets(game=game)
     chosen = OracleSettings.parse(settings)
     if chosen.samples * game.sizes["player"] * game.sizes["decision"] > limits.VALUES:
         raise InputError(

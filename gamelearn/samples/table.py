@@ -12,12 +12,11 @@ import xarray as xr
 
 from gamelearn.errors import InputError
 from gamelearn.files.formats import is_dataset, read_dataset, read_sheet, within_memory
-from gamelearn.files.sheet import key
+from gamelearn.files.sheet import folded, key
 from gamelearn.model.schema import build
 from gamelearn.samples.dataset import VARIABLES, from_arrays, with_time
 from gamelearn.samples.layouts.choose import layout_of, numeric_by, wanted_by
 from gamelearn.samples.layouts.long import Long
-from gamelearn.samples.layouts.spellings import folded
 from gamelearn.samples.layouts.wide import Wide
 from gamelearn.samples.table_columns import Columns
 from gamelearn.settings.fields import each_bound

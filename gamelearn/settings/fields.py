@@ -75,7 +75,10 @@ def each_bound(bounds: Any, players: list[str], decisions: int) -> list[list[Pai
         for low, high in pairs:
             if low > high:
                 raise ValueError(f"expected [low, high], but {low:g} is above {high:g} for player {name!r}.")
-    if all(low == high for pairs in result for low, high in pairs):  # as from ([0, 0], [1, 1])
+    fixed = all(low == high for pairs in result for low, high in pairs)
+    if (
+        fixed and len(players) == 2 and not isinstance(bounds, dict) and result[0] < result[1]
+    ):  # ([0, 0], [1, 1])
         raise ValueError(
             "no action could vary. Give [low, high] for each player, not all lows and all highs."
         )

@@ -28,6 +28,19 @@ def test_a_no_break_space_makes_no_new_player(saved):
     assert edges.to_dict("list") == {"source": ["Ann Lee", "b"], "target": ["b", "Ann Lee"]}
 
 
+def test_a_total_is_left_out_unless_it_is_a_player(saved):
+    for last in ("Total,2,1", "TOTAL,,1"):
+        edges = read_edges(saved(f"source,target,share\n1,2,0.5\n2,1,0.5\n{last}\n"))
+        assert edges["source"].tolist() == ["1", "2"]
+    assert read_edges(saved("source,target\nTotal,Shell\n"))["source"].tolist() == ["Total"]
+    assert read_positions(saved("player,x,y\nTotal,1,2\nSum,1,\n"))["player"].tolist() == ["Total"]
+
+
+def test_spellings_that_are_clearly_two_players(saved):
+    assert read_edges(saved("source,target\nA,a\n")).values.tolist() == [["A", "a"]]
+    assert read_edges(saved("source,target\nA,b\nb,A\na,b\nb,a\n"))["source"].tolist() == list("Abab")
+
+
 def test_positions(saved):
     positions = read_positions(saved("x,player,y\n1,01,-2.5\n"))
     assert positions.to_dict("records") == [{"player": "01", "x": 1, "y": -2.5}]
@@ -37,6 +50,7 @@ def test_positions(saved):
     ("text", "message"),
     [
         ("from,to\na,b\n", "no column 'source'"),
+        ("source,target\na,b\nb,a\nA,c\n", "row 4: 'A' is 'a' in another spelling"),
         ("source,target\na,b\nc,\n", "row 3: the target is empty"),
         ("source,target,share\na,b,1\na,b,2\n", "row 3.*'a', 'b'"),
     ],

@@ -45,6 +45,12 @@ def test_stata_labels_name_and_order_but_never_replace_numbers(tmp_path, version
     assert list(samples["sample"].values) == phases
 
 
+def test_a_stata_label_that_is_used_twice_costs_no_other_column_its_labels(tmp_path):
+    labels = {"player": {1: "Café", 2: "b"}, "sample": {0: "early", 1: "early"}}
+    TABLE.assign(player=[1, 2] * 12).to_stata(tmp_path / "plays.dta", value_labels=labels)
+    assert_whole(read_table(tmp_path / "plays.dta"))
+
+
 @pytest.mark.parametrize("packing", ["gzip", "bzip2", "xz", None])
 def test_r_files(tmp_path, packing):
     table = TABLE.astype({"player": "category"})

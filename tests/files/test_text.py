@@ -1,6 +1,5 @@
 import csv
 import io
-from unittest.mock import patch
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -27,11 +26,17 @@ def cells(path, content):
         max_size=14,
     )
 )
-def test_the_shortcut_agrees_with_the_parser(tmp_path_factory, pieces):
-    path, content = tmp_path_factory.getbasetemp() / "any.csv", 'a,b,c\n"1",2,3\n' + "".join(pieces)
-    found = cells(path, content)
-    with patch.object(text._Parser, "line_breaks", lambda *_: None):
-        assert found == cells(path, content)
+def test_any_text_is_refused_or_read_as_python_reads_it(tmp_path_factory, pieces):
+    body = '"1",2,3\n' + "".join(pieces)
+    found = cells(tmp_path_factory.getbasetemp() / "any.csv", "a,b,c\n" + body)
+    if not isinstance(found, str):
+        expected = csv.reader(io.StringIO(body, newline=""), skipinitialspace=True)
+        assert filled(zip(*found[0], strict=True)) == filled(expected)
+
+
+def filled(rows):
+    rows = [[cell.replace(" ", "") for cell in [*row, "", "", ""][:3]] for row in rows]
+    return list(filter(any, rows))
 
 
 @QUICK
@@ -49,7 +54,11 @@ def test_what_a_program_writes_comes_back(tmp_path_factory, rows, delimiter, quo
     assert found == ([[row[column] for row in rows] for column in range(3)], [])
 
 
-def test_many_uneven_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "MOST_UNEVEN", 3)
+def test_many_uneven_rows(tmp_path):
     columns, notes = cells(tmp_path / "any.csv", "a,b,c\n" + "1,2,3,\n4,5\n" * 5)
     assert columns == [["1", "4"] * 5, ["2", "5"] * 5, ["3", ""] * 5] and notes[0].startswith("5 row(s) end")
+
+
+def test_a_comment_is_left_out_but_not_a_numbered_name(tmp_path):
+    columns, _ = cells(tmp_path / "any.csv", "a,b,c\n# so far, so good\n#1,2\n")
+    assert filled(zip(*columns, strict=True)) == [["#1", "2", ""]]

@@ -38,5 +38,7 @@ def test_a_simulators_bounds_are_always_pairs():
         return SimulatorSettings.parse({"function": "sim.py:f", "players": 2, "bounds": bounds})
 
     assert settings([[1, 2], [3, 4]]).box() == settings(([1, 2], [3, 4])).box() == [[(1, 2)], [(3, 4)]]
+    assert settings([1, 1]).box() == [[(1, 1)]] * 2
+    assert settings({"0": [0, 0], "1": [1, 1]}).box() == [[(0, 0)], [(1, 1)]]
     with pytest.raises(InputError, match="not all lows and all highs"):
         settings(([0, 0], [1, 1]))

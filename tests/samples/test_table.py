@@ -100,6 +100,12 @@ SAVED = {
     "quotes within cells": text(long().assign(note="x"))
     .replace(",x", ',5" or 6"', 3)
     .replace(",x", ',"a" b'),
+    "commas in headings": text(long().assign(**{"cost, net, EUR": 1.5, "x, y, z": 2}), sep=";", decimal=","),
+    "indented quotes": " " + text(quoting=csv.QUOTE_ALL).replace("\n", "\n "),
+    "a title that lists the columns": '"By week, sample, player, action, payoff"\n' + text(),
+    "bars in a cell": text(long().assign(tags="a|b|c|d|e|f|g")),
+    "a footnote of two lines": text() + '"Source: us,\nand them"\n',
+    "pasted JSON": text(long().assign(note='{\n"a":1,\n"b":2,\n"c":3,\n"d":4,\n"e":5\n}')),
     "title with an open quote": '"Plays\n' + text(),
     "mixed line ends": text().replace("\n", "\r\n", 20),
     "a name in another case": text().replace("\n0,Café", "\n0,CAFÉ").replace("\n5,NA", "\n5,na"),
@@ -222,6 +228,8 @@ WRONG = {
     r"row 10: a quote": with_notes({8: '"', 9: '"'}),
     r"row 48: a quote": with_notes({46: '"big'}),
     r"row 11: a quote": with_notes({9: '"', 30: '"'}).replace(",", ", "),
+    r"row 47: a quote": with_notes({45: '"big'}).replace(",x", ""),
+    r"row 12: a quote": text().replace("\n2,Café", '\n2,"Café').replace("\n4,Café", '\n4,Café"'),
     r"row 1: a quote": with_notes({30: '5"'}).replace("note", '"note'),
     r"row 5: '€5.50' in column 'payoff' is in another unit than '\$5.50' in row 3": text(
         long().assign(payoff=["1", "$5.50", "€0", "€5.50"] * 12)

@@ -1,19 +1,17 @@
 """What the layouts share: rows that name a sample, and cells on which rows must agree."""
 
-import re
 from collections.abc import Callable
 
 import numpy as np
 
 from gamelearn.errors import InputError
 from gamelearn.files.order import by_time
-from gamelearn.files.sheet import Sheet, key
+from gamelearn.files.sheet import TOTAL, Sheet, key
 from gamelearn.samples.layouts.spellings import unify
 from gamelearn.settings.table import TableSettings
 
 Reader = Callable[[int], np.ndarray]  # a column's values, NaN where missing
 Labels = tuple[np.ndarray, list[str]]  # each row's position among the labels, and those
-TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.I)  # in place of a sample's name
 
 
 class Layout:

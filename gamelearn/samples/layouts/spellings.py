@@ -1,13 +1,8 @@
 """Labels that are one name in several spellings."""
 
-from unicodedata import normalize
-
 import numpy as np
 
-
-def folded(label: str) -> str:
-    """What is left of a label without its case and the width of its spaces."""
-    return " ".join(normalize("NFKC", label).casefold().split())
+from gamelearn.files.sheet import folded
 
 
 def unify(
@@ -17,11 +12,11 @@ def unify(
 
     Two spellings stay apart if they occur side by side: in rows that agree in the columns `others`.
     """
+    if len(set(map(folded, labels))) == len(labels):
+        return codes, labels, []
     groups: dict[str, list[int]] = {}
     for at, label in enumerate(labels):
         groups.setdefault(folded(label), []).append(at)
-    if len(groups) == len(labels):
-        return codes, labels, []
     ends = np.cumsum(np.bincount(codes + 1, minlength=len(labels) + 1))
     rows = np.split(np.argsort(codes, kind="stable"), ends[:-1])[1:]  # of each label
     usual = np.arange(len(labels))

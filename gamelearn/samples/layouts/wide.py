@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn.files.order import by_name
-from gamelearn.files.sheet import Sheet, key
+from gamelearn.files.sheet import Sheet, folded, key
 from gamelearn.samples.layouts.base import Layout, Reader, required
-from gamelearn.samples.layouts.spellings import folded
 from gamelearn.settings.table import TableSettings
 
 SEPARATED = (r"{}\s*[(\[](.+)[)\]]", r"{}\s*[\s_.:-](.+)", r"(.+?)[\s_.:-]\s*{}")
