@@ -11,6 +11,7 @@ from gamelearn.analysis.detectable import told
 from gamelearn.errors import InputError
 from gamelearn.estimate.learn import learn
 from gamelearn.graph.scores import same_replicate
+from gamelearn.model.arguments import expect_datasets
 from gamelearn.model.basis import DEFAULT_ORDER, Basis
 from gamelearn.model.game import Game
 from gamelearn.model.parallel import parallel_map
@@ -62,6 +63,7 @@ def certify(game: xr.Dataset, samples: xr.Dataset, estimate: xr.Dataset, sigma: 
 
     >>> certify(game, samples, learn(samples, method="lasso"), sigma=0.3)["witness"].mean()
     """
+    expect_datasets(game=game, samples=samples)
     sigma = OracleSettings.parse({"sigma": sigma}).sigma
     parts = [
         _certify(same_replicate(game, one), one, same_replicate(estimate, one), sigma)
@@ -77,6 +79,7 @@ def theory_penalty(
 
     >>> estimate = learn(samples, method="lasso", penalty=theory_penalty(game, samples, sigma=0.3))
     """
+    expect_datasets(game=game, samples=samples)
     sigma = OracleSettings.parse({"sigma": sigma}).sigma
     lasso = EstimatorSettings.parse({"method": "lasso", "basis": basis, "order": order})
     one, *more = replicates(samples)

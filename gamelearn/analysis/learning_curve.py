@@ -9,6 +9,7 @@ from gamelearn.analysis.detectable import detectable, told
 from gamelearn.errors import InputError
 from gamelearn.estimate.learn import learn
 from gamelearn.graph.scores import same_replicate
+from gamelearn.model.arguments import expect_datasets
 from gamelearn.model.schema import Variable, build, join, names, replicate_of, replicates
 from gamelearn.model.streams import stream
 
@@ -45,6 +46,7 @@ def learning_curve(samples: xr.Dataset, estimate: xr.Dataset | None = None, **se
     >>> curve = learning_curve(samples, estimate)
     >>> print(curve["explanation"].item())
     """
+    expect_datasets(samples=samples)
     estimate = learn(samples, **settings) if estimate is None else estimate
     parts = [_curve(one, same_replicate(estimate, one), settings) for one in replicates(samples)]
     return join(parts, "replicate")

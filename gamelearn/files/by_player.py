@@ -10,7 +10,7 @@ from gamelearn.errors import InputError
 from gamelearn.files.escapes import unprotect
 from gamelearn.files.formats import read_sheet
 from gamelearn.files.numbers import numbers
-from gamelearn.files.sheet import key
+from gamelearn.files.sheet import Sheet, key
 from gamelearn.settings.base import suggest
 from gamelearn.settings.play import StakeSettings
 
@@ -25,7 +25,7 @@ def read_owners(owners: Any, players: Sequence[str] | np.ndarray) -> tuple[np.nd
         pairs = [(player, owner) for owner, owned in (owners or {}).items() for player in owned]
     else:
         sheet = read_sheet(owners, lambda name: key(name) in ("player", "owner"))
-        columns = (map(unprotect, sheet.texts(sheet.require(name))) for name in ("player", "owner"))
+        columns = (map(unprotect, sheet.texts(at)) for at in (_who(sheet), sheet.require("owner")))
         pairs = [(player, owner) for player, owner in zip(*columns, strict=True) if owner]
     owner_of: dict[str, str] = {}
     for player, owner in pairs:
@@ -35,7 +35,9 @@ def read_owners(owners: Any, players: Sequence[str] | np.ndarray) -> tuple[np.nd
     return pd.factorize(np.array([owner_of.get(player, player) for player in players], object))
 
 
-def read_baseline(baseline: Any, players: Sequence[str] | np.ndarray, decisions: Sequence[Any]) -> np.ndarray:
+def read_baseline(
+    baseline: Any, players: Sequence[str] | np.ndarray, decisions: Sequence[Any] | np.ndarray
+) -> np.ndarray:
     """Actions (player, decision), NaN where none is given. `decisions` are their labels.
 
     `baseline` is None, one action for all, `{player: action}`, an array over players, or a table: `player`,
@@ -81,16 +83,19 @@ def positions(named: Iterable[Any], players: Sequence[str] | np.ndarray, where: 
     return [position[str(name)] for name in named]
 
 
+def _who(sheet: Sheet) -> int:
+    """The column of players, which may have the user's own name if it comes first."""
+    return sheet.find("player") or 0
+
+
 def _table(source: Any, decisions: list[str]) -> Mapping[str, list[float]]:
     wanted = {"player", "decision", "action", "baseline", *map(key, decisions)}
     sheet = read_sheet(source, lambda name: key(name) in wanted)
-    who = list(map(unprotect, sheet.texts(sheet.require("player"))))
+    who = list(map(unprotect, sheet.texts(_who(sheet))))
     column = next((at for at in map(sheet.find, ("baseline", "action")) if at is not None), None)
     if len(decisions) == 1:
         only = column is None and len(sheet.header) == 2  # whatever it is called
-        column = (
-            1 - sheet.require("player") if only else sheet.require("action") if column is None else column
-        )
+        column = 1 - _who(sheet) if only else sheet.require("action") if column is None else column
         cells = [([0] * len(who), numbers(sheet, column))]
     elif column is None:
         cells = [([at] * len(who), numbers(sheet, sheet.require(name))) for at, name in enumerate(decisions)]

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from xml.sax.saxutils import escape, quoteattr
@@ -37,6 +37,37 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     ) as file:
         table.head(0).to_csv(file, index=False, lineterminator="\n")
         table.to_csv(file, index=False, header=False, lineterminator="\n", quoting=quoting)
+
+
+def actions_table(play: xr.Dataset, names: Mapping[str, Any] | None = None) -> pd.DataFrame:
+    """The advice of `decide`: a row for each player and decision. What the samples do not support is empty.
+
+    `names` are the settings of the user's table, whose names for players and actions are used.
+    """
+    first, names, columns = play.isel(equilibrium=0, drop=True), names or {}, {}
+    for name, prefix in (("baseline", "baseline_"), ("equilibrium", ""), ("team_optimum", "team_")):
+        stated = first.get(prefix + "supported", True) & (first["is_equilibrium"] if not prefix else True)
+        columns[name] = first.get(prefix + "action", first["action"] + np.nan).where(
+            stated | (name == "baseline")
+        )
+        for side in ("low", "high") * (name != "baseline"):
+            ends = first.get(prefix + "action_interval")
+            columns[f"{name}_{side}"] = (
+                columns[name] + np.nan if ends is None else ends.sel(bound=side, drop=True).where(stated)
+            )
+    advice = first.get("advice", xr.DataArray("team optimum"))
+    columns["advice"] = xr.where(
+        advice == "team optimum", first["team_action"], columns["baseline"].where(advice == "baseline")
+    )
+    described = {name: first[name] for name in ("owner", "decision_name") if name in first}
+    table = xr.Dataset(described | columns).to_dataframe(["replicate", "player", "decision"])
+    table = table[first["action"].notnull().values.ravel()].reset_index()
+    if "decision_name" in table:
+        table["decision"] = table.pop("decision_name")
+    elif play.sizes["decision"] == 1:
+        table["decision"] = names.get("action", ["action"])[0]
+    own = {key: protect(names[key]) for key in ("player", "decision") if names.get(key, key) not in table}
+    return table.drop(columns="replicate" if play.sizes["replicate"] == 1 else []).rename(columns=own)
 
 
 def to_networkx(estimate: xr.Dataset, *, replicate: int | None = None) -> "nx.DiGraph":

@@ -1,5 +1,6 @@
 """Payoffs of a game at given actions."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -7,24 +8,35 @@ import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.model.arguments import expect_datasets
 from gamelearn.model.controls import control_effects
-from gamelearn.model.game import Game
+from gamelearn.model.game import Game, to_unit
 from gamelearn.model.schema import names, replicates
+from gamelearn.model.uncertainty import Uncertainty
+
+# By which shares of its observed range an action may lie outside it:
+REACH = 0.1  # and count as at its end
+FAR = 1.0  # and still get payoffs, with a warning
 
 Data = TypeVar("Data", xr.Dataset, xr.DataArray)
 
 
-def predict(estimate: xr.Dataset, actions: Any) -> xr.DataArray:
+def predict(estimate: xr.Dataset, actions: Any, *, interval: bool = False) -> xr.DataArray:
     """The payoffs of a learned or true game, over `sample` and `player`.
 
     `actions` is an array (sample, player[, decision]), a data frame with a column for each player, a
-    DataArray, or a samples dataset; labelled players are matched by name. An action beyond the bounds counts
-    as the nearest bound. The result has a `replicate` dimension if `actions` has, or the estimate has several.
+    DataArray, or a samples dataset; labelled players are matched by name. The result has a `replicate`
+    dimension if `actions` has, or the estimate has several.
+
+    An action beyond the bounds counts as the nearest bound. From a tenth of the observed range beyond that range there
+    is a warning, and from a whole range on the payoffs that depend on it are NaN. With `interval`, the result has
+    the coordinates `low` and `high`, a 90% interval of the mean payoff, and `supported`.
 
     Controls are taken at their mean, unless `actions` is a samples dataset that has them. Where a table
     was read with `log`, actions and payoffs are in the table's own units; but the samples themselves (or their
     `action`) hold logarithms, and get payoffs that compare with theirs.
     """
+    expect_datasets(estimate=estimate)
     payoffs = over_actions(estimate, actions, _payoffs, "payoff", "predicted payoff")
     if "control_mean" in estimate and isinstance(actions, xr.Dataset):
         effects = [
@@ -32,13 +44,51 @@ def predict(estimate: xr.Dataset, actions: Any) -> xr.DataArray:
         ]
         payoffs.values += np.reshape(effects, payoffs.shape)
     given = actions["action"] if isinstance(actions, xr.Dataset) else actions
-    if estimate.attrs.get("log_payoff") and not getattr(given, "attrs", {}).get("log_payoff"):
-        payoffs.values = np.exp(payoffs.values)
-    return payoffs
+    logged = estimate.attrs.get("log_payoff") and not getattr(given, "attrs", {}).get("log_payoff")
+    units = np.exp if logged else np.asarray
+    if interval:
+        margins = over_actions(estimate, actions, _margins, "margin", "").values
+        ends = np.moveaxis(units(payoffs.values[..., None] + margins[..., :2]), -1, 0)
+        more = {"low": ends[0], "high": ends[1], "supported": margins[..., 2] > 0}
+        payoffs = payoffs.assign_coords({name: (payoffs.dims, value) for name, value in more.items()})
+    return payoffs.copy(data=units(payoffs.values))
 
 
 def _payoffs(estimate: xr.Dataset, actions: np.ndarray) -> np.ndarray:
     game = Game.from_dataset(estimate)
+    actions, beyond = _as_fitted(estimate, game, actions)
+    if (beyond > REACH).any():
+        player = game.players[np.unravel_index(beyond.argmax(), beyond.shape)[1]]
+        warnings.warn(
+            f"{np.sum(beyond > REACH):,} action(s) lie outside the range in which the game is known, most of all one "
+            f"of player {player!r}. Payoffs there are a guess or, if far outside, NaN.",
+            stacklevel=4,
+        )
+    return game.payoffs(np.where(beyond > FAR, np.nan, actions))
+
+
+def _margins(estimate: xr.Dataset, actions: np.ndarray) -> np.ndarray:
+    """(sample, player, 3): what to add to each payoff for the ends of its interval, and whether it is supported."""
+    if "payoff_sd" not in estimate:
+        raise InputError(
+            "interval: only an estimate has one. If release 0.1 made this one, `learn` it again."
+        )
+    game = Game.from_dataset(estimate)
+    model, (actions, beyond) = Uncertainty(estimate, game), _as_fitted(estimate, game, actions)
+    t, step, parts = (
+        to_unit(np.where(beyond > REACH, np.nan, actions), game.knots),
+        max(1, 2**16 // len(game.players)),
+        [],
+    )
+    for start in range(0, len(t), step):
+        errors = model.errors(model.at(t[start : start + step]))
+        allowed = (model.constraints.excess(model.actions(t[start : start + step])) > 0).sum(axis=1) == 0
+        parts.append(np.dstack([model.margins(errors), (model.excess(errors) <= 0) & allowed]).swapaxes(0, 1))
+    return np.concatenate(parts)
+
+
+def _as_fitted(estimate: xr.Dataset, game: Game, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The actions on the scale of the fit, and by which share of their range they lie outside it."""
     if (logged := np.array(estimate.attrs.get("log_action", 0), bool)).any():
         raw, actions = actions, np.where(logged, np.log(np.maximum(actions, 1e-300)), actions)
         inside = [
@@ -48,10 +98,13 @@ def _payoffs(estimate: xr.Dataset, actions: np.ndarray) -> np.ndarray:
             raise InputError(
                 "actions: these look like logarithms. Give the table's own units, or the samples."
             )
+    low, high = np.moveaxis(
+        estimate["action_range"].values[0] if "action_range" in estimate else game.knots[..., [0, -1]], -1, 0
+    )
     if "action_range" in estimate:  # an action that never varied does not matter, so it may be missing
-        low, high = np.moveaxis(estimate["action_range"].values[0], -1, 0)
         actions = np.where(np.isnan(actions) & (low == high), low, actions)
-    return game.payoffs(actions)
+    beyond = np.maximum(low - actions, actions - high) / np.where(high > low, high - low, np.nan)
+    return actions, np.nan_to_num(beyond)
 
 
 def _matching(given: Data, estimate: xr.Dataset) -> Data:
@@ -76,7 +129,8 @@ def over_actions(
         labels.append(one["replicate"].item())
         values.append(function(one, _matching(given, one).transpose("sample", "player", "decision").values))
     coords = {"replicate": labels, "sample": given["sample"].values, "player": names(estimate)}
-    result = xr.DataArray(np.stack(values), coords, tuple(coords), name, {"long_name": long_name})
+    dims = (*coords, "part")[: values[0].ndim + 1]
+    result = xr.DataArray(np.stack(values), coords, dims, name, {"long_name": long_name})
     return result if "replicate" in given.dims or len(labels) > 1 else result.squeeze("replicate", drop=True)
 
 

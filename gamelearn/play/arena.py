@@ -1,5 +1,6 @@
 """Players who each maximise their field: the moves from which every search is made."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +27,20 @@ class Arena:
         """Where each owner moves alone, and finds the others at `t`."""
         return Arena(self.basis, self.region, self.space.levels, self.objectives.frozen(self.terms(t)))
 
+    def within(self, limits: np.ndarray) -> "Arena":
+        """Where decisions also keep to `limits` (player, decision, 2)."""
+        region, levels = self.region.copy(), self.space.levels
+        region[..., :2] = np.clip(limits, region[..., :1], region[..., 1:2])
+        levels = np.where((levels >= region[..., :1]) & (levels <= region[..., 1:2]), levels, np.nan)
+        return Arena(self.basis, region, np.sort(levels), self.objectives)
+
+    def shocked(self, shocks: np.ndarray) -> "Arena":
+        """With these added to the players' own terms."""
+        arena, objectives = copy(self), copy(self.objectives)
+        arena.objectives, objectives.own = objectives, objectives.own + shocks
+        objectives.links = objectives.links._replace(own=objectives.own)
+        return arena
+
     @cached_property
     def work(self) -> float:
         """Roughly the multiplications in a sweep. Effort is budgeted in these, never by the clock."""
@@ -46,7 +61,9 @@ class Arena:
         return self.at(rng.random(self.region.shape[:2]))
 
     def project(self, t: np.ndarray) -> np.ndarray:
-        t = project(self.region, t)
+        return self.on_levels(project(self.region, t))
+
+    def on_levels(self, t: np.ndarray) -> np.ndarray:
         if (discrete := self.space.counts > 0).any():
             t[discrete] = nearest(self.space.levels[discrete], t[discrete])
         return t
@@ -95,7 +112,7 @@ class Walk:
             self.gap[:] = 1
         if self._rng:  # in a fixed order, n players who share a sum would need n² sweeps
             self._rng.shuffle(self.state.order)
-        links, steps = links._replace(scale=links.scale * arena.moves), np.full(len(t), steps, float)
+        links, steps = links._replace(scale=arena.scale * arena.moves), np.full(len(t), steps, float)
         kernels.sweep(self.space, links, coupling, self.state, steps, precision, scratch(self.space))
         return bool(self.gap.max() < precision)
 

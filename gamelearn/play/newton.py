@@ -10,10 +10,11 @@ NUDGE = 1e-7  # of finite differences
 KRYLOV = 50  # most directions in one step
 
 
-def newton(arena: Arena, t: np.ndarray, steps: int = 12) -> np.ndarray | None:
+def newton(arena: Arena, t: np.ndarray, rough: bool = False) -> np.ndarray | None:
     """A point near `t` from which no projected gradient leads away, or None. It may be no equilibrium.
 
     The Jacobian is never formed, since a shared sum makes it dense. Decisions with levels stay as they are.
+    If `rough`, it is wherever a few steps lead.
     """
     t, region, discrete = arena.project(t), arena.region.copy(), arena.space.counts > 0
     region[discrete, :2] = t[discrete, None]
@@ -35,8 +36,8 @@ def newton(arena: Arena, t: np.ndarray, steps: int = 12) -> np.ndarray | None:
         return gmres(jacobian, right, rtol=1e-4, restart=KRYLOV, maxiter=1)[0].reshape(t.shape)
 
     now = residual(t)
-    for _ in range(steps):
-        if np.abs(now).max() < 1e-14:
+    for _ in range(3 if rough else 12):
+        if np.abs(now).max() < (1e-5 if rough else 1e-14):
             break
         step = direction(t, now)
         for length in (1, 0.3, 0.05):
@@ -46,4 +47,4 @@ def newton(arena: Arena, t: np.ndarray, steps: int = 12) -> np.ndarray | None:
                 break
         else:
             break
-    return t if np.abs(now).max() < 1e-9 else None
+    return t if rough or np.abs(now).max() < 1e-9 else None

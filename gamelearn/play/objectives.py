@@ -39,18 +39,22 @@ class Objectives:
 
         # A pair links each of its sides that the payer's owner controls.
         player, other, payer = (np.concatenate(self.pairs[ends, :]) for ends in ([1, 2], [2, 1], [0, 0]))
-        block, squares = np.r_[np.arange(len(blocks)), ~np.arange(len(blocks))], blocks**2
+        unit = max(np.abs(self.own).max(), np.abs(blocks).max(initial=0)) or 1.0  # or squares could overflow
+        block, squares = np.r_[np.arange(len(blocks)), ~np.arange(len(blocks))], (blocks / unit) ** 2
         energy = np.r_[squares.sum(axis=2), np.pad(squares.sum(axis=1), ((0, 0), (1, 0)))]
         used = np.flatnonzero((owner[player] == owner[payer]) & energy[:, 1:].any(axis=1))
         used = used[np.argsort(player[used], kind="stable")]
-        self.player, self.payer, total = player[used], payer[used], self.own**2
+        self.player, self.payer, total = player[used], payer[used], (self.own / unit) ** 2
         np.add.at(total, self.player, energy[used])
         if sums := self.sums:
-            total += np.sum(sums.coefficient**2, axis=(1, 3))
-            sizes = sums.rows(np.sum(sums.coefficient**2, axis=(2, 3)), sums.sum_inside, 2)
+            total += np.sum((sums.coefficient / unit) ** 2, axis=(1, 3))
+            sizes = sums.rows(np.sum((sums.coefficient / unit) ** 2, axis=(2, 3)), sums.sum_inside, 2)
             np.add.at(total, sums.member, sizes[sums.inside, None] * sums.weight**2)
         self.matters = total @ (game.basis.degrees > 0) > TIE**2 * total.sum(axis=1, keepdims=True)
-        start, scale = np.searchsorted(self.player, np.arange(players + 1)), np.sqrt(total[:, 1:].sum(axis=1))
+        start, scale = (
+            np.searchsorted(self.player, np.arange(players + 1)),
+            unit * np.sqrt(total[:, 1:].sum(axis=1)),
+        )
         self.links = Links(self.own, scale, start, other[used], block[used], np.ones(len(used)), blocks)
         none, no_sums = np.empty(0, np.int64), np.empty((players, 0), np.int64)
         self._uncoupled = Coupling(

@@ -11,9 +11,11 @@ import xarray as xr
 from gamelearn.errors import InputError
 from gamelearn.files.by_player import positions, read_owners
 from gamelearn.model.game import Game, from_unit, to_unit
+from gamelearn.model.predict import REACH
 from gamelearn.model.status import CANNOT_TELL, FAILED
+from gamelearn.model.uncertainty import Uncertainty
 from gamelearn.play import team
-from gamelearn.play.arena import Arena, project
+from gamelearn.play.arena import MOST_STARTS, Arena, project
 from gamelearn.play.objectives import Objectives
 from gamelearn.play.space import TIE
 
@@ -24,8 +26,8 @@ PLAYS, HELD, INDIFFERENT, CONSTANT, UNKNOWN = (
     "constant action",
     "unknown payoff",
 )
+ESTIMATE_STARTS = 4  # for all but the smallest
 OWNER_STARTS = 8  # most starts of the search for an owner's best response
-REACH = 0.1  # share of its observed range by which a held action may lie outside it
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +43,13 @@ class Problem:
     owners: np.ndarray
     log_action: np.ndarray  # (decision,): the game is of the action's logarithm
     log_payoff: bool
+    typical: np.ndarray  # (player, decision)
+    open_end: np.ndarray  # (player, decision, 2): actions may go on past this limit
+    uncertainty: Uncertainty | None  # none for a true game
+    judged: bool  # whether it is known what the samples support; release 0.1 kept no record of them
 
     @classmethod
-    def from_dataset(cls, dataset: xr.Dataset, owners: Any = None) -> Self:
+    def from_dataset(cls, dataset: xr.Dataset, owners: Any = None, uncertain: bool = True) -> Self:
         """From a game or an estimate of one replicate."""
         game = Game.from_dataset(dataset)
         known = np.isfinite(game.own).all(axis=1)
@@ -51,16 +57,24 @@ class Problem:
             status = dataset["status"].values.ravel()
             scored = np.isfinite(dataset["r2"].values.ravel()) if "r2" in dataset else False
             known &= (status != FAILED) & ((status != CANNOT_TELL) | scored)  # else there is no fit
-        ends = game.knots[..., [0, -1]]
-        if "action_range" in dataset:
-            seen = (
-                dataset["action_range"].squeeze("replicate").transpose("player", "decision", "bound").values
-            )
-            ends = np.where(np.isnan(seen), ends.mean(axis=-1, keepdims=True), seen)
-        limits = np.moveaxis(to_unit(np.moveaxis(ends, -1, 0), game.knots), 0, -1)
-        logs = np.array(dataset.attrs.get("log_action", 0), bool), bool(dataset.attrs.get("log_payoff"))
-        held, levels = np.full(limits.shape[:2], np.nan), np.empty((*limits.shape[:2], 0))
-        return cls(game, limits, known, held, levels, *read_owners(owners, game.players), *logs)
+
+        def unit(name: str, default: np.ndarray) -> np.ndarray:
+            """A variable over (player, decision, ...), in unit coordinates."""
+            values = dataset[name].values[0] if name in dataset else default
+            return np.moveaxis(to_unit(np.moveaxis(values, (0, 1), (-2, -1)), game.knots), (-2, -1), (0, 1))
+
+        limits, kept = (
+            np.nan_to_num(unit("action_range", game.knots[..., [0, -1]]), nan=0.5),
+            "payoff_sd" in dataset,
+        )
+        return cls(
+            game, limits, known, np.full(limits.shape[:2], np.nan), unit("action_level", limits[..., :1] + np.nan),
+            *read_owners(owners, game.players),
+            np.array(dataset.attrs.get("log_action", 0), bool), bool(dataset.attrs.get("log_payoff")),
+            np.nan_to_num(unit("typical_action", from_unit(limits.mean(axis=-1), game.knots)), nan=0.5),
+            dataset["open_end"].values[0] if kept else np.zeros(limits.shape, bool),
+            Uncertainty(dataset, game) if kept and uncertain else None, kept or "status" not in dataset,
+        )  # fmt: skip
 
     def holding(self, hold: Mapping[Any, Any] | None, where: str = "hold") -> Self:
         """The same problem with some players' actions fixed."""
@@ -93,11 +107,19 @@ class Problem:
                 )
         return replace(self, held=self.unit(actions))
 
-    def refitted(self, other: "Problem") -> Self:
-        """The same limits and holds, in another fit's game."""
-        limits = np.stack([other.unit(self.actions(self.limits[..., side])) for side in (0, 1)], axis=-1)
-        held = other.unit(self.actions(self.held))
-        return replace(self, game=other.game, limits=limits, known=self.known & other.known, held=held)
+    def starts(self, arena: Arena) -> int:
+        """By default. An estimate's error soon outweighs what a longer search would find."""
+        return (
+            min(arena.starts, max(MOST_STARTS // self.held.size, ESTIMATE_STARTS))
+            if self.uncertainty
+            else arena.starts
+        )
+
+    def outside(self, actions: np.ndarray) -> np.ndarray:
+        """Which actions lie so far past the limits that the game says nothing of them."""
+        low, high = (self._raw(self.limits[..., side]) for side in (0, 1))
+        margin = REACH * (high - low) + 1e-9 * (np.abs(low) + np.abs(high))
+        return ~((self._user(low - margin) <= actions) & (actions <= self._user(high + margin)))
 
     @cached_property
     def roles(self) -> np.ndarray:
@@ -118,13 +140,22 @@ class Problem:
     def team(self) -> Arena:
         return self._arena(np.zeros_like(self.owner))
 
+    @cached_property
+    def unlimited(self) -> Arena:
+        """Like `arena`, up to the bounds."""
+        region = self.arena.region.copy()
+        region[(self.limits[..., 0] < self.limits[..., 1]) & np.isnan(self.held), :2] = 0, 1
+        arena = Arena(self.game.basis, region, self.levels, self.arena.objectives)
+        arena.moves = self.known & np.isnan(self.held[:, 0])  # also one that the fit leaves indifferent
+        return arena
+
     def _arena(self, owner: np.ndarray) -> Arena:
-        """A decision stays mid-range unless it matters to the owner and its player's payoff is known."""
+        """A decision stays typical unless it matters to the owner and its player's payoff is known."""
         objectives = Objectives(self.game, self.known, owner, self.log_payoff)
         matters = objectives.matters
         region = np.zeros((*self.held.shape, 4))
         region[..., :2] = self.limits
-        middle = self.limits.mean(axis=-1)
+        middle = self.typical
         if self.game.ball:
             low, high = np.moveaxis(self.game.knots[..., [0, -1]] / self.game.budget, -1, 0)
             region[..., 2], region[..., 3] = low, high - low
@@ -158,10 +189,8 @@ class Problem:
             state = arena.respond(t, fine=True)
             return state.best, np.where(state.gain > TIE * arena.scale, state.gain, 0.0)
         alone = arena.frozen(t)
-        best = team.optimum(alone, min(OWNER_STARTS, alone.starts), near=[t])
-        before, after = team.totals(alone, t)[self.owner], team.totals(alone, best)[self.owner]
-        gain = np.where(after - before > TIE * np.abs(before), after - before, 0.0)
-        return best, np.log1p(gain / np.maximum(before, 1e-300)) if self.log_payoff else gain
+        best = team.optimum(alone, min(OWNER_STARTS, self.starts(alone)), near=[t])
+        return best, team.gains(alone, t, best)
 
     def regrets(self, t: np.ndarray, gain: np.ndarray | None = None) -> np.ndarray:
         """What each player's owner gains by its best response; NaN if the player is held or its payoff unknown."""
@@ -169,6 +198,10 @@ class Problem:
         if self.log_payoff:
             gain = self.pooled(np.nan_to_num(self.payoffs(t))) * np.expm1(gain)
         return np.where(self.known & np.isnan(self.held[:, 0]), gain, np.nan)
+
+    def stakes(self, t: np.ndarray) -> np.ndarray:
+        """What a unit on the fitted scale is worth of each payoff."""
+        return self.payoffs(t) if self.log_payoff else np.ones(len(t))
 
     def pooled(self, values: np.ndarray) -> np.ndarray:
         """For each player, the sum over its owner's players."""

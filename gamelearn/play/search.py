@@ -28,6 +28,7 @@ class Point:
     is_equilibrium: bool
     stable: bool = False
     isolated: bool = True
+    objection: str = ""  # why the samples do not support it: a key of `results.OBJECTIONS`
 
     @property
     def worst(self) -> float:
@@ -42,7 +43,7 @@ def find(
     They are sorted by largest regret; among equals the stable come first, then those of greater total payoff.
     """
     arena = problem.arena
-    starts = starts or arena.starts
+    starts = starts or problem.starts(arena)
     given = [arena.project(t) for t in near] + [arena.at(share) for share in (0.5, 0.0, 1.0)][: starts - 1]
 
     def explore(k: int) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -50,7 +51,9 @@ def find(
         start = given[k] if k < len(given) else arena.random(rng)
         end, settled = play_out(arena, start, rng)
         # From the start itself, Newton's method may also reach an equilibrium that repels play.
-        direct = newton(arena, start) if k <= len(near) or k * start.size <= SMALL else None
+        direct = (
+            newton(arena, start) if k <= len(near) or k * start.size <= min(SMALL, starts**2 / 2) else None
+        )
         return end, [end if settled else _polished(arena, end)] + ([] if direct is None else [direct])
 
     ends, candidates = zip(*parallel_map(explore, range(len(near) + starts), "equilibria"), strict=True)
@@ -58,7 +61,7 @@ def find(
     if not found:
         ranked = sorted(ends, key=lambda t: arena.respond(t).gain.max())[: max(1, starts // 4)]
         if arena.work < TINY:  # the least regret may lie far from where play goes
-            ranked += [arena.random(stream(seed, "least regret", k)) for k in range(starts // 2)]
+            ranked += [arena.random(stream(seed, "least regret", k)) for k in range(starts // 2 - 2)]
         ends = tuple(parallel_map(lambda t: descend(problem, t), ranked, "least regret"))
         found = _equilibria(arena, [_polished(arena, t) for t in ends])
     if not found:
@@ -135,7 +138,7 @@ def descend(problem: Problem, t: np.ndarray) -> np.ndarray:
         rise = arena.objectives.pull_back(
             terms, weight * (arena.terms(best) - terms)
         ) - weight * arena.fields(t)
-        slope = arena.slopes(t, rise)
+        slope = arena.slopes(t, rise / regret.max())
         momentum, energy = 0.6 * momentum + 0.4 * slope, 0.8 * energy + 0.2 * slope**2
         t = arena.project(t - length * momentum / (np.sqrt(energy) + 1e-300))
     return best_t

@@ -13,6 +13,7 @@ from gamelearn.model.parallel import parallel_map
 from gamelearn.model.streams import stream
 from gamelearn.play.arena import ROUGH, Arena, Walk
 from gamelearn.play.newton import newton
+from gamelearn.play.space import TIE
 
 COOLING = np.linspace(0.5, 0.02, 20)  # shocks to the fields, as shares of their size
 
@@ -46,6 +47,13 @@ def totals(arena: Arena, t: np.ndarray) -> np.ndarray:
     return np.bincount(
         objectives.owner, np.exp(payoffs) * objectives.known if objectives.reweighted else payoffs
     )
+
+
+def gains(arena: Arena, t: np.ndarray, moved: np.ndarray) -> np.ndarray:
+    """For each player, what its owner gains by the move, on the scale on which payoffs were fitted."""
+    before, after = (totals(arena, each)[arena.objectives.owner] for each in (t, moved))
+    gain = np.where(after - before > TIE * np.abs(before), after - before, 0.0)
+    return np.log1p(gain / np.maximum(before, 1e-300)) if arena.objectives.reweighted else gain
 
 
 def climb(arena: Arena, t: np.ndarray, precision: float = ROUGH) -> np.ndarray:

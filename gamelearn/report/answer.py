@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from gamelearn.report import advice
 from gamelearn.report.subject import SETTLED, Subject
 from gamelearn.report.words import count, label, number, payoff_name, percent, setting
-
-SCENARIOS = 3  # that are put in words
 
 
 def headline(subject: Subject) -> str:
@@ -35,7 +34,7 @@ def answer(subject: Subject) -> dict[str, str]:
         "Fit": _fit(subject),
     }
     if (play := subject.play) is not None:
-        topics |= {"Equilibrium": _equilibrium(play), "Team optimum": _team(play), "What if": _what_if(play)}
+        topics = {"Check": advice.check(play)} | topics | advice.topics(play)
     if subject.certificate is not None:
         topics["Guarantees"] = _guarantees(subject.certificate)
     return {topic: text for topic, text in topics.items() if text}
@@ -110,54 +109,6 @@ def _sweep(metrics: pd.DataFrame, keys: list[str]) -> str:
     return f"{start} runs from {show(means.min())} ({low}) to {show(means.max())} ({high})."
 
 
-def _equilibrium(play: xr.Dataset) -> str:
-    first = play.isel(replicate=0, equilibrium=0)
-    if not np.isfinite(first["total"].item()) or not first["is_equilibrium"].item():
-        return ""  # the verdict is among the doubts
-    where = "At the first," if play.sizes["equilibrium"] > 1 else "At the equilibrium,"
-    text = f"{first['verdict'].item()} {where} the total payoff is {_measured(first, 'total')}."
-    if "true_regret" in first and np.isfinite(regret := first["true_regret"].values).any():
-        text += (
-            f" In the true game, the most that a player gains by leaving it is {number(np.nanmax(regret))}."
-        )
-    return text
-
-
-def _team(play: xr.Dataset) -> str:
-    first = play.isel(replicate=0, equilibrium=0)
-    gain, total = first["team_gain"].item(), first["total"].item()
-    if not np.isfinite(gain):
-        return ""
-    if gain <= 1e-6 * np.nansum(np.abs(first["payoff"].values)):
-        return f"Acting together would gain nothing over {_baseline(first)}."
-    text = f"Acting together would raise the total payoff over {_baseline(first)} by {_measured(first, 'team_gain')}"
-    # A percentage of a total means something only where payoffs do not cancel.
-    text += (
-        f", or {number(100 * gain / total)}%."
-        if np.nanmin(first["payoff"].values) >= 0 and total > 0
-        else "."
-    )
-    anarchy = first["price_of_anarchy"].item()
-    return text + (
-        f" The price of anarchy is {number(anarchy, 3 if anarchy > 1.01 else 5)}."
-        if np.isfinite(anarchy)
-        else ""
-    )
-
-
-def _what_if(play: xr.Dataset) -> str:
-    first, parts = play.isel(replicate=0, equilibrium=0), []
-    scenarios = play["scenario"].values.tolist() if "scenario" in play.dims else []
-    for position, name in enumerate(scenarios[:SCENARIOS]):
-        one = first.isel(scenario=position)
-        if np.isfinite(one["what_if_gain"].item()):
-            parts.append(
-                f"“{label(name)}” would change the total payoff by {_measured(one, 'what_if_gain')}."
-            )
-    more = len(scenarios) - SCENARIOS
-    return " ".join(parts + ([f"There are {len(scenarios):,} scenarios in all."] if more > 0 else []))
-
-
 def _guarantees(certificate: xr.Dataset) -> str:
     witness, certified, signs = (
         percent(certificate[name].values.mean()) for name in ("witness", "certified", "sign_recovery")
@@ -166,17 +117,3 @@ def _guarantees(certificate: xr.Dataset) -> str:
         f"The lasso provably has no false coefficient for {witness} of players, and provably every sign "
         f"right for {certified}. In fact every sign is right for {signs}."
     )
-
-
-def _baseline(first: xr.Dataset) -> str:
-    return "that equilibrium" if first["is_equilibrium"].item() else "the point of least regret"
-
-
-def _measured(point: xr.Dataset, name: str) -> str:
-    """A total or a gain, with its interval and its check."""
-    asides, checked = [], name.replace("total", "true_total").replace("gain", "true_gain")
-    if f"{name}_interval" in point and np.isfinite(ends := point[f"{name}_interval"].values).all():
-        asides.append(f"90% interval {number(ends[0])} to {number(ends[1])}")
-    if checked in point and np.isfinite(point[checked].item()):
-        asides.append(f"{number(point[checked].item())} in the {point['checked_in'].item()}")
-    return number(point[name].item()) + (f" ({'; '.join(asides)})" if asides else "")

@@ -7,13 +7,13 @@ import xarray as xr
 
 from gamelearn.model.schema import names
 from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED
+from gamelearn.report.points import points
 from gamelearn.report.subject import SETTLED, Subject
-from gamelearn.report.words import count, label, number, percent, some
+from gamelearn.report.words import count, label, percent, some
 
 LOW_R2 = 0.5
 LOW_CONFIDENCE = 0.9
 REASONS = 3  # different reasons that are spelled out for one status
-MISPREDICTED = 0.5  # error of a predicted gain, relative to it
 
 Doubts = Iterator[tuple[str, str]]  # a kind and a sentence
 
@@ -42,7 +42,8 @@ def _of_replicate(subject: Subject) -> Doubts:
         yield from _play(subject.play.isel(replicate=0, equilibrium=0))
     if table := subject.result.manifest["settings"].get("table"):
         if subject.play is not None and not table.get("bounds"):
-            yield from _at_the_edge(subject.action_range, subject.play)
+            open_end = subject.estimate["open_end"].values[0] if "open_end" in subject.estimate else True
+            yield from _at_the_edge(subject.action_range, open_end, subject.play)
         observed = (
             "Unless the actions in this table were set at random, edges are predictive rather than causal: "
             "a common cause can make one, and play may not settle where predicted."
@@ -106,32 +107,22 @@ def _fit(subject: Subject) -> Doubts:
 
 
 def _play(first: xr.Dataset) -> Doubts:
-    if not first["is_equilibrium"].item() or not np.isfinite(first["total"].item()):
-        yield "equilibrium", first["verdict"].item()
+    if (
+        not (verdict := first["verdict"].item()).startswith("Cannot tell")
+        and not first["is_equilibrium"].item()
+    ):
+        yield "equilibrium", verdict
     if "scenario" in first.dims and len(
         lost := first["scenario"].values[~first["what_if_is_equilibrium"].values]
     ):
         yield "scenario", f"No pure equilibrium was found in {count(len(lost), 'scenario')} ({some(lost)})."
-    if "team_true_gain" in first:
-        predicted, checked = first["team_gain"].item(), first["team_true_gain"].item()
-        rounding = 1e-6 * np.nansum(np.abs(first["payoff"].values))
-        if abs(checked - predicted) > MISPREDICTED * abs(predicted) + rounding:
-            yield "check", (
-                f"The team optimum was predicted to gain {number(predicted)}, but gains {number(checked)} "
-                f"in the {first['checked_in'].item()}."
-            )  # fmt: skip
-    if (
-        "team_gain_interval" in first
-        and first["team_gain_interval"].values[0] < 0 < first["team_gain"].item()
-    ):
-        yield "gain", "The interval of the team optimum's gain includes zero."
 
 
-def _at_the_edge(ends: np.ndarray, play: xr.Dataset) -> Doubts:
+def _at_the_edge(ends: np.ndarray, open_end: np.ndarray | bool, play: xr.Dataset) -> Doubts:
     """Where the data end, and no bound says that actions must."""
     places = {"equilibrium": play["action"].values[0, 0], "team optimum": play["team_action"].values[0]}
-    for place, action in places.items():
-        room = np.abs(action[..., None] - ends).min(axis=-1)
+    for place, action in list(places.items())[not points(play)[0].supported :]:
+        room = np.where(open_end, np.abs(action[..., None] - ends), np.inf).min(axis=-1)
         if len(pressed := names(play)[(room < 1e-6 * np.ptp(ends, axis=-1)).any(axis=1)]):
             yield f"edge of {place}", (
                 f"The {place} puts {_players(pressed.tolist())} at the edge of the actions that were "

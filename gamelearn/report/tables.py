@@ -92,12 +92,14 @@ def player_table(subject: Subject) -> Table:
 
 def point_table(play: xr.Dataset) -> Table:
     every, rows = points(play), []
+    gain = "gain_over_baseline" if "baseline_action" in play else "gain"
     further = [point for point in every if not point.prefix][POINTS:]
     for point in every:
         if point.prefix or not further or point.position < further[0].position:
-            rows.append(_point_row(point))
+            rows.append(_point_row(point, gain, every[0].supported or gain != "gain"))
     meanings = {
-        "gain": "total payoff less that of the first row",
+        "gain": f"total payoff less that of the {'first row' if gain == 'gain' else 'baseline'}",
+        "supported": "the samples pin the payoffs down there; otherwise nothing is predicted",
         "regret": "the most that any one player gains by moving alone",
         "stable": play["stable"].long_name,
         "checked total": f"in the {play['checked_in'].item()}; likewise the other checked columns",
@@ -109,7 +111,9 @@ def action_table(play: xr.Dataset, ends: np.ndarray) -> Table:
     """The first equilibrium and the team optimum, and the actions of the first scenarios."""
     first, *others = points(play)
     decisions = play["decision"].values
-    columns: dict[str, Any] = {"player": names(play)}
+    columns: dict[str, Any] = {"player": names(play)} | (
+        {"owner": play["owner"].values[0]} if "owner" in play else {}
+    )
     noise = 1e-4 * np.ptp(ends, axis=-1)  # or 0 would show as 4.88e-5
     for point in [first, *[point for point in others if point.prefix][:4]]:
         action = np.where(np.abs(point.get("action")) < noise, 0, point.get("action"))
@@ -123,7 +127,7 @@ def action_table(play: xr.Dataset, ends: np.ndarray) -> Table:
             )
             columns[f"{point.name}: {what}"] = action[:, d]
         if point.prefix != "what_if_":
-            columns[f"{point.name}: payoff"] = point.get("payoff")
+            columns[f"{point.name}: payoff"] = point.stated("payoff")
     if len(set(role := play["role"].values[0])) > 1:
         columns["role"] = role
     return _table(pd.DataFrame(columns), {})
@@ -149,21 +153,26 @@ def score_table(subject: Subject) -> Table:
     return _table(metrics[[name for name in shown if name in metrics]], {})
 
 
-def _point_row(point: Point) -> dict[str, Any]:
-    def largest(variable: str) -> float:
-        return float(np.fmax.reduce(point.get(variable), axis=None))
+def _point_row(point: Point, gain: str, has_origin: bool) -> dict[str, Any]:
+    def largest(values: np.ndarray) -> float:
+        return float(np.fmax.reduce(values, axis=None))
 
-    ends, stable = point.get("gain_interval"), point.get("stable")
+    def word(flag: np.ndarray) -> str:
+        return MISSING if flag.dtype != bool else "yes" if flag else "no"
+
+    unknown = 0 if has_origin else np.nan
+    ends = point.stated(f"{gain}_interval") + unknown
     return {
         "point": point.name,
-        "stable": MISSING if stable.dtype != bool else "yes" if stable else "no",
-        "total": point.get("total").item(),
-        "gain": point.get("gain").item(),
+        "supported": word(point.get("supported")),
+        "stable": word(point.get("stable")) if point.supported else MISSING,
+        "total": point.stated("total").item(),
+        "gain": point.stated(gain).item() + unknown,
         "90% interval": " to ".join(map(number, ends)) if np.isfinite(ends).all() and ends.any() else "",
-        "regret": largest("regret"),
+        "regret": largest(point.stated("regret")),
         "checked total": point.get("true_total").item(),
-        "checked gain": point.get("true_gain").item(),
-        "checked regret": largest("true_regret"),
+        "checked gain": point.get(f"true_{gain}").item(),
+        "checked regret": largest(point.get("true_regret")),
     }
 
 

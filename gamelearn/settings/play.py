@@ -53,7 +53,7 @@ class SearchSettings(Settings):
         None,
         ge=1,
         le=10_000,
-        description="Starting points of each search: by default 48 for small games, down to 2.",
+        description="Starting points of each search: by default 2 to 48, by the size of the game.",
     )
 
 
@@ -66,7 +66,7 @@ class PlaySettings(SearchSettings):
         None,
         ge=0,
         le=1_000,
-        description="Refits behind the intervals: by default 12 for small games, down to 4, and none past about 2,500 players.",
+        description="Has no effect: intervals come from the estimate alone.",
     )
     check_in_simulator: bool = Field(
         False, description="Ask the simulator for the payoffs at the points found, one call for each."

@@ -128,7 +128,7 @@ def test_twins_and_poor_fits_are_cautions(stored):
     assert "R² is below 0.5 for player noisy" in text
 
 
-def test_an_equilibrium_at_the_end_of_the_data_is_a_caution_unless_that_is_a_bound(run):
+def test_an_equilibrium_at_the_end_of_the_data_is_a_guess_unless_that_is_a_bound(run):
     x = np.random.default_rng(0).uniform(1, 2, (60, 2))
     rows = pd.MultiIndex.from_product([range(60), ["eager", "content"]], names=["sample", "player"])
     y = np.stack([x[:, 0] * x[:, 1], -((x[:, 1] - 1.5) ** 2)], axis=1)
@@ -142,4 +142,22 @@ def test_an_equilibrium_at_the_end_of_the_data_is_a_caution_unless_that_is_a_bou
                 learning_curve=False,
             )
         )
-        assert ("The equilibrium puts player eager at the edge" in text) == (bounds is None)
+        assert (
+            ("Cannot tell where play settles" in text)
+            == ("the total payoff is" not in text)
+            == (bounds is None)
+        )
+        assert ("The team optimum puts 2 players" in text or "player eager at the edge" in text) == (
+            bounds is None
+        )
+
+
+def test_a_failed_check_comes_first_and_a_check_overrules(stored, ring, ring_estimate):
+    def summarised(simulate):
+        play = gamelearn.decide(ring_estimate, ring, baseline=0.5, simulate=simulate)
+        return told(stored({"samples": ring, "estimate": ring_estimate, "equilibria": play}))
+
+    assert "samples. Check The simulator returned no payoff" in summarised(lambda x: np.nan * x[..., 0])
+    text = summarised(lambda x: -((x[..., 0] - 0.5) ** 2) - 9)
+    assert "samples. Check At the" in text and "Keep the baseline: in the simulator" in text
+    assert "stable" not in text and "anarchy" not in text

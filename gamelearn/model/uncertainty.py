@@ -1,0 +1,239 @@
+"""How far each fitted payoff may be from the truth, at any joint action. docs/decisions.md has the model.
+
+A player's residuals are regressed on polynomials of the *inputs* of its payoff: its own decisions, its strongest
+neighbours' decisions, its aggregates, and one sum that stands for all its edges. The posterior is the error.
+"""
+
+from dataclasses import replace
+from functools import cache
+from itertools import combinations, product
+
+import numpy as np
+import xarray as xr
+
+from gamelearn.model.aggregates import Aggregates
+from gamelearn.model.constraints import Constraints
+from gamelearn.model.game import Game, from_unit, to_unit
+from gamelearn.model.parallel import parallel_map
+
+Z90 = 1.6449  # half the width of a 90% interval, in standard errors
+SINGLES = 8  # neighbours' decisions that are inputs of their own
+DECAY = 0.6  # of a coefficient's prior sd with each degree
+PINNED = 0.15  # an error of this many payoff sd pins a payoff down,
+USUAL = 0.95  # and so does one that is no larger than at this share of the samples, each left out in turn
+POWERS = 7
+
+
+class Uncertainty:
+    """Errors are in units of `spread`, the payoff's sd. Arrays run over (player, ..., point)."""
+
+    def __init__(self, estimate: xr.Dataset, game: Game) -> None:
+        def array(name: str) -> np.ndarray:
+            return estimate[name].values[0]
+
+        players, decisions, _ = game.knots.shape
+        self.game, self.spread = game, array("payoff_sd")
+        strength = np.nan_to_num(array("strength")) * (game.source >= 0) / self.spread[:, None]
+        ranked = np.argsort(-strength, axis=1, kind="stable")[:, : max(SINGLES // decisions, 2)]
+        source, strength = (np.take_along_axis(each, ranked, 1) for each in (game.source, strength))
+        # The inputs that are single terms: of whom, and which.
+        self.player = np.c_[np.arange(players), np.maximum(source, 0)].repeat(decisions, axis=1)
+        self.term = np.tile(1 + np.arange(decisions), 1 + source.shape[1])
+        self.sums = _sums(game)
+        used = self.sums.weight.any(axis=(2, 3)) | self.sums.loading.any(axis=2)
+        size = np.c_[
+            np.ones((players, decisions)), np.minimum(2 * strength, 1).repeat(decisions, axis=1), used
+        ]
+        self.used = size[..., None] > 0
+        self.products = _products(decisions, self.player.shape[1], size.shape[1])
+
+        t = array("reference_action").astype(float)
+        self._logged = np.array(estimate.attrs.get("log_action", 0), bool)
+        self.constraints = Constraints(self.actions(t), array("reference_failed"))
+        typical = np.nan_to_num(to_unit(array("typical_action"), game.knots), nan=0.5)
+        self.samples = t = np.where(np.isnan(t), typical, t)
+        self.middle, self.stretch = (
+            np.zeros((players, size.shape[1], 1)),
+            np.ones((players, size.shape[1], 1)),
+        )
+        step = max(1, 2**21 // (players * game.basis.size))
+        inputs = np.concatenate(
+            [self.at(t[k : k + step]).astype(np.float32) for k in range(0, len(t), step)], 2
+        )
+        low, high = inputs.min(axis=2, keepdims=True), inputs.max(axis=2, keepdims=True)
+        self.middle, self.stretch = (low + high) / 2, 2 / np.where(high - low > 1e-6, high - low, np.inf)
+
+        first, power, _, own_power = self.products
+        prior = size[:, first] * DECAY ** np.maximum(power + own_power - 2, 0)
+        residual, effective, overfit = (
+            array("reference_residual").T,
+            array("effective_samples"),
+            array("overfit"),
+        )
+
+        def fit(part: slice) -> tuple[np.ndarray, ...]:
+            scaled = (inputs[part] - self.middle[part]) * self.stretch[part].astype(float)
+            return _posterior(
+                self.features(scaled), prior[part], residual[part], effective[part], overfit[part]
+            )
+
+        step = max(1, 2**19 // (len(first) * len(t)))
+        parts = parallel_map(fit, [slice(k, k + step) for k in range(0, players, step)], "uncertainty")
+        # root (player, 1 + draw, feature) gives the error's mean, then its loadings on independent standard normals.
+        self.root, self.limit, self.lacking, self.noise = (
+            np.concatenate(each) for each in zip(*parts, strict=True)
+        )
+        shocks = np.nan_to_num(residual) / np.sqrt(np.nansum(residual**2, axis=1, keepdims=True) + 1e-30)
+        common = np.sum(shocks.sum(axis=0) ** 2) / max(np.sum(shocks**2), 1e-30) - 1
+        self.correlation = float(np.clip(common / max(players - 1, 1), 0, 1))  # of two players' residuals
+
+    def actions(self, t: np.ndarray) -> np.ndarray:
+        actions = from_unit(t, self.game.knots)
+        return np.exp(actions, out=actions, where=self._logged)
+
+    def at(self, t: np.ndarray) -> np.ndarray:
+        """From unit actions (point, player, decision) to inputs (player, input, point): -1 to 1 in the samples."""
+        terms = np.ascontiguousarray(np.moveaxis(self.game.basis(t), 0, -1))
+        inputs = np.concatenate([terms[self.player, self.term], self.sums.levels(terms)], axis=1)
+        return np.where(self.used, (inputs - self.middle) * self.stretch, 0)  # even if an action is missing
+
+    def alone(self, inputs: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """The inputs if each player alone took the unit actions `own` (player or 1, point, decision)."""
+        moved, count = inputs.repeat(own.shape[1], axis=2), own.shape[2]
+        terms = self.game.basis(own)[..., 1 : 1 + count].swapaxes(1, 2)
+        moved[:, :count] = (terms - self.middle[:, :count]) * self.stretch[:, :count]
+        return moved
+
+    def features(self, inputs: np.ndarray) -> np.ndarray:
+        first, power, own, own_power = self.products
+        powers = _powers(inputs)
+        return powers[:, first, power] * powers[:, own, own_power]
+
+    def errors(self, inputs: np.ndarray) -> np.ndarray:
+        """(player, 1 + draw, point)"""
+        return (self.root @ self.features(inputs).astype(np.float32)).astype(float)
+
+    def excess(self, errors: np.ndarray) -> np.ndarray:
+        """(player, point): the log of the error's size over the most that pins a payoff down."""
+        return np.log(np.sum(errors**2, axis=1) / self.limit[:, None] ** 2 + 1e-30) / 2
+
+    def slopes(self, inputs: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+        """At one point, the gradient (player, input) of each player's amounts·features, in the unscaled inputs."""
+        first, power, own, own_power = self.products
+        powers, each = _powers(inputs)[..., 0], np.eye(inputs.shape[1])
+        slopes = (amounts * power * powers[:, first, power - 1] * powers[:, own, own_power]) @ each[first]
+        slopes += (amounts * own_power * powers[:, first, power] * powers[:, own, own_power - 1]) @ each[own]
+        return slopes * self.stretch[..., 0]
+
+    def margins(self, errors: np.ndarray) -> np.ndarray:
+        """(player, point, 2): what to add to a payoff for its 90% interval."""
+        return _around(errors[:, 0], np.linalg.norm(errors[:, 1:], axis=1)) * self.spread[:, None, None]
+
+    def total_margins(self, errors: np.ndarray) -> np.ndarray:
+        """Likewise for a sum of payoffs, from errors (player, 1 + draw) in the payoffs' units.
+
+        What the model lacks is much the same for all players, so it adds up instead of averaging out.
+        """
+        size = np.abs(errors).max() or 1.0
+        sd = size * np.linalg.norm(errors[:, 1:] / size, axis=1)
+        return _around(errors[:, 0].sum(), np.hypot(self._summed(sd), sd @ self.lacking))
+
+    def noise_margin(self, weights: np.ndarray) -> float:
+        """How far noise moves one sample's weighted sum of payoffs, 9 times in 10."""
+        return Z90 * self._summed(weights * self.noise * self.spread)
+
+    def _summed(self, sd: np.ndarray) -> float:
+        return np.hypot(
+            np.sqrt(1 - self.correlation) * np.hypot.reduce(sd), np.sqrt(self.correlation) * sd.sum()
+        )
+
+
+def _around(mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """It always holds the fitted value."""
+    return np.stack([np.minimum(mean - Z90 * sd, 0), np.maximum(mean + Z90 * sd, 0)], axis=-1)
+
+
+def _posterior(
+    features: np.ndarray, prior: np.ndarray, residual: np.ndarray, effective: np.ndarray, overfit: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    seen, residual = ~np.isnan(residual), np.nan_to_num(residual).astype(float)
+    rows = np.maximum(seen.sum(axis=1), 1)
+    inside = np.where(rows > 2, np.sum(residual**2, axis=1) / rows, 1) + 1e-12
+    outside = overfit * inside
+    noise, share = (
+        np.sqrt(inside * outside),
+        np.maximum(effective, 1) / rows,
+    )  # a fit errs as much less as more
+
+    columns = features * prior[..., None] * seen[:, None]
+    precision = columns @ columns.swapaxes(1, 2) * (share / noise)[:, None, None]
+    ridge = 1 + 1e-13 * np.trace(precision, axis1=1, axis2=2)
+    root = np.linalg.inv(np.linalg.cholesky(precision + ridge[:, None, None] * np.eye(prior.shape[1])))
+    loadings = root @ columns
+    pulled = (loadings @ residual[..., None] * (share / noise)[:, None, None]).swapaxes(1, 2)
+    variance = np.sum(loadings**2, axis=1)
+    leverage = np.minimum(variance * (share / noise)[:, None], 0.999)
+    left = np.sum((residual - (pulled @ loadings)[:, 0]) ** 2, axis=1) / np.maximum(
+        rows - leverage.sum(axis=1), 1
+    )
+
+    # As much again as the polynomials find is taken to be missing, and the fit has errors beyond their span.
+    found, mean = (
+        np.maximum(inside - left * (1 + np.sqrt(2 * leverage.sum(axis=1)) / rows), 0),
+        variance.sum(axis=1) / rows + 1e-30,
+    )
+    widening = np.maximum(np.maximum(outside - noise, mean) + found, mean) / mean
+    usual = np.sort(variance / (1 - leverage), axis=1)[
+        np.arange(len(rows)), -1 - (rows * (1 - USUAL)).astype(int)
+    ]
+    bias = pulled @ root / np.sqrt(np.maximum(share, 1))[:, None, None]  # the kept rows are noisier than all
+    root = np.concatenate([bias, root * np.sqrt(widening)[:, None, None]], axis=1) * prior[:, None]
+    limit = np.maximum(np.sqrt(2 * widening * usual), PINNED)
+    return root.astype(np.float32), limit, np.sqrt(found / (widening * mean)), np.sqrt(noise)
+
+
+def _sums(game: Game) -> Aggregates:
+    """The game's aggregates, after the one sum of each player's neighbours' terms that its edges follow best."""
+    players, slots, size, _ = game.coefficient.shape
+    edges = np.nan_to_num(game.coefficient) * (game.source >= 0)[..., None, None]
+    edges /= np.abs(edges).max(axis=(1, 2, 3), keepdims=True, initial=1e-300)
+    leading = np.linalg.eigh(np.einsum("psac,psbc->pab", edges, edges, optimize=True))[1][..., -1]
+    given, more = game.aggregates, game.aggregates.member.shape[1:] if game.aggregates else (0, 0)
+    member = np.full((players, 1 + more[0], max(slots, more[1])), -1)
+    weight = np.zeros((*member.shape, size))
+    member[:, 0, :slots], weight[:, 0, :slots, 1:] = game.source, np.einsum("pa,psac->psc", leading, edges)
+    ends = np.tile([-1.0, 1.0], (*member.shape[:2], 1))
+    sums = Aggregates(
+        member,
+        weight,
+        ends[..., :0],
+        ends,
+        np.zeros((*member.shape[:2], size, 1)),
+        np.empty((0, players, size)),
+    )
+    if not given:
+        return sums
+    member[:, 1:, : more[1]], weight[:, 1:, : more[1]], ends[:, 1:] = given.member, given.weight, given.range
+    return replace(sums, loading=np.pad(given.loading, ((0, 0), (1, 0), (0, 0))), shared=given.shared)
+
+
+@cache
+def _products(decisions: int, singles: int, inputs: int) -> np.ndarray:
+    """(4, feature): each is a power of an input times a power of an own decision."""
+    own, one = range(decisions), decisions == 1
+    found = [(0, 0, 0, 0)] + [(d, power, 0, 0) for d in own for power in range(1, POWERS if one else 5)]
+    found += [(d, a, e, b) for d, e in combinations(own, 2) for a, b in ((1, 1), (1, 2), (2, 1))]
+    for other in range(decisions, inputs):
+        degree, own_degree = (2, 1) if other < singles else (5, 2 if one else 1)
+        found += [(other, power, 0, 0) for power in range(1, degree + 1)]
+        powers = product(range(1, degree), own, range(1, own_degree + 1))
+        found += [(other, power, d, b) for power, d, b in powers if power + b <= degree]
+    return np.array(found).T
+
+
+def _powers(inputs: np.ndarray) -> np.ndarray:
+    """(player, input, power, point)"""
+    powers = np.ones((*inputs.shape[:2], POWERS, inputs.shape[2]))
+    for power in range(1, POWERS):
+        np.multiply(powers[:, :, power - 1], inputs, out=powers[:, :, power])
+    return powers

@@ -1,0 +1,105 @@
+"""How sure one point is: the game is solved again around it, under draws of the payoffs' errors."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from gamelearn.model.streams import stream
+from gamelearn.model.uncertainty import Z90
+from gamelearn.play import support, team
+from gamelearn.play.arena import Arena, Walk
+from gamelearn.play.newton import newton
+from gamelearn.play.problem import PLAYS, Problem
+
+DRAWS = 20
+REGRET = 0.1  # most that a supported equilibrium may leave, as a share of what the own action moves
+LEAST_SPAN = 0.5  # of the payoff's sd: an own action that moves less is judged as if it moved this much
+
+
+class Draws:
+    def __init__(self, problem: Problem, arena: Arena, t: np.ndarray) -> None:
+        assert problem.uncertainty
+        self.problem, self.arena, self.t, self.model = problem, arena, t, problem.uncertainty
+        self.inputs, self.terms = self.model.at(t[None]), arena.terms(t)
+
+    @cached_property
+    def local(self) -> Arena:
+        """Where no decision goes further than the samples can follow it."""
+        return self.arena.within(support.reach(self.problem, self.t))
+
+    @cached_property
+    def shocks(self) -> np.ndarray:
+        """(draw, player, term): errors as fields, whole in the own action and as tangents in the owner's others."""
+        model, basis, rng = self.model, self.arena.basis, stream(0, "errors")
+        nodes = (1 + np.cos(np.pi * rng.random((4 * basis.size, basis.decisions)))) / 2
+        own = model.features(model.alone(self.inputs, nodes[None])) @ np.linalg.pinv(basis(nodes)).T
+        normal = rng.standard_normal((len(own), DRAWS // 2, own.shape[1]), np.float32)
+        weights = self.arena.objectives.weights(self.terms)[:, None]
+        amounts = model.root[:, :1] + np.concatenate([normal, -normal], axis=1) @ model.root[:, 1:]
+        amounts = amounts * (model.spread * self.problem.known)[:, None, None]
+        shocks = (amounts @ own).swapaxes(0, 1)
+        if self.arena.objectives.joint.any():
+            inputs, others = (
+                support.Inputs(self.problem, self.arena),
+                np.arange(self.inputs.shape[1]) >= basis.decisions,
+            )
+            for shock, amount in zip(shocks, amounts.swapaxes(0, 1), strict=True):
+                shock += inputs.fields(model.slopes(self.inputs, amount) * weights * others) / np.maximum(
+                    weights, 1e-3
+                )
+        shocks[..., 0] -= np.sum(shocks * self.terms, axis=2)
+        return shocks
+
+    def regrets(self, arena: Arena) -> np.ndarray:
+        """For each player, on the fitted scale, what its owner's regret stays below 9 times in 10."""
+        joint = arena.objectives.joint.any()
+        gains = [
+            team.gains(one, self.t, team.climb(one, self.t, 1e-2)) if joint else one.respond(self.t).gain
+            for one in self._shocked(arena.frozen(self.t) if joint else arena)
+        ]
+        return np.quantile(gains, 0.9, axis=0)
+
+    def objection(self) -> str:
+        """Why the samples do not support this as an equilibrium, or the empty string."""
+        problem, arena, t = self.problem, self.arena, self.t
+        fields, weights = arena.fields(t), arena.objectives.weights(self.terms)
+        span = np.maximum(
+            np.ptp(fields @ arena.space.grid_terms, axis=1), LEAST_SPAN * self.model.spread * weights
+        )
+        plays, outward = problem.roles == PLAYS, arena.slopes(t, fields)[..., None] * [-1, 1]
+        pressed = problem.open_end & (np.abs(t[..., None] - problem.limits) < 1e-9)
+        if (pressed & (outward > REGRET * span[:, None, None]))[plays].any():
+            return "beyond"
+        if not support.pinned(problem, t):
+            return "far"
+        span = problem.pooled(span) / (problem.pooled(weights) if problem.log_payoff else 1)
+        return "noisy" if (self.regrets(self.local) > REGRET * span)[problem.known].any() else ""
+
+    def moves(self, stable: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The 90% interval (player, decision, 2) of where the point lies, and each payoff's optimism.
+
+        A search goes where the errors are positive. Optimism is how much, in the mean, that adds to a payoff.
+        """
+        ends = []
+        for one in self._shocked(self.local):
+            walk = Walk(one, self.t)
+            settled = stable and walk.settle(8, precision=1e-3)
+            exact = (
+                None
+                if settled or (stable and one.objectives.joint.all())
+                else newton(one, self.t, rough=True)
+            )
+            ends.append(walk.t if exact is None else exact)
+        terms = np.array([self.arena.terms(t) for t in ends])
+        optimism = np.einsum("dpt,dpt->p", self.shocks, terms - terms.mean(axis=0)) / DRAWS
+        mean, margin = np.mean(ends, axis=0), Z90 * np.std(ends, axis=0)
+        low, high = (
+            np.maximum(mean - margin, self.arena.region[..., 0]),
+            np.minimum(mean + margin, self.arena.region[..., 1]),
+        )
+        low, high = (self.arena.on_levels(t) for t in (np.minimum(low, self.t), np.maximum(high, self.t)))
+        return np.stack([low, high], axis=-1), np.maximum(optimism, 0)
+
+    def _shocked(self, arena: Arena) -> Iterator[Arena]:
+        return (arena.shocked(shock) for shock in self.shocks)

@@ -1,0 +1,136 @@
+"""Which joint actions the samples support, and the best of them for a team."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+
+from gamelearn.play import team
+from gamelearn.play.arena import Arena, nearest, project
+from gamelearn.play.problem import Problem
+from gamelearn.play.sums import Sums
+
+FIRMNESS = (3.0, 300.0)  # of the penalty on leaving the support, in turn
+MARGIN = 0.03  # by which that penalty starts inside it
+STEPS = 40  # of each descent
+
+
+def pinned(problem: Problem, t: np.ndarray) -> bool:
+    """Whether the samples pin down every known payoff at this point. A true game needs none."""
+    return bool(problem.known.any()) and _excess(problem, t) <= 0
+
+
+def team_optimum(
+    problem: Problem, starts: int | None, seed: int, near: Sequence[np.ndarray] = ()
+) -> np.ndarray:
+    """The point of greatest total payoff among those that the samples support."""
+    arena = problem.team
+    best = team.optimum(arena, starts or problem.starts(arena), seed, near)
+    if not problem.uncertainty or not problem.known.any() or pinned(problem, best):
+        return best
+    safe = [arena.project(problem.typical), *near]
+    found = [_Descent(problem).run(t) for t in (best, safe[0])]
+    if not any(pinned(problem, t) for t in found):  # as with levels that must keep a relation
+        safe += sorted(
+            map(arena.project, problem.uncertainty.samples[:256]), key=lambda t: -team.totals(arena, t)[0]
+        )[:32]
+    return max(found + safe, key=lambda t: (-max(_excess(problem, t), 0), team.totals(arena, t)[0]))
+
+
+def reach(problem: Problem, t: np.ndarray) -> np.ndarray:
+    """(player, decision, 2): how far each decision can move alone with its player's payoff pinned down."""
+    model, limits, axis = problem.uncertainty, np.empty((*t.shape, 2)), np.linspace(0, 1, 21)
+    assert model
+    for d in range(t.shape[1]):
+        own = np.where(np.arange(t.shape[1]) == d, axis[:, None], t[:, None])
+        lost = model.excess(model.errors(model.alone(model.at(t[None]), own))) > 0
+        limits[:, d, 0] = np.max(np.where(lost & (axis < t[:, d, None]), axis + axis[1] / 2, 0), axis=1)
+        limits[:, d, 1] = np.min(np.where(lost & (axis > t[:, d, None]), axis - axis[1] / 2, 1), axis=1)
+    return np.stack([np.minimum(limits[..., 0], t), np.maximum(limits[..., 1], t)], axis=-1)
+
+
+class Inputs:
+    """From slopes in the inputs of each player's error to fields on the players of the same owner."""
+
+    def __init__(self, problem: Problem, arena: Arena) -> None:
+        assert problem.uncertainty
+        self.model, owner = problem.uncertainty, arena.objectives.owner
+        self.sums = Sums(self.model.sums, problem.known, owner)
+        self.inside = owner[self.model.player] == owner[:, None]
+
+    def fields(self, slopes: np.ndarray) -> np.ndarray:
+        singles = self.inside.shape[1]
+        fields = self.sums.pull_back(slopes[:, singles:], within_owners=True)
+        np.add.at(fields, (self.model.player, self.model.term), slopes[:, :singles] * self.inside)
+        return fields
+
+
+def _excess(problem: Problem, t: np.ndarray) -> float:
+    if not (model := problem.uncertainty):
+        return 0.0
+    payoffs = model.excess(model.errors(model.at(t[None])))[problem.known]
+    return float(np.r_[payoffs.ravel(), model.constraints.excess(problem.actions(t))].max())
+
+
+class _Descent:
+    """L-BFGS-B on the total payoff, less a penalty that grows outside the support."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.arena, self.inputs = problem, problem.team, Inputs(problem, problem.team)
+        sizes = np.nan_to_num(problem.stakes(problem.typical) * self.inputs.model.spread)
+        self.unit = sizes[problem.known].mean()
+        self.weight = np.maximum(sizes / self.unit, 0.3) * problem.known
+
+    def run(self, t: np.ndarray) -> np.ndarray:
+        region, levels = self.arena.region.copy(), self.arena.space.levels
+        loose = self.arena.space.counts > 0
+        for firmness in FIRMNESS:
+            t = self._descend(t, region, firmness)
+        while loose.any():  # those nearest to a level take it, and the rest make up for that
+            distance = np.full(t.shape, np.inf)
+            distance[loose] = np.abs(nearest(levels[loose], t[loose]) - t[loose])
+            fixed = distance <= max(np.quantile(distance[loose], 0.4), 1e-3)
+            region[fixed, :2], loose = nearest(levels[fixed], t[fixed])[:, None], loose & ~fixed
+            t = self._descend(t, region, FIRMNESS[-1])
+        inside = self.arena.project(self.problem.typical)
+        points = [self.arena.project(t + share * (inside - t)) for share in (0, 0.003, 0.01, 0.03, 0.1, 0.3)]
+        return next((t for t in points if pinned(self.problem, t)), points[0])
+
+    def _descend(self, t: np.ndarray, region: np.ndarray, firmness: float) -> np.ndarray:
+        start = project(region, t)
+        if (region[..., 0] == region[..., 1]).all():
+            return start
+        bounds, origin = (
+            Bounds(region[..., 0].ravel(), region[..., 1].ravel()),
+            team.totals(self.arena, start)[0],
+        )
+        options = {"maxiter": STEPS, "maxfun": 2 * STEPS, "ftol": 1e-6}
+        found = minimize(
+            self._loss, start.ravel(), (firmness, origin), "L-BFGS-B", True, bounds=bounds, options=options
+        )
+        return found.x.reshape(t.shape)
+
+    def _loss(self, flat: np.ndarray, firmness: float, origin: float) -> tuple[float, np.ndarray]:
+        problem, arena, model = self.problem, self.arena, self.inputs.model
+        t = flat.reshape(problem.typical.shape)
+        inputs = model.at(t[None])
+        errors = model.errors(inputs)
+        over = np.maximum(model.excess(errors)[:, 0] + MARGIN, 0)
+        amounts = (2 * firmness * self.weight * over / (np.sum(errors**2, axis=(1, 2)) + 1e-30))[
+            :, None, None
+        ] * errors
+        fields = self.inputs.fields(
+            model.slopes(inputs, (amounts.swapaxes(1, 2).astype(np.float32) @ model.root)[:, 0])
+        )
+        largest = np.nanmax(problem.stakes(t)) if arena.objectives.reweighted else 1.0
+        slope = arena.slopes(t, fields - arena.fields(t) * (largest / self.unit))
+        loss = firmness * self.weight @ over**2 - (team.totals(arena, t)[0] - origin) / self.unit
+
+        if len(model.constraints.offset):
+            actions, inward = problem.actions(t), np.where(t > 0.5, -1e-6, 1e-6)
+            broken = np.maximum(model.constraints.excess(actions) + MARGIN / 3, 0) * 3
+            stretch = (problem.actions(t + inward) - actions) / inward
+            slope += model.constraints.pull_back(actions, 6 * firmness * broken) * stretch
+            loss += firmness * broken @ broken
+        outside = t - project(arena.region, t)  # the budget
+        return loss + 100 * firmness * np.sum(outside**2), (slope + 200 * firmness * outside).ravel()
