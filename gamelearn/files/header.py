@@ -10,15 +10,15 @@ from pyarrow import csv
 from gamelearn.errors import InputError
 from gamelearn.files.compression import Data
 from gamelearn.files.sheet import TOP, Wanted, merit
-from gamelearn.files.stray_quotes import STRAY, joins_rows
+from gamelearn.files.stray_quotes import STRAY, Style
 
 DELIMITERS = ",;\t|"
 LONGEST_ROW = 2**26  # bytes
 LONGEST_TITLE = 2**15  # characters above the header
 
 
-def find_header(path: Path, data: Data, wanted: Wanted) -> tuple[list[str], str, list[str]]:
-    """The lines above the header, the delimiter, and the header's cells."""
+def find_header(path: Path, data: Data, wanted: Wanted) -> tuple[list[str], Style, list[str]]:
+    """The lines above the header, how cells are separated, and the header's cells."""
     top = pa.BufferReader(pa.py_buffer(data)[:LONGEST_ROW])
     text = io.TextIOWrapper(top, "utf-8", "ignore", newline="")
     lines = text.readlines(LONGEST_TITLE)
@@ -34,9 +34,11 @@ def find_header(path: Path, data: Data, wanted: Wanted) -> tuple[list[str], str,
     starts = [at for at in range(last + 1) if merits[at] == best or lines[at].count('"') % 2 or not best[0]]
     rows = ((at, *_first_row(lines[at:])) for at in starts if lines[at].strip())
     at, delimiter, names = max(rows, key=lambda row: merit(row[2], wanted))
-    if joins_rows(names, delimiter):
+    spaced = any(2 * line.count(f"{delimiter} ") > line.count(delimiter) for line in lines[at : at + 2])
+    style = Style(delimiter, "\0" if spaced else f"{delimiter} ")
+    if style.joins_rows(delimiter.join(names), len(names)):
         raise InputError(f"{path}, row {at + 1}: {STRAY}")
-    return lines[:at], delimiter, names
+    return lines[:at], style, names
 
 
 def _first_row(lines: list[str]) -> tuple[str, list[str]]:

@@ -13,7 +13,7 @@ from gamelearn.errors import InputError
 from gamelearn.files.compression import Data, unpacked
 from gamelearn.files.header import DELIMITERS, find_header
 from gamelearn.files.sheet import Sheet, Wanted, heading
-from gamelearn.files.stray_quotes import STRAY, joined_row
+from gamelearn.files.stray_quotes import STRAY, Style
 
 SPARSEST = 10  # cells for each byte of text, beyond ten million cells
 COMMENT = re.compile(r"#(?!\d).*")  # `#1` is a name
@@ -25,7 +25,7 @@ def read_text(path: Path, wanted: Wanted, numeric: Wanted | None, encoding: str 
     data = _utf8(path, unpacked(path), encoding)
     if (quoted := data.find(b'"') >= 0) and data.find(b" ") >= 0:
         data = PADDING.sub(b"", data)
-    title, delimiter, names = find_header(path, data, wanted)
+    title, style, names = find_header(path, data, wanted)
     text, header = pa.py_buffer(data)[len("".join(title).encode()) :], list(map(heading, names))
     width, first, uneven = len(names), len(title) + 2, {}
     if width > SPARSEST:  # empty rows are filled up
@@ -43,7 +43,7 @@ def read_text(path: Path, wanted: Wanted, numeric: Wanted | None, encoding: str 
                 use_threads=not set_aside, block_size=block, column_names=list(types), skip_rows_after_names=1
             ),
             csv.ParseOptions(
-                delimiter=delimiter,
+                delimiter=style.delimiter,
                 newlines_in_values=quoted,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
@@ -56,12 +56,12 @@ def read_text(path: Path, wanted: Wanted, numeric: Wanted | None, encoding: str 
         return "skip"
 
     try:
-        table = parse(text, numeric if delimiter == "," else None)
+        table = parse(text, numeric if style.delimiter == "," else None)
     except pa.ArrowInvalid:  # words among numbers, or rows of another width
         table = parse(text if data[-1:] == b"\n" else text.to_pybytes() + b"\n", set_aside=set_aside)
     notes = []
     if uneven:
-        rows = (_evened(f"{path}, row {first + at}", *row, delimiter, width) for at, row in uneven.items())
+        rows = (_evened(f"{path}, row {first + at}", *row, style, width) for at, row in uneven.items())
         try:
             evened = parse("".join(["header\n", *rows]).encode())
         except pa.ArrowInvalid:
@@ -70,10 +70,10 @@ def read_text(path: Path, wanted: Wanted, numeric: Wanted | None, encoding: str 
         table = pa.concat_tables([table, evened]).take(np.argsort(np.argsort(added, kind="stable")))
         if short := sum(1 - width < extra < 0 and not COMMENT.match(row) for row, extra in uneven.values()):
             notes.append(f"{short:,} row(s) end early; their last cells count as missing.")
-    if quoted and (at := joined_row(table, delimiter, data[-256:])) is not None:
+    if quoted and (at := style.joined_row(table, data[-256:])) is not None:
         raise InputError(f"{path}, row {first + at}: {STRAY}")
     numbers = np.arange(first, first + len(table), dtype=np.uint32)
-    return Sheet(str(path), header, table.columns, numbers, delimiter == ",", notes)
+    return Sheet(str(path), header, table.columns, numbers, style.delimiter == ",", notes)
 
 
 def _utf8(path: Path, data: Data, encoding: str | None) -> Data:
@@ -94,13 +94,16 @@ def _utf8(path: Path, data: Data, encoding: str | None) -> Data:
         raise InputError(f"encoding: {encoding!r} is not known. Try `cp1252` or `utf-16`.") from None
 
 
-def _evened(place: str, row: str, extra: int, delimiter: str, width: int) -> str:
+def _evened(place: str, row: str, extra: int, style: Style, width: int) -> str:
     """A row with `extra` cells too many, or too few, as a line of the header's width."""
     if COMMENT.fullmatch(row):
         return "\n"
-    row, *surplus = row.rsplit(delimiter, max(extra, 0))
+    if style.joins_rows(row, width + min(extra, 0)):
+        raise InputError(f"{place}: {STRAY}")
+    row, *surplus = row.rsplit(style.delimiter, max(extra, 0))
     if any(cell.strip() not in ("", '""') for cell in surplus):
-        cure = f"Put quotes around names and numbers that hold a {delimiter!r}."
-        many = f"there are {width + extra} cells, but {width} in the header. {cure}"
-        raise InputError(f"{place}: {many if len(row.splitlines()) < 2 else STRAY}")
-    return row + delimiter * -extra + "\n"
+        raise InputError(
+            f"{place}: there are {width + extra} cells, but {width} in the header. "
+            f"Put quotes around names and numbers that hold a {style.delimiter!r}."
+        )
+    return row + style.delimiter * -extra + "\n"

@@ -62,3 +62,19 @@ def test_many_uneven_rows(tmp_path):
 def test_a_comment_is_left_out_but_not_a_numbered_name(tmp_path):
     columns, _ = cells(tmp_path / "any.csv", "a,b,c\n# so far, so good\n#1,2\n")
     assert filled(zip(*columns, strict=True)) == [["#1", "2", ""]]
+
+
+@QUICK
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["1", "x", "", '"x', 'x"', '"']), min_size=3, max_size=3),
+        min_size=2,
+        max_size=5,
+    ),
+    st.sampled_from([",", ", ", "\t"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_stray_quotes_never_cost_a_row(tmp_path_factory, rows, delimiter, end):
+    content = "".join(delimiter.join(row) + end for row in [list("abc"), *rows])
+    found = cells(tmp_path_factory.getbasetemp() / "any.csv", content)
+    assert isinstance(found, str) or len(found[0][0]) == len(rows)
