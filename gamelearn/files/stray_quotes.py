@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,14 +22,15 @@ class Style(NamedTuple):
 
     def joined_row(self, table: pa.Table, ending: bytes) -> int | None:
         """The position of a row that has swallowed others. `ending` is that of the file."""
-        for column in filter(is_text, table.columns):
-            stored = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks)
-            if any(b"\n" in text or b"\r" in text for text in stored):
-                broken = pc.indices_nonzero(pc.match_substring_regex(column, "[\r\n]"))
-                counts = (pc.count_substring(column.take(broken), part) for part in self)
-                for at in pc.filter(broken, pc.greater(*counts)).to_pylist():
-                    row = self.delimiter.join(as_text(cells[at].as_py()) for cells in table.columns)
-                    if self.joins_rows(row, table.num_columns):
-                        return at
+        texts = list(filter(is_text, table.columns))
+        stored = b"".join(chunk.buffers()[2] for column in texts for chunk in column.chunks)
+        delimiter, prose = map(str.encode, self)
+        if (b"\n" in stored or b"\r" in stored) and stored.count(delimiter) > stored.count(prose):
+            joined = pc.binary_join_element_wise(*texts, "-")
+            hiding = pc.greater(*(pc.count_substring(joined, part) for part in self))
+            for at in np.flatnonzero(pc.and_(hiding, pc.match_substring_regex(joined, "[\r\n]"))).tolist():
+                row = self.delimiter.join(as_text(column[at].as_py()) for column in table.columns)
+                if self.joins_rows(row, table.num_columns):
+                    return at
         unclosed = len(table) and {*"\r\n"} & {*str(table[-1][-1])} and b'"' not in ending.splitlines()[-1]
         return len(table) - 1 if unclosed else None
