@@ -13,6 +13,7 @@ from gamelearn.model.arguments import expect_datasets
 from gamelearn.play import results, solve, support
 from gamelearn.play.problem import HELD, Problem
 from gamelearn.play.search import Point
+from gamelearn.play.variables import KINDS
 from gamelearn.settings.play import PlaySettings
 
 EXAMINED = 4  # equilibria, from the first, that get intervals and are checked
@@ -48,10 +49,8 @@ def decide(
 
     >>> decide(estimate, settings={"what_if": {"strike": {"p03": 0.0}}}, baseline=0.5)
     """
-    expect_datasets(
-        estimate=estimate,
-        **{name: each for name, each in (("samples", samples), ("game", game)) if each is not None},
-    )
+    given = {"samples": samples, "game": game}
+    expect_datasets(estimate=estimate, **{name: each for name, each in given.items() if each is not None})
     settings = PlaySettings.parse(settings or {})
     if any(each is not None and each.sizes.get("replicate") != 1 for each in (estimate, samples)):
         raise InputError(
@@ -61,71 +60,70 @@ def decide(
         estimate = with_reference(estimate, samples)
     problem = Problem.from_dataset(estimate, owners)
     scenarios = {name: problem.holding(hold, f"what_if.{name}") for name, hold in settings.what_if.items()}
+    where = "true game" if game is not None else "simulator" if simulate else ""
     today = None
-    if baseline is not False and (
-        baseline is not None or (problem.uncertainty and game is None and not simulate)
-    ):
+    if baseline is not False and (baseline is not None or (problem.uncertainty and not where)):
         today = read_baseline(baseline, problem.game.players, estimate["decision"].values)
         today = np.where(np.isnan(today), problem.actions(problem.typical), today)
 
-    found = solve.settle(problem, settings.starts, seed)
-    near = [one.t for one in found[:EXAMINED]] + (
-        [] if today is None else [problem.team.project(problem.unit(today))]
-    )
-    best = solve.given(problem, support.team_optimum(problem, settings.starts, seed, near))
-    outcomes = [solve.settle(held, settings.starts, seed, [found[0].t]) for held in scenarios.values()]
-    findings = [Finding("", problem, one) for one in found] + [Finding("team_", problem, best)]
-    for held, some in zip(scenarios.values(), outcomes, strict=True):  # play moves to the nearest stable one
+    found, others = solve.settle(problem, settings.starts, seed), []
+    for held in scenarios.values():  # play moves to the nearest stable equilibrium
+        some = solve.settle(held, settings.starts, seed, [found[0].t])
         some.sort(key=lambda one: (bool(one.objection), not one.stable, np.abs(one.t - found[0].t).sum()))
-        findings.append(Finding("what_if_", held, some[0]))
-    if today is not None:
-        findings.append(Finding("baseline_", problem, _baseline(problem, today)))
-
-    examined = [k for k, finding in enumerate(findings) if k < EXAMINED or finding.prefix]
-    origins = {"gain": 0} | ({} if today is None else {"gain_over_baseline": len(examined) - 1})
-    chosen, where = (
-        [findings[k] for k in examined],
-        "true game" if game is not None else "simulator" if simulate else "",
+        others.append(Finding("what_if_", held, some[0], some))
+    others += [] if today is None else [Finding("baseline_", problem, _baseline(problem, today))]
+    findings = [Finding("", problem, one) for one in found[:EXAMINED]]
+    near = [one.point.t for one in findings + others if one.prefix != "what_if_"]
+    best, team = (
+        solve.given(problem, support.team_optimum(problem, settings.starts, seed, near)),
+        len(findings),
     )
-    more = results.point_values(problem, [finding.point for finding in chosen])
-    if today is not None:
-        more["action"][-1] = today
-    more |= intervals(chosen, origins) if problem.uncertainty else {}
-    more |= checks(chosen, more, origins, game, simulate)
-    for finding, check in zip(chosen, more["check"] if where == "simulator" else (), strict=False):
-        finding.point.objection = finding.point.objection if check == "agrees" else "check"
-    every = results.point_values(problem, [finding.point for finding in findings])
-    every |= {name: every["total"] - every["total"][examined[at]] for name, at in origins.items()}
-    for name in (name for name in more if name not in every or name == "action"):
-        blank = np.full(
-            (len(findings), *more[name].shape[1:]), "" if name == "check" else np.nan, more[name].dtype
-        )
-        every.setdefault(name, blank)[examined] = more[name]
+    findings += [Finding("team_", problem, best), *others]
 
-    values = results.equilibrium_values(problem, found) | _anarchy(problem, found, best)
-    values |= {
+    every = results.point_values(problem, [finding.point for finding in findings])
+    origins = {"gain": 0}
+    if today is not None:
+        every["action"][-1], origins["gain_over_baseline"] = today, len(findings) - 1
+    every |= {name: every["total"] - every["total"][at] for name, at in origins.items()}
+    every |= intervals(findings, origins) if problem.uncertainty else {}
+    every |= checks(findings, every, origins, owners, game, simulate)
+    for k in np.flatnonzero(every["check"] != "agrees") if where == "simulator" else ():
+        findings[k].point.objection = "check"
+    if problem.judged:
+        every["supported"] = np.array([not finding.point.objection for finding in findings])
+    advice = _advice(every, team, best, where == "simulator")
+    if advice == "baseline" and where != "simulator" and not findings[-1].point.objection:
+        for value in every.values():  # the samples support nothing better
+            value[team] = value[-1]
+
+    values: dict[str, Any] = {
         "uncertainty": INTERVALS if problem.uncertainty else "",
         "checked_in": where,
-        "advice": _advice(every, len(found), best, where == "simulator"),
+        "advice": advice,
     }
-    if values["advice"] == "baseline" and where != "simulator" and not findings[-1].point.objection:
-        for value in every.values():  # the samples support nothing better
-            value[len(found)] = value[-1]
-    prefixes = np.array([finding.prefix for finding in findings])
-    for prefix in dict.fromkeys(prefixes.tolist()):
-        at = np.flatnonzero(prefixes == prefix)
-        values |= {
-            prefix + name: value[at if prefix in ("", "what_if_") else at[0]] for name, value in every.items()
-        }
+    values |= results.equilibrium_values(problem, found) | _anarchy(problem, found, best)
+    values |= _by_kind(every, findings, results.point_values(problem, found), origins)
     coords: dict[str, Any] = {"bound": ["low", "high"]} if problem.uncertainty else {}
-    if scenarios:
+    if outcomes := others[: len(scenarios)]:
         coords["scenario"] = list(scenarios)
-        values |= {
-            "what_if_is_equilibrium": [some[0].is_equilibrium for some in outcomes],
-            "what_if_held": [held.roles == HELD for held in scenarios.values()],
-            "what_if_verdict": list(map(results.verdict, scenarios.values(), outcomes)),
-        }
+        values["what_if_is_equilibrium"] = [one.point.is_equilibrium for one in outcomes]
+        values["what_if_held"] = [one.problem.roles == HELD for one in outcomes]
+        values["what_if_verdict"] = [results.verdict(one.problem, one.among) for one in outcomes]
     return results.dataset(estimate, values, coords)
+
+
+def _by_kind(every: Values, findings: list[Finding], equilibria: Values, origins: dict[str, int]) -> Values:
+    """The variables under their prefixes. Equilibria that were not examined have only the plain ones."""
+    values, prefixes = {}, np.array([finding.prefix for finding in findings])
+    for name, value in every.items():
+        for prefix in dict.fromkeys(prefixes.tolist()):
+            values[prefix + name] = value[prefixes == prefix][... if KINDS[prefix][0] else 0]
+        if more := len(equilibria["total"]) - len(values[name]):
+            blank = np.full((more, *value.shape[1:]), "" if name == "check" else np.nan, value.dtype)
+            values[name] = np.concatenate([values[name], blank])
+    return (
+        values | equilibria | {name: equilibria["total"] - every["total"][at] for name, at in origins.items()}
+    )
 
 
 def _baseline(problem: Problem, actions: np.ndarray) -> Point:

@@ -1,13 +1,15 @@
 """How far to trust the points that were found: their intervals, and their checks against the truth."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
 from gamelearn.model.predict import predict
+from gamelearn.play import results
 from gamelearn.play.draws import Draws
 from gamelearn.play.problem import HELD, Problem
 from gamelearn.play.search import Point
@@ -22,80 +24,62 @@ class Finding:
     prefix: str  # of its variables
     problem: Problem
     point: Point
+    among: Sequence[Point] = ()  # all that were found in its scenario
 
 
 def intervals(findings: list[Finding], origins: dict[str, int]) -> Values:
     """`origins` says which finding each kind of gain is measured from."""
-    problem, rows = findings[0].problem, []
-    model, known = problem.uncertainty, problem.known
+    problem, points = findings[0].problem, [finding.point for finding in findings]
+    model, known, payoff = problem.uncertainty, problem.known, np.array([one.payoff for one in points])
     assert model
-    errors = (
-        model.errors(model.at(np.array([finding.point.t for finding in findings]))) * known[:, None, None]
-    )
-    margins, payoff = (
-        model.margins(errors).swapaxes(0, 1),
-        np.array([finding.point.payoff for finding in findings]),
-    )
-    errors *= (
-        np.nan_to_num(payoff.T) * model.spread[:, None] if problem.log_payoff else model.spread[:, None]
-    )[:, None]
-    for finding in findings:
-        held, one, is_team = finding.problem, finding.point, finding.prefix == "team_"
-        draws, ends, optimism = Draws(held, held.arena, one.t), np.full((*one.t.shape, 2), np.nan), 0.0
-        if not one.objection and (is_team or (one.is_equilibrium and finding.prefix != "baseline_")):
-            ends, each = (Draws(held, held.team, one.t) if is_team else draws).moves(is_team or one.stable)
-            optimism = np.nansum(each * (np.nan_to_num(held.stakes(one.t)) if problem.log_payoff else 1))
-            ends[~known | bool(model.constraints.relations)] = np.nan  # one action alone cannot move
-        high = (
-            held.regrets(one.t, draws.regrets(held.unlimited))
-            if finding.prefix in ("", "what_if_")
-            else np.nan
-        )
-        rows.append(
-            (
-                np.stack([held.actions(ends[..., side]) for side in (0, 1)], -1),
-                optimism,
-                np.maximum(high, one.regret),
-            )
-        )
-    action, excess, high = map(np.array, zip(*rows, strict=True))
-
-    def total(k: int, origin: int | None = None) -> np.ndarray:
-        change = errors[..., k] - (0 if origin is None else errors[..., origin])
-        ends = model.total_margins(change) + np.array([-excess[k], 0 if origin is None else excess[origin]])
-        centre = payoff[k, known].sum() - (0 if origin is None else payoff[origin, known].sum())
-        return (
-            centre
-            + ends * (k != (origin if origin is None else origin % len(findings)))
-            + (0 if known.any() else np.nan)
-        )
-
+    errors = np.moveaxis(model.errors(model.at(np.array([one.t for one in points]))), -1, 0)
+    margins = model.margins(np.moveaxis(errors, 0, -1)).swapaxes(0, 1)
     each = (
-        payoff[..., None] * np.exp(np.minimum(margins, 50))
+        payoff[..., None] * np.exp(margins.clip(max=50))
         if problem.log_payoff
         else payoff[..., None] + margins
     )
-    return {"action_interval": action, "payoff_interval": each, "regret_high": high} | {
-        f"{name}_interval": np.array([total(k, origin) for k in range(len(findings))])
-        for name, origin in {"total": None, **origins}.items()
-    }
+    errors *= np.nan_to_num([problem.stakes(one.t) * model.spread * known for one in points])[..., None]
+    action, optimism, regret = map(np.array, zip(*map(_drawn, findings), strict=True))
+    total, low = results.total(problem, payoff)[:, None], np.outer(optimism, [1, 0])
+    values = {"action_interval": action, "payoff_interval": each, "regret_high": regret}
+    values["total_interval"] = total - low + [model.total_margins(error) for error in errors]
+    for name, at in origins.items():
+        margins = (
+            np.array([model.total_margins(error - errors[at]) for error in errors]) - low + low[at, ::-1]
+        )
+        margins[at] = 0
+        values[f"{name}_interval"] = total - total[at] + margins
+    return values
+
+
+def _drawn(finding: Finding) -> tuple[np.ndarray, float, np.ndarray]:
+    """The interval of its actions, the optimism of its total, and the bounds on its regrets."""
+    problem, one, is_team = finding.problem, finding.point, finding.prefix == "team_"
+    draws, settles = (
+        Draws(problem, problem.team if is_team else problem.arena, one.t),
+        finding.prefix in ("", "what_if_"),
+    )
+    ends, optimism = np.full((2, *one.t.shape), np.nan), 0.0
+    if not one.objection and (is_team or (settles and one.is_equilibrium)):
+        ends, each = draws.moves(is_team or one.stable)
+        optimism = np.nansum(each * problem.stakes(one.t))
+        ends[:, ~problem.known | bool(draws.model.constraints.relations)] = np.nan  # then none can move alone
+    regret = problem.regrets(one.t, draws.regrets(problem.unlimited)) if settles else np.nan
+    return np.stack([*map(problem.actions, ends)], axis=-1), optimism, np.maximum(regret, one.regret)
 
 
 def checks(
     findings: list[Finding],
     values: Values,
     origins: dict[str, int],
+    owners: Any,
     game: xr.Dataset | None,
     simulate: Simulate | None,
 ) -> Values:
     """Totals count every player that has a payoff, fitted or not."""
     problem, actions, found = findings[0].problem, values["action"], {}
     if game is not None:
-        owners = (
-            {owner: problem.game.players[problem.owner == k] for k, owner in enumerate(problem.owners)}
-            if problem.arena.objectives.joint.any()
-            else None
-        )
         payoff, held = predict(game, actions).values, [finding.problem.roles == HELD for finding in findings]
         found["true_regret"] = np.where(held, np.nan, regrets(game, actions, owners))
     elif simulate is not None:

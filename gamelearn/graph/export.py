@@ -66,7 +66,8 @@ def actions_table(play: xr.Dataset, names: Mapping[str, Any] | None = None) -> p
         table["decision"] = table.pop("decision_name")
     elif play.sizes["decision"] == 1:
         table["decision"] = names.get("action", ["action"])[0]
-    own = {key: protect(names[key]) for key in ("player", "decision") if names.get(key, key) not in table}
+    given = {key: np.ravel(names.get(key, key)).tolist() for key in ("player", "decision")}
+    own = {key: protect(name) for key, (name, *more) in given.items() if not more and name not in table}
     return table.drop(columns="replicate" if play.sizes["replicate"] == 1 else []).rename(columns=own)
 
 

@@ -21,6 +21,8 @@ SINGLES = 8  # neighbours' decisions that are inputs of their own
 DECAY = 0.6  # of a coefficient's prior sd with each degree
 PINNED = 0.15  # an error of this many payoff sd pins a payoff down,
 USUAL = 0.95  # and so does one that is no larger than at this share of the samples, each left out in turn
+LACK = 1.0
+SYSTEMATIC = 0.5
 POWERS = 7
 
 
@@ -70,6 +72,11 @@ class Uncertainty:
             array("effective_samples"),
             array("overfit"),
         )
+
+        lacked = (first == self.player.shape[1]) & (power > 1)  # curves in the sum of the edges
+        prior[:, lacked] *= np.minimum(
+            LACK * np.sqrt(np.mean(np.nan_to_num(residual) ** 2, axis=1) * overfit), 1
+        )[:, None]
 
         def fit(part: slice) -> tuple[np.ndarray, ...]:
             scaled = (inputs[part] - self.middle[part]) * self.stretch[part].astype(float)
@@ -189,7 +196,12 @@ def _posterior(
     bias = pulled @ root / np.sqrt(np.maximum(share, 1))[:, None, None]  # the kept rows are noisier than all
     root = np.concatenate([bias, root * np.sqrt(widening)[:, None, None]], axis=1) * prior[:, None]
     limit = np.maximum(np.sqrt(2 * widening * usual), PINNED)
-    return root.astype(np.float32), limit, np.sqrt(found / (widening * mean)), np.sqrt(noise)
+    return (
+        root.astype(np.float32),
+        limit,
+        np.sqrt(np.maximum(found / (widening * mean), SYSTEMATIC**2 / (1 + noise / 0.15**2))),
+        np.sqrt(noise),
+    )
 
 
 def _sums(game: Game) -> Aggregates:

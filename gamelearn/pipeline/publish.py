@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from gamelearn.files import checksums
-from gamelearn.graph.export import write_csv, write_graphml
+from gamelearn.graph.export import actions_table, write_csv, write_graphml
 from gamelearn.report.summary import summary
 from gamelearn.store import atomic, datasets, integrity, versions
 from gamelearn.store.result import Result, metrics_table
@@ -78,3 +78,6 @@ def _write_tables(result: Result, folder: Path) -> None:
     write_csv(result.edges, folder / "edges.csv")
     write_csv(result.metrics, folder / "metrics.csv")
     write_graphml(result.replicate("estimate"), folder / "graph.graphml")
+    if "equilibria" in result:
+        advice = actions_table(result["equilibria"], result.manifest["settings"].get("table"))
+        write_csv(advice, folder / "actions.csv")

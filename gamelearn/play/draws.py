@@ -77,7 +77,7 @@ class Draws:
         return "noisy" if (self.regrets(self.local) > REGRET * span)[problem.known].any() else ""
 
     def moves(self, stable: bool) -> tuple[np.ndarray, np.ndarray]:
-        """The 90% interval (player, decision, 2) of where the point lies, and each payoff's optimism.
+        """The 90% interval (2, player, decision) of where the point lies, and each payoff's optimism.
 
         A search goes where the errors are positive. Optimism is how much, in the mean, that adds to a payoff.
         """
@@ -93,13 +93,13 @@ class Draws:
             ends.append(walk.t if exact is None else exact)
         terms = np.array([self.arena.terms(t) for t in ends])
         optimism = np.einsum("dpt,dpt->p", self.shocks, terms - terms.mean(axis=0)) / DRAWS
-        mean, margin = np.mean(ends, axis=0), Z90 * np.std(ends, axis=0)
-        low, high = (
-            np.maximum(mean - margin, self.arena.region[..., 0]),
-            np.minimum(mean + margin, self.arena.region[..., 1]),
-        )
+        margin = Z90 * np.std(ends, axis=0)[..., None] * [-1, 1]
+        wanted, limits = np.mean(ends, axis=0)[..., None] + margin, self.arena.region[..., :2]
+        # Past where the samples can follow it, the point may lie anywhere.
+        past = (wanted - self.local.region[..., :2]) * [-1, 1] > -1e-9
+        low, high = np.moveaxis(np.where(past, limits, wanted), -1, 0)
         low, high = (self.arena.on_levels(t) for t in (np.minimum(low, self.t), np.maximum(high, self.t)))
-        return np.stack([low, high], axis=-1), np.maximum(optimism, 0)
+        return np.stack([low, high]), np.maximum(optimism, 0)
 
     def _shocked(self, arena: Arena) -> Iterator[Arena]:
         return (arena.shocked(shock) for shock in self.shocks)

@@ -21,4 +21,8 @@ def make(
 ) -> xr.Dataset:
     simulate = partial(evaluate, SimulatorSettings.parse(settings["simulator"]), answers) if answers else None
     play = PlaySettings.parse(settings["play"])
-    return decide(estimate.load(), samples.load(), play, seed=settings["seed"], game=game, simulate=simulate)
+    baseline = False if settings["baseline"] is None and not settings["table"] else settings["baseline"]
+    stakes = {"owners": settings["owners"], "baseline": baseline}
+    return decide(
+        estimate.load(), samples, play, **stakes, seed=settings["seed"], game=game, simulate=simulate
+    )
