@@ -41,6 +41,9 @@ def intervals(findings: list[Finding], origins: dict[str, int]) -> Values:
     )
     errors *= np.nan_to_num([problem.stakes(one.t) * model.spread * known for one in points])[..., None]
     action, optimism, regret = map(np.array, zip(*map(_drawn, findings), strict=True))
+    optimism = np.minimum(
+        optimism, np.hypot.reduce(errors[..., 1:], axis=2).sum(axis=1)
+    )  # draws may jump far
     total, low = results.total(problem, payoff)[:, None], np.outer(optimism, [1, 0])
     values = {"action_interval": action, "payoff_interval": each, "regret_high": regret}
     values["total_interval"] = total - low + [model.total_margins(error) for error in errors]

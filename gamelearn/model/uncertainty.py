@@ -19,11 +19,13 @@ from gamelearn.model.parallel import parallel_map
 Z90 = 1.6449  # half the width of a 90% interval, in standard errors
 SINGLES = 8  # neighbours' decisions that are inputs of their own
 DECAY = 0.6  # of a coefficient's prior sd with each degree
-PINNED = 0.15  # an error of this many payoff sd pins a payoff down,
-USUAL = 0.95  # and so does one that is no larger than at this share of the samples, each left out in turn
-LACK = 1.0
-SYSTEMATIC = 0.5
-POWERS = 7
+POWERS = 7  # of an input, from 0
+USUAL = 0.95  # the usual error is that at this quantile of the samples, each left out in turn
+LIMIT = 1.5, 4.0  # times the usual error, up to which a payoff is pinned down: always, and within these sd:
+PINNED = 0.15, 0.5
+SYSTEMATIC = (
+    0.5  # share of an error that is taken to be alike for all players, unless noise is its likelier cause
+)
 
 
 class Uncertainty:
@@ -73,11 +75,6 @@ class Uncertainty:
             array("overfit"),
         )
 
-        lacked = (first == self.player.shape[1]) & (power > 1)  # curves in the sum of the edges
-        prior[:, lacked] *= np.minimum(
-            LACK * np.sqrt(np.mean(np.nan_to_num(residual) ** 2, axis=1) * overfit), 1
-        )[:, None]
-
         def fit(part: slice) -> tuple[np.ndarray, ...]:
             scaled = (inputs[part] - self.middle[part]) * self.stretch[part].astype(float)
             return _posterior(
@@ -86,8 +83,9 @@ class Uncertainty:
 
         step = max(1, 2**19 // (len(first) * len(t)))
         parts = parallel_map(fit, [slice(k, k + step) for k in range(0, players, step)], "uncertainty")
-        # root (player, 1 + draw, feature) gives the error's mean, then its loadings on independent standard normals.
-        self.root, self.limit, self.lacking, self.noise = (
+        # `root` (player, 1 + draw, feature) gives the error's mean, then its loadings on independent normals.
+        # `rough` is the part of its sd that lies beyond the polynomials.
+        self.root, self.limit, self.lacking, self.noise, self.rough = (
             np.concatenate(each) for each in zip(*parts, strict=True)
         )
         shocks = np.nan_to_num(residual) / np.sqrt(np.nansum(residual**2, axis=1, keepdims=True) + 1e-30)
@@ -190,18 +188,13 @@ def _posterior(
         variance.sum(axis=1) / rows + 1e-30,
     )
     widening = np.maximum(np.maximum(outside - noise, mean) + found, mean) / mean
-    usual = np.sort(variance / (1 - leverage), axis=1)[
-        np.arange(len(rows)), -1 - (rows * (1 - USUAL)).astype(int)
-    ]
+    left_out, rank = np.sort(variance / (1 - leverage), axis=1), -1 - (rows * (1 - USUAL)).astype(int)
+    usual = np.sqrt(widening * left_out[np.arange(len(rows)), rank])
     bias = pulled @ root / np.sqrt(np.maximum(share, 1))[:, None, None]  # the kept rows are noisier than all
     root = np.concatenate([bias, root * np.sqrt(widening)[:, None, None]], axis=1) * prior[:, None]
-    limit = np.maximum(np.sqrt(2 * widening * usual), PINNED)
-    return (
-        root.astype(np.float32),
-        limit,
-        np.sqrt(np.maximum(found / (widening * mean), SYSTEMATIC**2 / (1 + noise / 0.15**2))),
-        np.sqrt(noise),
-    )
+    limit = np.maximum(LIMIT[0] * usual, np.clip(LIMIT[1] * usual, *PINNED))
+    lacking = np.sqrt(np.maximum(found / (widening * mean), SYSTEMATIC**2 / (1 + noise / PINNED[0] ** 2)))
+    return root.astype(np.float32), limit, lacking, np.sqrt(noise), np.sqrt(mean * (widening - 1))
 
 
 def _sums(game: Game) -> Aggregates:

@@ -39,6 +39,9 @@ class Draws:
         amounts = model.root[:, :1] + np.concatenate([normal, -normal], axis=1) @ model.root[:, 1:]
         amounts = amounts * (model.spread * self.problem.known)[:, None, None]
         shocks = (amounts @ own).swapaxes(0, 1)
+        sizes = np.maximum(basis.degrees.sum(axis=1), 1.0) ** -0.5
+        sizes = np.outer(model.rough * model.spread * self.problem.known, sizes / np.linalg.norm(sizes[1:]))
+        shocks += sizes * rng.standard_normal(shocks.shape)
         if self.arena.objectives.joint.any():
             inputs, others = (
                 support.Inputs(self.problem, self.arena),
@@ -58,7 +61,7 @@ class Draws:
             team.gains(one, self.t, team.climb(one, self.t, 1e-2)) if joint else one.respond(self.t).gain
             for one in self._shocked(arena.frozen(self.t) if joint else arena)
         ]
-        return np.quantile(gains, 0.9, axis=0)
+        return np.sort(gains, axis=0)[round(0.9 * (DRAWS + 1)) - 1]
 
     def objection(self) -> str:
         """Why the samples do not support this as an equilibrium, or the empty string."""
