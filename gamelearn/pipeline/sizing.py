@@ -79,7 +79,7 @@ class Size:
             "publish": (3 + 1e-4 * edges, data + 5 * model, 1),
         }[stage]
         return (
-            0.04 + seconds * share + CALL_SECONDS * calls,
+            0.02 + seconds * share + CALL_SECONDS * calls,
             megabytes + SIMULATOR_MEGABYTES * bool(calls),
             threads,
         )

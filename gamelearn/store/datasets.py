@@ -1,4 +1,4 @@
-"""Reading and writing stores: the one module that touches zarr."""
+"""Reading and writing stores: with `small`, the one module that touches zarr."""
 
 import hashlib
 import json
@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-import zarr
 from zarr.core.buffer.cpu import Buffer
 from zarr.storage import MemoryStore
 
 from gamelearn.files import checksums
 from gamelearn.settings.limits import TILE
-from gamelearn.store import atomic, integrity
+from gamelearn.store import atomic, integrity, small
 from gamelearn.store.workspace import FORMAT_VERSION, Workspace
 
 CHUNK_BYTES = 2**26
@@ -25,15 +24,15 @@ STORE_ATTRS = ("format_version", "content_hash", "provenance")
 
 
 def read(store: Path) -> xr.Dataset:
-    """Open lazily. Each file is checked as it is read, so nothing missing or altered is computed on."""
-    dataset = xr.open_zarr(_checked(store), chunks=None, consolidated=True, zarr_format=3)
+    """Open it, lazily unless it is small. Each file is checked as it is read, so no damage is computed on."""
+    integrity.header(store)
+    files: Any = _CheckedFiles(store)
+    dataset = small.decode(lambda name: files[name].to_bytes())
+    if dataset is None:
+        dataset = xr.open_zarr(
+            MemoryStore(files, read_only=True), chunks=None, consolidated=True, zarr_format=3
+        )
     return dataset.drop_encoding()
-
-
-def read_values(store: Path, *names: str) -> list[np.ndarray]:
-    """A few variables, at a tenth of the cost of opening the dataset."""
-    files = _checked(store)
-    return [np.asarray(zarr.open_array(files, path=name, mode="r", zarr_format=3)) for name in names]
 
 
 def put(workspace: Workspace, name: str, dataset: xr.Dataset, provenance: Mapping[str, Any]) -> None:
@@ -60,19 +59,8 @@ def write(folder: Path, dataset: xr.Dataset, provenance: Mapping[str, Any]) -> N
         "content_hash": content_hash(dataset),
         "provenance": json.dumps(provenance, sort_keys=True),
     }
-    # Random floats do not compress, and trying is slow.
-    encoding = {
-        name: {"chunks": _chunks(str(name), variable), "compressors": None}
-        for name, variable in dataset.variables.items()
-    }
-    files: dict[str, Any] = {}
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
-        memory: Any = MemoryStore(files)
-        dataset.to_zarr(memory, zarr_format=3, consolidated=True, encoding=encoding, write_empty_chunks=True)
     sums = {}
-    for name, buffer in files.items():
-        content = buffer.as_numpy_array().data
+    for name, content in (small.encode(dataset, _chunks(dataset), _encode) or _encode(dataset)).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
         sums[name] = hashlib.sha256(content).hexdigest()
@@ -122,20 +110,28 @@ def _signs() -> np.ndarray:
     return np.where(noise % 2, 1.0, -1.0).reshape(SKETCH_WIDTH, SKETCH_PRODUCTS)
 
 
-def _chunks(name: str, variable: xr.Variable) -> tuple[int, ...]:
-    sizes = {dim: max(size, 1) for dim, size in variable.sizes.items()}
-    if "player" in sizes:
-        # A job that estimates a tile of players reads that tile's payoffs, and nobody else's.
-        private = name in ("payoff", "player_control") and "sample" in sizes
-        pieces = variable.size * variable.dtype.itemsize // CHUNK_BYTES + 1
-        sizes["player"] = min(sizes["player"], TILE) if private else -(-sizes["player"] // pieces)
-    return tuple(sizes.values())
+def _encode(dataset: xr.Dataset) -> dict[str, Any]:
+    """The store's files. Random floats do not compress, and trying is slow."""
+    encoding = {name: {"chunks": chunks, "compressors": None} for name, chunks in _chunks(dataset).items()}
+    files: dict[str, Any] = {}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
+        memory: Any = MemoryStore(files)
+        dataset.to_zarr(memory, zarr_format=3, consolidated=True, encoding=encoding, write_empty_chunks=True)
+    return {name: buffer.as_numpy_array().data for name, buffer in files.items()}
 
 
-def _checked(store: Path) -> MemoryStore:
-    integrity.header(store)
-    files: Any = _CheckedFiles(store)
-    return MemoryStore(files, read_only=True)
+def _chunks(dataset: xr.Dataset) -> dict[Any, tuple[int, ...]]:
+    chunks = {}
+    for name, variable in dataset.variables.items():
+        sizes = {dim: max(size, 1) for dim, size in variable.sizes.items()}
+        if "player" in sizes:
+            # A job that estimates a tile of players reads that tile's payoffs, and nobody else's.
+            private = name in ("payoff", "player_control") and "sample" in sizes
+            pieces = variable.size * variable.dtype.itemsize // CHUNK_BYTES + 1
+            sizes["player"] = min(sizes["player"], TILE) if private else -(-sizes["player"] // pieces)
+        chunks[name] = tuple(sizes.values())
+    return chunks
 
 
 class _CheckedFiles(Mapping[str, Buffer]):

@@ -69,7 +69,8 @@ class Result:
 def metrics_table(workspace: Workspace, fits: list[dict]) -> pd.DataFrame:
     rows = []
     for fit in fits:
-        names, scores = datasets.read_values(workspace.dataset(fit["datasets"]["graph"]), "metric", "score")
+        graph = datasets.read(workspace.dataset(fit["datasets"]["graph"]))
+        names, scores = graph["metric"].values, graph["score"].values
         rows.append(
             {"replicate": fit["replicate"], **fit["point"], **dict(zip(names, scores[0], strict=True))}
         )
