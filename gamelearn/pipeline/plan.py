@@ -83,9 +83,8 @@ class Plan:
             settings = self._asking(simulator) | streams  # the version of its answers stands for its files
             step = simulator.batch * -(-simulator.samples // (simulator.batch * QUERY_JOBS))
             if self.max_runtime:
-                step = min(
-                    step, simulator.batch * max(size.calls_within(self.max_runtime) // simulator.batch, 1)
-                )
+                unit = 1 if simulator.isolated else simulator.batch
+                step = min(step, unit * max(size.calls_within(self.max_runtime) // unit, 1))
             ranges = [
                 {"start": start, "stop": min(start + step, simulator.samples)}
                 for start in range(0, simulator.samples, step)

@@ -7,12 +7,14 @@ so that is when a run begins.
 import atexit
 import json
 import shutil
+import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import Any
 
 from gamelearn.errors import InputError
@@ -60,18 +62,17 @@ class Run:
     def _begin(self) -> None:
         workflow, workspace = self.workflow, self.workspace
         real = workflow.executor_plugin is not None and not workflow.dryrun
-        self.inspection = Inspection(workspace, mend=real)
         if real:
             self._announce(_take_over(workspace))
-        busy = not real and workspace.held("run")  # then its outputs are not ours to remove
-        if workflow.executor_plugin is not None and not busy:
+        elif workspace.held("run"):  # its outputs are not ours to remove
+            return
+        if workflow.executor_plugin is not None:
             review(self.experiments, not real, workspace.answers)
         for job in self.jobs.values():
             job.forced = self._named(job, workflow.dag.forcerules, workflow.dag.forcefiles)
-        wanted = set() if busy else self._wanted()
-        for name, publish in self.jobs.publish.items():
-            if self._prune(publish, wanted, real, busy):
-                self.settled.add(name)
+        self.inspection = Inspection(workspace, mend=real)
+        wanted = self._wanted()
+        self.settled = {name for name, job in self.jobs.publish.items() if self._prune(job, wanted, real)}
         workflow.iocache.clear()
         if real:
             self.inspection.save()
@@ -89,10 +90,8 @@ class Run:
     def _announce(self, planned: dict[str, bool]) -> None:
         """Tell `gc`, `show` and git what this run makes."""
         workspace, tasks = self.workspace, self.plan.tasks
-        keep_in_git(
-            workspace.store.parent,
-            [workspace.dataset(name) for name in tasks if tasks[name].recipe == "table"],
-        )
+        tables = [workspace.dataset(name) for name, task in tasks.items() if task.recipe == "table"]
+        keep_in_git(workspace.store.parent, tables)
         planned |= {name: task.stage not in TRANSIENT for name, task in tasks.items()}
         with workspace.lock("store", waiting="`gamelearn gc`"):
             atomic.write_text(workspace.planned, json.dumps(planned))
@@ -114,11 +113,9 @@ class Run:
                     wanted |= absent.intersection(task.needs)
         return wanted
 
-    def _prune(self, publish: Job, wanted: set[str], real: bool, busy: bool) -> bool:
+    def _prune(self, publish: Job, wanted: set[str], real: bool) -> bool:
         """Remove the outputs that no longer hold, so that Snakemake makes them. Returns whether all is done."""
         workspace, marker = self.workspace, publish.output(self.workspace)
-        if busy:
-            return False
         upstream = self.jobs.upstream(publish)
         stale = [job for job in upstream if not wanted.isdisjoint(job.links.values())]
         for job in stale:
@@ -147,17 +144,16 @@ class Run:
 @cache
 def _take_over(workspace: Workspace) -> dict[str, bool]:
     """Wait to be the only run here, and clear what a crash left. Returns what every import of the workflow plans."""
+    # Snakemake builds its DAG under asyncio, whose handler would let Ctrl-C wait for the lock too.
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL) if current_thread() is main_thread() else None
     _LOCKS.enter_context(workspace.lock("run", waiting="another run in this workspace"))
     with workspace.lock("jobs", waiting="the jobs of an earlier run"), workspace.lock("store"):
         backups = Path(".snakemake/backups", str(workspace.results).lstrip("/"))
-        for leftover in (
-            workspace.staging,
-            workspace.drafts,
-            workspace.jobs,
-            workspace.stages / ".staging",
-            backups,
-        ):
+        unfinished = workspace.staging, workspace.stages / ".staging", workspace.drafts
+        for leftover in (*unfinished, workspace.jobs, backups):
             shutil.rmtree(leftover, ignore_errors=True)
+    if handler:
+        signal.signal(signal.SIGINT, handler)
     return {}
 
 

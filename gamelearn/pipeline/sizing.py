@@ -8,7 +8,8 @@ from gamelearn.settings.experiment import Experiment
 from gamelearn.settings.limits import TILE
 
 BLOCK_SECONDS = 40  # long enough to dwarf a job's start, short enough to lose little in a crash
-CALL_SECONDS, SIMULATOR_MEGABYTES = 15, 1000  # unknown; with the margins, a minute a call and 2 GB
+SIMULATOR_MEGABYTES = 1000  # unknown; with the margin, 2 GB
+MARGIN, SPARE_MINUTES = 4, 10  # of a request for time, over the estimate
 FLOPS = 8e10  # of a float32 matrix product on one core
 
 
@@ -21,6 +22,7 @@ class Size:
     terms: int  # of one player's action, in a scan
     scans: int
     seconds_per_value: float  # of the estimator's other work, for each player and sample
+    call_seconds: float  # allowed for a call of the simulator
 
     @classmethod
     def of(cls, experiment: Experiment) -> "Size":
@@ -37,7 +39,9 @@ class Size:
             samples = rows // players + 1
         lasso = experiment.estimator.method == "lasso"
         terms = comb((experiment.estimator.order or 4 - decisions // 2) + decisions, decisions)
-        return cls(players, samples, decisions, degree, terms, 2 if lasso else 6, 6e-7 if lasso else 8e-6)
+        scans, per_value = (2, 6e-7) if lasso else (6, 8e-6)
+        call = (experiment.simulator and experiment.simulator.timeout) or 60
+        return cls(players, samples, decisions, degree, terms, scans, per_value, call)
 
     @property
     def tiles(self) -> int:
@@ -57,7 +61,7 @@ class Size:
         return max(1, min(asked or wanted, self.tiles))
 
     def calls_within(self, minutes: int) -> int:
-        return (minutes - 10) * 15 // CALL_SECONDS
+        return int(60 * (minutes - SPARE_MINUTES) / self.call_seconds)
 
     def needs(self, stage: str, share: float = 1.0, calls: int = 0) -> tuple[float, float, int]:
         """Seconds, megabytes and useful threads of a task that does a `share` of its stage, and calls a simulator."""
@@ -79,7 +83,7 @@ class Size:
             "publish": (3 + 1e-4 * edges, data + 5 * model, 1),
         }[stage]
         return (
-            0.02 + seconds * share + CALL_SECONDS * calls,
+            0.02 + seconds * share + calls * self.call_seconds / MARGIN,
             megabytes + SIMULATOR_MEGABYTES * bool(calls),
             threads,
         )

@@ -37,13 +37,16 @@ class ResultsFolder:
             outgoing.rename(self.path)
         for leftover in (incoming, outgoing):
             self._discard(leftover)
-        if self.path.exists():
-            self._carry_over(draft)
+        replaced = self._ours() | {path.name for path in draft.iterdir() if path.is_file()}
+        self._keep_times(replaced - self._keep_edits(replaced - {checksums.SUMS}), draft)
         shutil.move(draft, incoming)  # a rename, unless results/ is on another file system
         if self.path.exists():
+            _carry_over(self.path, incoming, replaced)
             self.path.rename(outgoing)
         incoming.rename(self.path)
-        self._discard(outgoing)
+        if outgoing.exists():
+            _carry_over(outgoing, self.path, replaced)  # what a rule of the user's has written meanwhile
+            self._discard(outgoing)
 
     def withdraw(self, wanted: Mapping[str, list[str]]) -> None:
         """Remove all of ours, except the stores that hold the datasets which are `wanted` under their name."""
@@ -84,16 +87,9 @@ class ResultsFolder:
         files = {name for name in _sums(self.path) if ".zarr/" not in name}
         return files | {name for name in stores if re.fullmatch(STORES, name)}
 
-    def _carry_over(self, draft: Path) -> None:
-        """The user's own files go into the draft, and a store that has not changed keeps its time."""
-        replaced = self._ours() | {path.name for path in draft.iterdir() if path.is_file()}
-        edited = self._keep_edits(replaced - {checksums.SUMS})
-
-        def ignored(folder: str, names: list[str]) -> list[str]:
-            return [name for name in names if str(Path(folder, name).relative_to(self.path)) in replaced]
-
-        shutil.copytree(self.path, draft, symlinks=True, ignore=ignored, dirs_exist_ok=True)
-        for old, new in ((self.path / name, draft / name) for name in replaced - edited):
+    def _keep_times(self, names: set[str], draft: Path) -> None:
+        """A store that has not changed is no reason to rerun the rules that read it."""
+        for old, new in ((self.path / name, draft / name) for name in names):
             if old.is_dir() and new.is_dir() and _sums(old) == _sums(new):
                 time = max(path.stat().st_mtime_ns for path in (old, *old.glob(".snakemake_timestamp")))
                 os.utime(new, ns=(time, time))
@@ -113,6 +109,26 @@ class ResultsFolder:
         if os.path.lexists(path):
             with atomic.temporary(self.workspace.drafts) as trash:
                 shutil.move(path, trash)
+
+
+def _carry_over(old: Path, new: Path, ours: set[str]) -> None:
+    """The user's own files. They are linked where that is possible, since one may be open for writing."""
+
+    def ignored(folder: str, names: list[str]) -> list[str]:
+        paths = (Path(folder, name).relative_to(old) for name in names)
+        return [
+            path.name
+            for path in paths
+            if str(path) in ours or (new / path).is_symlink() or (new / path).is_file()
+        ]
+
+    def link(source: str, target: str) -> None:
+        try:
+            os.link(source, target)
+        except OSError:
+            shutil.copy2(source, target)
+
+    shutil.copytree(old, new, symlinks=True, ignore=ignored, copy_function=link, dirs_exist_ok=True)
 
 
 def _edited(path: Path, written: str | None) -> bool:

@@ -31,10 +31,10 @@ def program(tmp_path, monkeypatch):
     return write
 
 
-def requests(project, *arguments, samples):
+def requests(project, *arguments, **settings):
     """Minutes and megabytes of each job, by rule, under the default resources of the Slurm profile."""
     (project.root / "sim.py").write_text("def payoffs(actions): ...")
-    simulator = {"function": "sim.py:payoffs", "players": 3, "samples": samples}
+    simulator = {"function": "sim.py:payoffs", "players": 3, **settings}
     project.configure(
         game=None,
         oracle=None,
@@ -61,6 +61,8 @@ def test_calls_are_cut_into_jobs_under_the_profiles_limit(project):
     minutes, megabytes = asked["equilibria"][0]
     assert minutes >= 10 + 6
     assert megabytes >= 2100
+    slow = requests(project, samples=10, timeout=3600)["query"]
+    assert sorted(slow) == [(70, 2100)] + [(190, 2100)] * 3
 
 
 def test_retries_stop_at_the_limit_and_checks_get_what_the_simulator_gets(project):

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import signal
 import subprocess
 import sys
 import termios
@@ -89,6 +90,10 @@ def test_looking_neither_waits_for_a_run_nor_disturbs_it(finished):
         assert "digraph" in finished.snakemake("--dag")
         assert "update pending" in finished.snakemake("--summary")
         assert "Estimate every player" in finished.snakemake("--list-rules")
+        second = finished.start("snakemake")
+        assert any("Waiting for another run" in line for line in second.stdout)
+        second.send_signal(signal.SIGINT)
+        assert second.wait(60) == -signal.SIGINT
     assert state() == before
 
 

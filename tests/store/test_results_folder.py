@@ -1,6 +1,7 @@
 """Nothing under results/ is stale, and nothing of the user's there is lost."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 import xarray as xr
@@ -81,3 +82,18 @@ def test_a_renamed_experiment_can_be_removed(finished, compute, cli):
     assert len(finished.stores()) == 4
     assert not old & set(finished.stores())
     assert "intact" in cli(root, "verify")
+
+
+def test_a_rule_that_writes_among_the_results_during_a_swap_loses_nothing(finished, cli, monkeypatch):
+    results, rename = finished.root / "results/demo", Path.rename
+
+    def late(path, target):
+        if path == results:
+            (results / "late.txt").write_text("just in time")
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", late)
+    with (results / "plot.svg").open("w") as plot:
+        cli(finished.root, "restore", "demo", "current")
+        plot.write("finished")
+    assert [(results / name).read_text() for name in ("plot.svg", "late.txt")] == ["finished", "just in time"]

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from gamelearn.pipeline.run import Run
+from gamelearn.pipeline.sizing import MARGIN, SPARE_MINUTES
 from gamelearn.store.results_folder import STORES, ResultsFolder, stores_of
 from gamelearn.store.workspace import Workspace
 
@@ -45,8 +46,8 @@ def memory(wildcards, attempt):
 
 
 def minutes(wildcards, attempt):
-    """Four times the estimate, doubled for each retry, up to the profile's `max_runtime`."""
-    asked = int(10 + RUN.job(wildcards.key).seconds / 15) * 2 ** (attempt - 1)
+    """The estimate with its margins, doubled for each retry, up to the profile's `max_runtime`."""
+    asked = int(SPARE_MINUTES + MARGIN * RUN.job(wildcards.key).seconds / 60) * 2 ** (attempt - 1)
     return min(asked, RUN.plan.max_runtime or asked)
 
 
