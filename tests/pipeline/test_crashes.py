@@ -2,10 +2,12 @@ import json
 import os
 import resource
 import runpy
+import time
 from pathlib import Path
 
 import pytest
 
+from gamelearn.cli.main import main
 from gamelearn.files import checksums
 from gamelearn.store import integrity
 from gamelearn.store.results_folder import ResultsFolder
@@ -40,7 +42,8 @@ def test_two_runs_and_gc_at_once_harm_nothing(finished):
     finished.configure(seed=3)
     runs = [finished.start("snakemake") for _ in range(2)]
     while any(run.poll() is None for run in runs):
-        finished.gamelearn("gc", "--delete")
+        main(["-C", str(finished.root), "gc", "--delete"])
+        time.sleep(0.1)
     assert [run.returncode for run in runs] == [0, 0], [run.communicate()[0] for run in runs]
     assert finished.version()["settings"]["seed"] == 3
     finished.gamelearn("verify")

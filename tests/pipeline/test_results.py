@@ -4,7 +4,6 @@ import shutil
 import warnings
 
 import pandas as pd
-import pytest
 import xarray as xr
 
 import gamelearn
@@ -37,18 +36,17 @@ def test_every_store_opens_plainly_and_matches_python(finished):
     ]
 
 
-@pytest.mark.parametrize("method", ["lasso", "auto"])
-def test_cores_and_blocks_change_no_bit(project, method):
+def test_cores_and_blocks_change_no_bit(project):
     settings = {
         "game": {"players": 140, "in_degree": 2},
         "oracle": {"samples": 150},
-        "estimator": {"method": method},
+        "sweep": {"estimator.method": ["lasso", "auto"]},
     }
     project.configure(**settings, blocks=1).snakemake("--cores", "2")
     whole = project.version()["contents"]
     for stage in ("estimate", "graph"):
         shutil.rmtree(project.root / "data/store" / stage)
-    assert project.configure(**settings, blocks=3).made("--cores", "1")["block"] == 3
+    assert project.configure(**settings, blocks=3).made("--cores", "1")["block"] == 2 * 3
     assert project.version()["contents"] == whole
 
 

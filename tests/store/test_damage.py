@@ -106,9 +106,9 @@ def test_a_newer_format_is_refused_and_left_alone(finished):
     assert store.exists()
 
 
-def test_an_earlier_sweep_point_is_mended_once_verify_has_seen_it(finished):
+def test_an_earlier_sweep_point_is_mended_once_verify_has_seen_it(finished, compute):
     (store,) = finished.stores("estimate")
-    finished.configure(sweep={"oracle.samples": [300, 50]}).snakemake()
+    compute(finished.configure(sweep={"oracle.samples": [300, 50]}))
     (store / "source/c/0/0/0").unlink()
     finished.gamelearn("verify", fails=True)
     assert "is damaged" in finished.snakemake("--dry-run")
