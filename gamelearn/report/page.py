@@ -1,5 +1,7 @@
 """`report.html`: one file that needs no network, and is the same each time it is rendered."""
 
+from pathlib import Path
+
 import jinja2
 import numpy as np
 import yaml
@@ -74,6 +76,9 @@ def _places(subject: Subject) -> tuple[np.ndarray | None, str]:
     from gamelearn.files.edge_list import read_positions  # the readers are slow to import
 
     root = subject.result.workspace.root.absolute()
+    # A module's `prefix` moves the workspace, but not the user's files.
+    if not (root / path).exists() and Path(path).exists():
+        root = Path.cwd()
     try:
         return coordinates(read_positions(root / path), names(subject.estimate)), ""
     except InputError as error:
