@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from gamelearn.estimate.observed.repeats import copies, first_rows
+from gamelearn.estimate.controls import Controls, filled
+from gamelearn.estimate.mistyped import mistyped
+from gamelearn.estimate.repeats import copies, first_rows
 from gamelearn.model.basis import Basis
 from gamelearn.model.game import to_unit
 from gamelearn.model.schema import names
@@ -16,17 +18,25 @@ FEW_POINTS = 16  # fewer joint actions, each repeated, are play at isolated equi
 
 
 class Design:
-    def __init__(self, samples: xr.Dataset) -> None:
+    """If `screened`, a mistyped action counts as missing, and does not stretch the bounds."""
+
+    def __init__(self, samples: xr.Dataset, screened: bool = False) -> None:
         self.samples = samples.squeeze("replicate")
         self.players = names(samples)
         self.actions: np.ndarray = self.samples["action"].transpose("sample", "player", "decision").values
         self.bounds: np.ndarray = self.samples["bounds"].values  # (player, decision, 2): the plainest knots
+        if screened and (wrong := mistyped(self.actions)).any():
+            whole, self.actions = _range(self.actions), np.where(wrong, np.nan, self.actions)
+            self.bounds = np.where(
+                np.abs(whole - _range(self.actions)) > 0, _range(self.actions), self.bounds
+            )
         if (unused := np.isnan(np.fmax.reduce(self.actions, axis=0))).any():
             self.actions = np.where(
                 unused, self.bounds[..., 0], self.actions
             )  # who never acts may have payoffs
         self.budget: float | None = samples.attrs.get("budget")
         self.present = ~np.isnan(self.actions).any(axis=2).T  # (player, sample): the action is known
+        self.incomplete = not self.present.all()
         self.varies = (np.fmax.reduce(self.actions, axis=0) > np.fmin.reduce(self.actions, axis=0)).any(
             axis=1
         )
@@ -49,26 +59,6 @@ class Design:
                 payoff[copies(self.first, payoff)] = np.nan
         return values
 
-    def controls(self, position: int) -> np.ndarray:
-        """A player's unpenalised columns (control, sample), centred; a missing value counts as the mean."""
-        if "player_control" not in self.samples:
-            return self.shared_controls
-        own = self.samples["player_control"].isel(player=position).values.T
-        return np.concatenate([self.shared_controls, _centred(own)])
-
-    def control_means(self, positions: np.ndarray) -> tuple[list[str], np.ndarray]:
-        """The names of those columns, and the means (player, control) that were taken out of them."""
-        labels, means = [], []
-        for name, dim in (("control", "covariate"), ("player_control", "player_covariate")):
-            if name in self.samples:
-                values = (
-                    self.samples[name].isel(player=positions, missing_dims="ignore").transpose(..., "sample")
-                )
-                labels += list(map(str, self.samples[dim].values))
-                mean = _filled(values.values.astype(float)).mean(axis=-1)
-                means.append(np.broadcast_to(mean, (len(positions), values.sizes[dim])))
-        return labels, np.concatenate(means, axis=1)
-
     def terms(self, basis: Basis, knots: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """The table of non-constant terms (term, player, sample).
 
@@ -81,7 +71,7 @@ class Design:
             part = slice(start, start + step)
             t = to_unit(self.actions[:, part], knots[part]).swapaxes(0, 1)
             values = np.moveaxis(basis(np.ascontiguousarray(t)), -1, 0)[1:]
-            table[:, part] = values if self.present[part].all() else _filled(values)
+            table[:, part] = values if self.present[part].all() else filled(values)
         table[:, ~self.varies] = 0
         return table
 
@@ -93,8 +83,9 @@ class Design:
             return "its payoff never varies"
         if len(payoff) <= own_columns + 2:
             return "it has too few samples"
-        if self.distinct <= own_columns + 2 or self.distinct < min(
-            FEW_POINTS, len(payoff) / 2, 2 ** self.varies.sum()
+        # Every combination of a few levels is an experiment, however few they are.
+        if self.distinct < min(
+            max(own_columns + 3, min(FEW_POINTS, len(payoff) / 2)), 2.0 ** np.clip(self.varies.sum(), 1, 64)
         ):
             return f"the samples repeat the same {self.distinct} joint action(s)"
         return ""
@@ -110,19 +101,16 @@ class Design:
         return first_rows(self.actions)
 
     @cached_property
-    def shared_controls(self) -> np.ndarray:
-        if "control" not in self.samples:
-            return np.empty((0, len(self.actions)))
-        return _centred(self.samples["control"].values.T)
+    def spreads(self) -> np.ndarray:
+        """The sd of each player's first decision."""
+        first = filled(self.actions[..., 0].T)
+        size = np.ptp(first, axis=1) + 1e-300
+        return size * ((first - first[:, :1]) / size[:, None]).std(axis=1)
+
+    @cached_property
+    def controls(self) -> Controls:
+        return Controls(self.samples)
 
 
-def _filled(values: np.ndarray) -> np.ndarray:
-    known = ~np.isnan(values)
-    total = np.sum(values, axis=-1, where=known, keepdims=True)
-    return np.where(known, values, total / np.maximum(known.sum(axis=-1, keepdims=True), 1))
-
-
-def _centred(values: np.ndarray) -> np.ndarray:
-    filled = _filled(values.astype(float))
-    varies = np.ptp(filled, axis=-1, keepdims=True) > 1e-12 * np.abs(filled).max(axis=-1, keepdims=True)
-    return varies * (filled - filled.mean(axis=-1, keepdims=True))  # else rounding would pass for a column
+def _range(actions: np.ndarray) -> np.ndarray:
+    return np.stack([np.fmin.reduce(actions), np.fmax.reduce(actions)], axis=-1)

@@ -1,13 +1,15 @@
 """The paper's estimator: for each player, the exact minimiser of (1/N) ‖u − Φθ − Ψβ‖² + λ ‖β‖₁."""
 
 import numpy as np
+from scipy.linalg import norm
 from scipy.special import ndtri
 
 from gamelearn.estimate import working_set
+from gamelearn.estimate.constants import WORST_R2
 from gamelearn.estimate.design import Design
 from gamelearn.estimate.scan import SCAN_VALUES, scan
 from gamelearn.model.basis import Basis
-from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS
+from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS, WORSE_THAN_CONSTANT
 
 NEWCOMERS = 12  # candidates that join at once, unless there are more already
 SCAN_ERROR = 1e-5  # of a float32 inner product, relative to the norms of its factors
@@ -63,16 +65,19 @@ class _Player:
         self.candidates = np.empty(0, np.int64)
         self.beta = np.empty((0, lasso.basis.size, lasso.basis.size - 1))
 
-        controls = lasso.design.controls(position) * known
-        self.control_scale = np.maximum(np.abs(controls).max(axis=1), 1e-300)
-        controls /= self.control_scale[:, None]
+        self.controls = lasso.design.controls.of(position)
+        self.labels = {at: label for at, label in enumerate(self.controls.labels) if not label.optional}
+        indicators = [
+            np.arange(len(label.slots) + 1)[:, None] == label.codes for label in self.labels.values()
+        ]
+        controls = np.vstack([self.controls.quantities, *indicators]) * known
         left, values, right = np.linalg.svd(np.concatenate([self.own, controls]).T, full_matrices=False)
         rank = int(np.sum(values > 1e-10 * values[0]))
         self.nuisance = np.ascontiguousarray(left[:, :rank].T)
         self.to_own = right[:rank].T / values[:rank]
         payoff = self.observed - (self.nuisance @ self.observed) @ self.nuisance
         self.reason = lasso.design.obstacle(self.observed[known], rank)
-        self.scale = float(np.sqrt(payoff @ payoff / max(self.rows, 1)))
+        self.scale = float(norm(payoff) / np.sqrt(max(self.rows, 1)))
         if self.scale <= 1e-13 * np.abs(self.observed).max():  # only rounding is left
             payoff, self.scale = np.zeros_like(payoff), 1.0
         self.payoff = self.residual = payoff / self.scale
@@ -132,26 +137,35 @@ class _Player:
         terms = self.lasso.table[:, source].reshape(-1, self.own.shape[1])
         rest = self.observed - np.einsum("as,as->s", weights @ terms, self.own)
         unpenalised = self.to_own @ (self.nuisance @ rest)
-        own, control = unpenalised[: len(self.own)], unpenalised[len(self.own) :]
+        sizes = [
+            len(self.own),
+            len(self.controls.quantities),
+            *(len(each.slots) + 1 for each in self.labels.values()),
+        ]
+        own, slopes, *effects = np.split(unpenalised, np.cumsum(sizes)[:-1])
+        control, at_means = self.controls.coefficients(slopes, dict(zip(self.labels, effects, strict=True)))
+        own[0] += at_means
 
         shrink = self.threshold / max(self.largest, self.threshold)  # makes the residual dual feasible
         energy, aligned = self.residual @ self.residual, self.residual @ self.payoff
         gap = ((1 + shrink**2) * energy - 2 * shrink * aligned) / max(self.rows, 1)
         gap += 2 * self.threshold * np.abs(self.beta).sum()
         status, reason = CANNOT_TELL if self.reason else FITTED if len(used) else NO_NEIGHBORS, self.reason
+        if (r2 := self._r2(energy)) < WORST_R2:
+            status, reason = FAILED, WORSE_THAN_CONSTANT
         if not gap <= 1e-6:
             status, reason = FAILED, "the solver did not converge"
         return {
             "source": source,
             "coefficient": coefficient,
             "own": own if self.rows else np.full(len(self.own), np.nan),
-            "control_coefficient": control / self.control_scale,
+            "control_coefficient": control,
             "status": status,
             "reason": reason,
             "samples_used": self.rows,
             "penalty": 2 * self.threshold * self.scale,
-            "duality_gap": max(gap, 0.0) * self.scale**2,
-            "r2": self._r2(energy),
+            "duality_gap": min(max(gap, 0.0) * self.scale * self.scale, 1e308),
+            "r2": r2,
         }
 
     def _r2(self, energy: float) -> float:
@@ -159,4 +173,4 @@ class _Player:
         free = self.rows - len(self.nuisance) - np.count_nonzero(self.beta)
         if self.reason or free <= 0:
             return np.nan
-        return float(1 - energy * self.scale**2 * self.rows / free**2 / self.observed[self.own[0] > 0].var())
+        return float(1 - energy * self.rows / free**2 / (self.observed[self.own[0] > 0] / self.scale).var())

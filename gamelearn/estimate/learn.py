@@ -8,11 +8,14 @@ import xarray as xr
 from gamelearn.errors import InputError
 from gamelearn.estimate.auto.estimator import Auto
 from gamelearn.estimate.auto.features import Features
-from gamelearn.estimate.auto.habits import Habits
-from gamelearn.estimate.auto.pooling import learn_habits
+from gamelearn.estimate.auto.functions import shared_weights
+from gamelearn.estimate.auto.hyperparameters import Hyperparameters
+from gamelearn.estimate.auto.pooling import learn_hyperparameters
+from gamelearn.estimate.dependence import Dependence
 from gamelearn.estimate.design import Design
 from gamelearn.estimate.lasso import Lasso
-from gamelearn.estimate.observed.notes import describe
+from gamelearn.estimate.notes import describe
+from gamelearn.estimate.reference import with_reference
 from gamelearn.estimate.variables import block_dataset
 from gamelearn.model.basis import DEFAULT_ORDER, Basis
 from gamelearn.model.parallel import parallel_map
@@ -32,7 +35,10 @@ def learn(samples: xr.Dataset, **settings: Any) -> xr.Dataset:
     )
     chosen = EstimatorSettings.parse(settings if penalty is None else settings | {"penalty": 1.0})
     return join(
-        [fit_block(one, chosen, pool(one, chosen), penalty=penalty) for one in replicates(samples)],
+        [
+            with_reference(fit_block(one, chosen, pool(one, chosen), penalty=penalty), one)
+            for one in replicates(samples)
+        ],
         "replicate",
     )
 
@@ -41,7 +47,7 @@ def pool(samples: xr.Dataset, settings: EstimatorSettings) -> xr.Dataset:
     """What is learned across the players of one replicate, before any is fitted. The lasso needs nothing."""
     if settings.method == "lasso":
         return xr.Dataset()
-    return learn_habits(samples, settings).to_dataset(replicate_of(samples))
+    return learn_hyperparameters(samples, settings).to_dataset(replicate_of(samples))
 
 
 def fit_block(
@@ -56,25 +62,31 @@ def fit_block(
 
     It is empty where there are more blocks than tiles. `penalty`, one for each player, overrides the settings'.
     """
-    design = Design(samples)
+    design = Design(samples, screened=settings.method == "auto")
     tiles = list(design.tiles(block, blocks))
     if not tiles:
         return xr.Dataset()
+    dependence = Dependence(design)
     estimator = (
-        _lasso(design, settings, penalty) if settings.method == "lasso" else _auto(design, settings, pooled)
+        _lasso(design, settings, penalty)
+        if settings.method == "lasso"
+        else _auto(design, dependence, settings, pooled)
     )
     results = [result for tile in parallel_map(estimator.fit, tiles, "learning") for result in tile]
     block_players = np.concatenate(tiles)
-    estimate = block_dataset(design, block_players, estimator.basis, estimator.knots[block_players], results)
+    shared = shared_weights(estimator.climber.among) if isinstance(estimator, Auto) else None
+    estimate = block_dataset(
+        design, block_players, estimator.basis, estimator.knots[block_players], results, shared
+    )
     labels = {name: samples.variables[name] for name in ("replicate", "decision")}
     units = {name: value for name, value in samples.attrs.items() if name in ("log_action", "log_payoff")}
-    notes = describe(design, guarded=settings.method != "lasso")
+    notes = describe(design, dependence, modelled=settings.method != "lasso")
     return estimate.assign_coords(labels).assign_attrs(units, method=settings.method, notes=notes)
 
 
-def _auto(design: Design, settings: EstimatorSettings, pooled: xr.Dataset) -> Auto:
-    habits = Habits.from_dataset(pooled)
-    return Auto(Features(design, habits.family), settings, habits)
+def _auto(design: Design, dependence: Dependence, settings: EstimatorSettings, pooled: xr.Dataset) -> Auto:
+    hyperparameters = Hyperparameters.from_dataset(pooled)
+    return Auto(Features(design, dependence, hyperparameters.family), settings, hyperparameters)
 
 
 def _lasso(design: Design, settings: EstimatorSettings, penalty: np.ndarray | None) -> Lasso:

@@ -3,15 +3,15 @@
 import numpy as np
 import xarray as xr
 
+from gamelearn.estimate.mistyped import trusted
 from gamelearn.estimate.variables import VARIABLES as ESTIMATE_VARIABLES
-from gamelearn.model.controls import control_effects
+from gamelearn.model.controls import with_controls
 from gamelearn.model.game import Game, to_unit
 from gamelearn.model.schema import Variable, build
 from gamelearn.model.streams import stream
 
 ROWS, VALUES = (256, 4096), 2**19  # fewest and most samples that are kept; actions, between those limits
 LEVELS, REPEATS = 12, 3  # an action has levels if it has at most so many values, played so often on average
-MISTYPED = 0.01  # most values at one end that can be mistakes
 PILE, ZERO = 0.03, 0.05  # a range has a true end where this share of samples lies, or this near to zero
 
 _ACTION = ("player", "decision")
@@ -39,7 +39,7 @@ def with_reference(estimate: xr.Dataset, samples: xr.Dataset) -> xr.Dataset:
     actions = one["action"].transpose("sample", "player", "decision").values
     payoffs = one["payoff"].transpose("sample", "player").values
     ordered = np.sort(np.ascontiguousarray(actions.transpose(1, 2, 0)))
-    low, high = _trusted(ordered)
+    low, high = trusted(ordered)
     actions = np.where((actions < low) | (actions > high), np.nan, actions)
     ordered = np.where((ordered < low[..., None]) | (ordered > high[..., None]), np.nan, ordered)
     levels, logged = _levels(ordered), np.array(estimate.attrs.get("log_action", 0), bool)
@@ -53,8 +53,8 @@ def with_reference(estimate: xr.Dataset, samples: xr.Dataset) -> xr.Dataset:
     fitted = game.payoffs(np.where(np.isnan(actions), np.nan_to_num(typical), actions))
     residual = np.where(acted, payoffs, np.nan) - fitted
     if "control_mean" in estimate:
-        residual -= control_effects(estimate.squeeze("replicate"), one)
-    least, most = _trusted(np.sort(residual.T))
+        residual -= with_controls(estimate.squeeze("replicate"), one, fitted) - fitted
+    least, most = trusted(np.sort(residual.T))
     residual[(residual < least) | (residual > most)] = np.nan
     spread = np.nan_to_num(_sd(fitted + residual))
     spread = np.where(spread > 0, spread, 1e-12 * np.nan_to_num(np.abs(game.own[:, 0])) + 1e-300)
@@ -85,25 +85,6 @@ def with_reference(estimate: xr.Dataset, samples: xr.Dataset) -> xr.Dataset:
     }
     kept = build(VARIABLES, values).drop_vars(["replicate", "player", "decision", "bound"])
     return estimate.assign(kept.data_vars.variables).assign_coords(kept.coords.variables)
-
-
-def mistyped(actions: np.ndarray) -> np.ndarray:
-    """Which of the actions (sample, ...) are taken for mistakes."""
-    low, high = _trusted(np.sort(np.moveaxis(actions, 0, -1)))
-    return (actions < low) | (actions > high)
-
-
-def _trusted(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The range of sorted rows, without a few values at an end that a gap, twice the rest's range, sets apart."""
-    count = np.sum(~np.isnan(ordered), axis=-1, keepdims=True)
-    few = np.where(count >= 20, np.maximum(MISTYPED * count, 1), 0).astype(int)
-    depth = np.minimum(np.arange(few.max() + 1), few)
-    lows, highs = (np.take_along_axis(ordered, at, axis=-1) for at in (depth, count - 1 - depth))
-    width, ends = highs[..., -1:] - lows[..., -1:], []
-    for side in (-lows, highs):
-        apart = (-np.diff(side, prepend=side[..., :1]) > 2 * width) & (width > 0)
-        ends.append(np.min(side, axis=-1, where=apart | (depth == 0), initial=np.inf))
-    return -ends[0], ends[1]
 
 
 def _levels(ordered: np.ndarray) -> np.ndarray:

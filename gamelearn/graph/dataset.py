@@ -21,8 +21,13 @@ def graph_dataset(estimate: xr.Dataset, scores: Mapping[str, float]) -> xr.Datas
     table, players = edges(estimate).drop(columns="replicate"), pd.Index(names(estimate))
     values = {name: table[name].to_numpy() for name in table}
     values |= {end: players.get_indexer(table[end]).astype(np.int32) for end in ("source", "target")}
+    described = {
+        name: name if name in estimate else max(filter(name.startswith, map(str, estimate)), key=len)
+        for name in table
+        if name not in VARIABLES
+    }
     measures = {
-        name: Variable(("edge",), estimate[name].long_name) for name in table if name not in VARIABLES
+        name: Variable(("edge",), estimate[variable].long_name) for name, variable in described.items()
     }
     scores = {"edges": len(table), **scores}
     values["score"] = np.array(list(scores.values()), float)

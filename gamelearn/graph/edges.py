@@ -30,8 +30,17 @@ def edges(estimate: xr.Dataset) -> pd.DataFrame:
         "target": players[at[1]],
     }
     described = [
-        name for name, values in estimate.items() if set(values.dims) == set(_SLOTS) and name != "source"
+        str(name) for name, values in estimate.items() if set(values.dims) - {"decision"} == set(_SLOTS)
     ]
-    for name in sorted(map(str, described), key=lambda name: (not name.startswith("strength"), name)):
-        columns[name] = estimate[name].transpose(*_SLOTS).values[at]
+    for name in sorted(
+        set(described) - {"source"}, key=lambda name: (name[:5] != "stren", name[:5] != "slope", name)
+    ):
+        values = estimate[name].transpose(*_SLOTS, ...).values[at]
+        if values.ndim == 1 or values.shape[1] == 1:
+            columns[name] = values.ravel()
+        else:
+            columns |= {
+                f"{name}_{label}": each
+                for label, each in zip(estimate["decision"].values, values.T, strict=True)
+            }
     return pd.DataFrame(columns)

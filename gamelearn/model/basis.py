@@ -124,9 +124,11 @@ def strengths(coefficient: np.ndarray, basis: Basis, ball: bool) -> tuple[np.nda
     """Of edges (..., own term, other term): the sd of all that the source moves, and of its strategic part."""
     moments = gram(basis, ball)
     covariance = moments - np.outer(moments[0], moments[0])
+    size = np.abs(coefficient).max(axis=(-2, -1), initial=1e-300)  # whose square may be out of range
+    coefficient = coefficient / size[..., None, None]
     moved = coefficient @ covariance[1:, 1:]
 
     def spread(own: np.ndarray) -> np.ndarray:
-        return np.sqrt(np.maximum(np.einsum("...ac,...ac->...", own @ coefficient, moved), 0))
+        return size * np.sqrt(np.maximum(np.einsum("...ac,...ac->...", own @ coefficient, moved), 0))
 
     return spread(moments), spread(covariance)

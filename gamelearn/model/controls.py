@@ -1,4 +1,4 @@
-"""What controls add to a prediction. A category's indicator is called `control=category`."""
+"""What controls do to a prediction. A category's indicator is called `control=category`."""
 
 from contextlib import suppress
 
@@ -8,25 +8,45 @@ import xarray as xr
 from gamelearn.model.schema import names
 
 
-def control_effects(estimate: xr.Dataset, samples: xr.Dataset) -> np.ndarray:
-    """(sample, player), of one replicate. A missing value, or a category that was never seen, is average."""
+def with_controls(estimate: xr.Dataset, samples: xr.Dataset, payoffs: np.ndarray) -> np.ndarray:
+    """The game's payoffs (sample, player) of one replicate, scaled and shifted by the controls in `samples`."""
     given = _columns(samples.sel(player=names(estimate)))
+    if "control_gain" in estimate:
+        actions = (
+            samples["action"].sel(player=names(estimate)).transpose("sample", "player", "decision").values
+        )
+        unlogged = np.array(estimate.attrs.get("log_action", 0)) > samples["action"].attrs.get(
+            "log_action", 0
+        )
+        steps = np.nan_to_num(
+            np.log(actions, out=actions.copy(), where=unlogged & (actions > 0))
+            - estimate["action_mean"].values
+        )
+        for decision in range(steps.shape[2]):
+            payoffs = payoffs + steps[..., decision] * _effects(
+                estimate.isel(decision=decision), "control_slope", given
+            )
+        payoffs = payoffs * (1 + _effects(estimate, "control_gain", given))
+    return payoffs + _effects(estimate, "control_coefficient", given)
+
+
+def _effects(estimate: xr.Dataset, name: str, given: dict[str, np.ndarray]) -> np.ndarray:
+    """A missing value, or a category that was never seen, is average."""
     coefficient, mean = (
-        estimate[name].transpose("control", "player").values
-        for name in ("control_coefficient", "control_mean")
+        estimate[each].transpose("control", "player").values for each in (name, "control_mean")
     )
-    groups: dict[str, list[int]] = {}
+    groups: dict[tuple[str, str], list[int]] = {}
     labels = list(map(str, estimate["control"].values))
     for at, label in enumerate(labels):
-        groups.setdefault(label.partition("=")[0], []).append(at)
-    total = np.zeros((samples.sizes["sample"], estimate.sizes["player"]))
-    for members in groups.values():
-        effect, seen = np.zeros_like(total), np.zeros(total.shape, bool)
+        groups.setdefault(label.partition("=")[:2], []).append(at)
+    total = np.zeros(())
+    for (_, is_category), members in groups.items():
+        effect, seen = np.zeros(()), np.zeros((), bool)
         for at in members:
             value = _value(labels[at], given)
-            effect += coefficient[at] * (value - mean[at])
-            seen |= value > 0 if "=" in labels[at] else ~np.isnan(value)
-        total += np.where(seen, effect, 0)
+            effect = effect + coefficient[at] * (value - mean[at])
+            seen = seen | (value > 0 if is_category else ~np.isnan(value))
+        total = total + np.where(seen, effect, 0)
     return total
 
 
@@ -41,7 +61,7 @@ def _columns(samples: xr.Dataset) -> dict[str, np.ndarray]:
 
 
 def _value(label: str, given: dict[str, np.ndarray]) -> np.ndarray:
-    """Whole numbers count as categories in a long table and as numbers in a short one, so either may be given."""
+    """Whole numbers may be given as numbers or as categories, whichever the estimate has."""
     if label in given:
         return given[label]
     name, is_category, category = label.partition("=")

@@ -29,6 +29,6 @@ def parallel_map(work: Callable[[Piece], Result], pieces: Sequence[Piece], label
     with _blas().limit(limits=1):
         try:
             results = pool.map(work, pieces) if threads > 1 and len(pieces) > 1 else map(work, pieces)
-            return list(tqdm(results, label, len(pieces), leave=False, delay=5, mininterval=1))
+            return list(tqdm(results, label, len(pieces), leave=False, delay=5, mininterval=1, disable=None))
         finally:
             pool.shutdown(cancel_futures=True)

@@ -9,7 +9,7 @@ import xarray as xr
 
 from gamelearn.errors import InputError
 from gamelearn.model.arguments import expect_datasets
-from gamelearn.model.controls import control_effects
+from gamelearn.model.controls import with_controls
 from gamelearn.model.game import Game, to_unit
 from gamelearn.model.schema import names, replicates
 from gamelearn.model.uncertainty import Uncertainty
@@ -39,10 +39,9 @@ def predict(estimate: xr.Dataset, actions: Any, *, interval: bool = False) -> xr
     expect_datasets(estimate=estimate)
     payoffs = over_actions(estimate, actions, _payoffs, "payoff", "predicted payoff")
     if "control_mean" in estimate and isinstance(actions, xr.Dataset):
-        effects = [
-            control_effects(one.squeeze("replicate"), _matching(actions, one)) for one in replicates(estimate)
-        ]
-        payoffs.values += np.reshape(effects, payoffs.shape)
+        plain = payoffs.values.reshape(-1, *payoffs.shape[-2:])
+        for values, one in zip(plain, replicates(estimate), strict=True):
+            values[:] = with_controls(one.squeeze("replicate"), _matching(actions, one), values)
     given = actions["action"] if isinstance(actions, xr.Dataset) else actions
     logged = estimate.attrs.get("log_payoff") and not getattr(given, "attrs", {}).get("log_payoff")
     units = np.exp if logged else np.asarray

@@ -57,7 +57,7 @@ def _query(dataset: xr.Dataset, settings: OracleSettings, seed: int) -> xr.Datas
             settings.noise, weights.ravel(), len(payoffs), rng
         )
     bounds = game.knots[..., 0], game.knots[..., -1]
-    samples = from_arrays(actions, payoffs, list(game.players), bounds, replicate=replicate)
+    samples = from_arrays(actions, payoffs, list(game.players), bounds, time=False, replicate=replicate)
     samples = samples.assign(build(VARIABLES, described).data_vars.variables)
     return samples.assign_attrs(budget=game.budget) if game.budget else samples
 

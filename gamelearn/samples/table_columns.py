@@ -19,8 +19,6 @@ from gamelearn.settings import limits
 from gamelearn.settings.base import suggest
 
 STRAY = 1e-4  # a larger share of zeros is part of the story, and leaving them out would distort it
-CATEGORIES = 2000  # of one control
-SAMPLES_A_CODE = 30  # whole numbers that each recur this often can afford an effect of their own
 
 
 class Columns:
@@ -108,20 +106,13 @@ class Columns:
         values = _narrowed(self.layout.of_players(name, "controls", read))
         if missing := np.isnan(values).sum():
             self.notes.append(f"{missing:,} missing value(s) of the control {name!r} count as its mean.")
-        levels = np.unique(values[~np.isnan(values)])
-        if (
-            not log
-            and 2 < len(levels) <= min(CATEGORIES, len(values) / SAMPLES_A_CODE)
-            and not (levels % 1).any()
-        ):
-            return self._indicators(name, values, {level: str(int(level)) for level in levels})
         return {f"log {name}" if log else name: values}
 
     def _indicators(self, name: str, codes: np.ndarray, labels: dict) -> dict[str, np.ndarray]:
-        if len(labels) > min(CATEGORIES, len(codes) / 2, limits.VALUES / codes.size):
+        if len(labels) > min(limits.CATEGORIES, len(codes) / 2, limits.VALUES / codes.size):
             raise self.sheet.error(
                 f"the control {name!r} has {len(labels):,} categories for {len(codes):,} samples; the "
-                f"limits are {CATEGORIES:,}, and half of the samples. Merge some, or use it as the `cluster`."
+                f"limits are {limits.CATEGORIES:,}, and half of the samples. Merge some, or use it as the `cluster`."
             )
         self.notes.append(f"The control {name!r} counts as {len(labels):,} categories.")
         return {f"{name}={label}": (codes == code).astype(float) for code, label in labels.items()}

@@ -12,6 +12,7 @@ FITS = 20_000  # sweep points times replicates, in one experiment
 PAIR_TERMS = 10_000  # basis functions of one edge
 VALUES = 4_000_000_000  # numbers in one array: a replicate's actions, or a game's coefficients
 
+CATEGORIES = 2000  # of one control
 TILE = 64  # players fitted together. Blocks hold whole tiles, so no result depends on the block size.
 
 

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from gamelearn import InputError, edges, from_arrays, generate_game, learn, predict, query_oracle
 from gamelearn.estimate.learn import fit_block, pool
+from gamelearn.estimate.reference import with_reference
 from gamelearn.model.schema import join
 from gamelearn.settings.estimator import EstimatorSettings
 
@@ -129,5 +130,8 @@ def test_blocks_and_threads_change_no_bit():
     with threadpool_limits(1):
         pooled = pool(samples, chosen)
         xr.testing.assert_equal(
-            join([fit_block(samples, chosen, pooled, b, 3) for b in range(3)], "player"), whole
+            with_reference(
+                join([fit_block(samples, chosen, pooled, b, 3) for b in range(3)], "player"), samples
+            ),
+            whole,
         )

@@ -9,6 +9,7 @@ from scipy.special import logsumexp
 from gamelearn.estimate.auto import evidence
 from gamelearn.estimate.auto.shapes import learn_slab
 from gamelearn.estimate.auto.slab import Slab, broad_slab
+from gamelearn.estimate.constants import SCALES
 
 ROWS, SIZE = 40, 10
 
@@ -52,8 +53,9 @@ def test_the_bayes_factor_is_that_of_the_full_covariances(problem, singles):
     factor, *_ = evidence.weigh(block, 1.0, float(ROWS), *Slab(shapes, weights).arrays)
 
     information = np.diag(block)[:-1]
-    variance = max(np.sum(block[-1, :-1] ** 2 / information) - SIZE, 10) / information.mean()
-    priors = [variance * scale * shape for scale in evidence.SCALES for shape in shapes]
+    explained = block[-1, :-1] ** 2 / information
+    variance = max(explained.sum() - SIZE, 10) / np.average(information, weights=explained**2)
+    priors = [variance * scale * shape for scale in SCALES for shape in shapes]
     if singles:
         priors = [variance / 2.5 * np.diag(np.isin(range(SIZE), one)) for one in combinations(range(SIZE), 1)]
     each = [log_marginal(payoff, others + second @ prior @ second.T) for prior in priors]

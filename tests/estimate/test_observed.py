@@ -10,9 +10,8 @@ from scipy.stats import qmc
 
 import gamelearn
 from gamelearn import from_arrays, learn
+from gamelearn.estimate.dependence import Dependence
 from gamelearn.estimate.design import Design
-from gamelearn.estimate.observed.guard import Guard
-from gamelearn.estimate.observed.series import serial_players
 
 PRICING = Path(__file__).parents[2] / "examples/pricing"
 TIME = np.arange(200)[:, None]
@@ -114,16 +113,6 @@ def test_clusters_stop_shared_shocks_and_keep_real_edges(spread):
     assert pairs(learn(clustered(actions, shocks + 1.5 * np.roll(actions, 1, axis=1), week))) == ring(10)
 
 
-def test_a_player_reads_only_its_own_payoff():
-    actions, noise = series("walks", 8)
-    payoffs = noise + np.roll(actions, 1, axis=1)
-    others = np.where(np.arange(8) == 3, payoffs, np.nan)
-    designs = [Design(from_arrays(actions, each)) for each in (payoffs, others)]
-    a, b = (Guard(d)(3, d.payoffs(np.array([3]))[0], set(), np.arange(8) != 3) for d in designs)
-    np.testing.assert_array_equal(a.payoff, b.payoff)
-    assert np.flatnonzero(a.allowed).tolist() == np.flatnonzero(b.allowed).tolist() == [2]
-
-
 def test_independent_and_designed_samples_are_not_taken_for_series():
     rng = np.random.default_rng(0)
     drawn = [
@@ -141,9 +130,8 @@ def test_independent_and_designed_samples_are_not_taken_for_series():
         qmc.Halton(8, seed=0).random(300),
         table[np.argsort(table[:, 2])],
     ]
-    assert [
-        at for at, actions in enumerate(designed + drawn) if serial_players(actions[..., None]).any()
-    ] == []
+    every = (from_arrays(actions, rng.random(actions.shape)) for actions in designed + drawn)
+    assert [at for at, samples in enumerate(every) if Dependence(Design(samples)).series] == []
 
 
 def test_missing_rows_leave_the_graph_unchanged():

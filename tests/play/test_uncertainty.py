@@ -6,7 +6,8 @@ import pytest
 import xarray as xr
 
 import gamelearn
-from gamelearn.estimate.reference import VARIABLES, mistyped
+from gamelearn.estimate.mistyped import mistyped
+from gamelearn.estimate.reference import VARIABLES
 from gamelearn.graph.export import actions_table
 
 NASH = 3 / 7

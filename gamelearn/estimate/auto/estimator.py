@@ -1,162 +1,270 @@
-"""Fits tiles of players: search, confirm, settle who an edge belongs to, and report."""
+"""Fits tiles of players: search, confirm, restore the mean, and report."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
-from gamelearn.estimate.auto import crowd, noise, summary, twins
-from gamelearn.estimate.auto.confirm import confirm
+from gamelearn.estimate.auto import collinear, diagnostics, noise, sandwich
+from gamelearn.estimate.auto.aggregate import Members
+from gamelearn.estimate.auto.effects import Part, effects, named_members
 from gamelearn.estimate.auto.features import Features
-from gamelearn.estimate.auto.habits import Habits
+from gamelearn.estimate.auto.functions import functions
+from gamelearn.estimate.auto.hyperparameters import Hyperparameters
 from gamelearn.estimate.auto.knowledge import Knowledge
-from gamelearn.estimate.auto.player import Player
+from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.search import MOST_COLUMNS, Search
 from gamelearn.estimate.auto.stepwise import Rules
-from gamelearn.estimate.auto.terms import EDGE, make_kinds
-from gamelearn.estimate.observed.guard import Guard, Guarded
-from gamelearn.model.status import CANNOT_TELL, FITTED, NO_NEIGHBORS
+from gamelearn.estimate.auto.terms import AGGREGATE, EDGE, make_kinds
+from gamelearn.estimate.constants import BLIND, IDENTICAL, MIN_SHARE, TEMPER, WORST_R2
+from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS, WORSE_THAN_CONSTANT
 from gamelearn.settings.estimator import EstimatorSettings
 
 GROUP_VALUES = 2**20  # most samples, summed over the players that are searched together
-MIN_SHARE = 3e-4
-TEMPER = 0.7  # of the log odds: a factor takes the other terms as given, which overstates it
-BLIND = 0.7  # a player has no neighbours only if an edge of this many payoff sd would have been found
+
+
+@dataclass
+class Target:
+    """A player whose payoff is `centre` + `scale` × what its regression fits."""
+
+    regression: Regression
+    centre: float
+    scale: float
+    unseen: list[int]  # players that may be sources, but whose action is constant or the same as its own
+    confidence: dict[int, float] = field(default_factory=dict)
+    ambiguous: set[int] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
 
 
 class Auto:
-    def __init__(self, features: Features, settings: EstimatorSettings, habits: Habits) -> None:
-        self.features, self.design, self.settings, self.habits = features, features.design, settings, habits
+    def __init__(
+        self, features: Features, settings: EstimatorSettings, hyperparameters: Hyperparameters
+    ) -> None:
+        self.features, self.design, self.hyperparameters = features, features.design, hyperparameters
         self.basis, self.knots = features.basis, features.knots
         self.knowledge = Knowledge(settings, self.design.players)
-        self.kinds = make_kinds(features.degrees, features.basis.decisions, habits.rough, habits.wide)
-        if habits.slab is not None:
-            self.kinds[EDGE] = replace(self.kinds[EDGE], slab=habits.slab)
+        self.kinds = make_kinds(
+            features.degrees,
+            self.basis.decisions,
+            hyperparameters.rough,
+            hyperparameters.wide,
+            len(self.design.controls.of(0).moderators),
+        )
+        self.kinds[AGGREGATE] = replace(self.kinds[AGGREGATE], cost=hyperparameters.aggregate_cost)
+        if hyperparameters.slab is not None:
+            self.kinds[EDGE] = replace(self.kinds[EDGE], slab=hyperparameters.slab)
         self.min_share = MIN_SHARE if settings.min_share is None else settings.min_share
-        self.guard = Guard(self.design)
-        self._guarded: dict[int, Guarded] = {}
-
-    def fit(self, tile: np.ndarray) -> list[dict[str, Any]]:
-        step = max(1, GROUP_VALUES // len(self.design.actions))
-        return [each for start in range(0, len(tile), step) for each in self._fit(tile[start : start + step])]
-
-    def question(self, positions: np.ndarray) -> tuple[np.ndarray, list[set[int]], list[np.ndarray]]:
-        """For each player: its payoffs (NaN where unused), its known sources, and who may be a source."""
-        known = [self.knowledge.known.get(position, set()) for position in positions]
-        return (
-            self.design.payoffs(positions),
-            known,
-            [self.knowledge.allowed(position) for position in positions],
+        self.climber = Search(
+            hyperparameters, Members(features, hyperparameters.shared), bool(settings.pairwise)
         )
 
-    def search(self, positions: np.ndarray) -> tuple[dict[int, Player], dict[int, str]]:
-        """By position: the players that can be fitted, with their terms chosen; and notes."""
-        players, notes = {}, {}
-        alike = twins.twins_of(self.features, positions.tolist())
-        for position, payoff, given, possible in zip(
-            positions.tolist(), *self.question(positions), strict=True
-        ):
-            known = payoff[~np.isnan(payoff)]
-            notes[position] = self.design.obstacle(known, len(self.design.controls(position)) + 3)
-            if notes[position]:
-                continue
-            allowed = possible & self.design.varies
-            given = {source for source in given if allowed[source]}
+    def fit(self, tile: np.ndarray) -> list[dict[str, Any]]:
+        step, results = max(1, GROUP_VALUES // len(self.design.actions)), []
+        for start in range(0, len(tile), step):
+            targets = self.search(tile[start : start + step])
+            sources = {
+                source
+                for each in targets
+                if isinstance(each, Target)
+                for source in each.regression.fit.sources
+            }
+            alike = collinear.correlated(self.features, sorted(sources))
+            results += [self._result(each, alike) if isinstance(each, Target) else each for each in targets]
+        return results
+
+    def search(self, positions: np.ndarray) -> list[Target | dict[str, Any]]:
+        """Each player with its terms chosen, or else its result if it cannot be fitted."""
+        alike = collinear.correlated(self.features, positions.tolist())
+        targets = [
+            self._target(position, payoff, alike[position])
+            for position, payoff in zip(positions.tolist(), self.design.payoffs(positions), strict=True)
+        ]
+        self.climber.run([each.regression for each in targets if isinstance(each, Target)])
+        return targets
+
+    def _target(self, position: int, payoff: np.ndarray, alike: dict[int, float]) -> Target | dict[str, Any]:
+        design, known, controls = self.design, payoff[~np.isnan(payoff)], self.design.controls.of(position)
+        if reason := design.obstacle(known, controls.columns + 3):
+            own = np.eye(self.basis.size)[0] * (known.mean() if len(known) else np.nan)
+            return {"own": own, "status": CANNOT_TELL, "reason": reason, "samples_used": len(known)}
+        possible, given = self.knowledge.allowed(position), self.knowledge.known.get(position, set())
+        allowed = possible & design.varies
+        allowed[
+            [
+                other
+                for other in alike.keys() - given
+                if alike[other] > IDENTICAL and self._same(position, other)
+            ]
+        ] = False
+        given = {source for source in given if allowed[source]}
+        cost = self.hyperparameters.edge_cost(
+            int(allowed.sum()) - len(given), min(len(known), self.features.dependence.occasions)
+        )
+        rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 4), self.min_share)
+        centre = noise.quantile(known, 0.5)
+        scale = noise.quantile(np.abs(known[known != centre] - centre), 0.5)
+        regression = Regression(self.features, position, (payoff - centre) / scale, controls, allowed, rules)
+        return Target(regression, centre, scale, np.flatnonzero(possible & ~allowed).tolist())
+
+    def _same(self, one: int, other: int) -> bool:
+        """Actions that share a trend may still change in ways of their own."""
+        if (period := self.features.dependence.period) is None or not self.features.dependence.series:
+            return True
+        first, second = np.diff(self.features.powers[1, [one, other]][:, np.argsort(period, kind="stable")])
+        return bool(abs(first @ second) > IDENTICAL * np.linalg.norm(first) * np.linalg.norm(second))
+
+    def _settle(self, target: Target, regression: Regression, alike: dict[int, dict[int, float]]) -> Part:
+        """Confirm a regression's edges, and note in `target` who they belong to."""
+        doubts = collinear.resolve(regression, alike)
+        support = sandwich.confirm(regression)
+        doubts = {source: chances for source, chances in doubts.items() if source in support}
+        if doubts:
+            collinear.share(regression, doubts)
+        part = Part(regression, sandwich.linearize(regression))
+        members = named_members(part)
+        odds = self.hyperparameters.log_odds(int(regression.allowed.sum()))
+        for source, factor in [*support.items(), *members.items()]:
+            chance = 1.0 if source in regression.rules.known else expit(TEMPER * (factor + odds))
+            target.confidence[source] = max(chance, target.confidence.get(source, 0.0))
+        for source, others in collinear.correlated(self.features, list(members)).items():
             same = [
                 other
-                for other, correlation in alike[position].items()
-                if correlation > twins.SAME
-                and allowed[other]
-                and other not in given
-                and not self.guard.differ(position, other)
+                for other in others
+                if others[other] > IDENTICAL and regression.allowed[other] and self._same(source, other)
             ]
-            if same:
-                allowed[same] = False
-                notes[position] = f"the action of {self._names(same)} cannot be told from its own"
-            payoff, allowed, blind, _ = self._guarded[position] = self.guard(position, payoff, given, allowed)
-            notes[position] = notes[position] or blind
-            if self.design.distinct < len(payoff) and not len(self.design.controls(position)):
-                means = noise.averaged(payoff, self.design.first)
-                payoff = payoff if means is None else means
-                known = payoff[~np.isnan(payoff)]
-            cost = self.habits.edge_cost(int(allowed.sum()) - len(given), len(known))
-            rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 4), self.min_share)
-            players[position] = Player(self.features, position, payoff, allowed, rules)
-        Search(self.habits.in_degree, bool(self.settings.pairwise)).run([*players.values()])
-        return players, notes
-
-    def _fit(self, positions: np.ndarray) -> list[dict[str, Any]]:
-        players, notes = self.search(positions)
-        sources = {source for player in players.values() for source in player.fit.sources}
-        alike = twins.twins_of(self.features, sorted(sources))
-        return [
-            self._result(players[position], alike, notes[position])
-            if position in players
-            else self._unfitted(position, notes[position])
-            for position in positions.tolist()
-        ]
-
-    def _result(self, player: Player, alike: dict[int, dict[int, float]], note: str) -> dict[str, Any]:
-        doubts = twins.resolve(player, alike)
-        support = confirm(player)
-        odds = self.habits.log_odds(int(player.allowed.sum()))
-        confidence = {
-            source: 1.0 if source in player.rules.known else expit(TEMPER * (factor + odds))
-            for source, factor in support.items()
-        }
-        doubts = {source: chances for source, chances in doubts.items() if source in support}
-        notes, ambiguous = [note] if note else [], set()
+            doubts |= {source: dict.fromkeys([source, *same], 1 / (1 + len(same)))} if same else {}
         for source, chances in doubts.items():
-            confidence |= {other: confidence[source] * chance for other, chance in chances.items()}
-            ambiguous |= set(chances)
-            between = self._names(list(chances)) if chances else f"more than {twins.MOST_TWINS} players"
-            notes.append(f"the source of an edge is ambiguous between {between}, who act alike")
-        if doubts:
-            twins.share(player, doubts)
-
-        sources, quality = sorted(player.fit.sources), summary.quality(player)
-        if len(sources) >= player.rules.most_sources or len(player.fit.mean) >= MOST_COLUMNS:
-            notes.append("it may have more neighbours than can be fitted")
-        spread = player.scale * player.response[player.known].std()
-        if not sources and player.searchable and quality["detectable"] > BLIND * spread:
-            notes.append(
-                "the samples are too few: even an edge with half of the payoff's variance could hide"
+            whole = target.confidence[source] if source not in target.ambiguous else 1.0
+            target.confidence |= {other: whole * chance for other, chance in chances.items()}
+            between = self._names(list(chances)) if chances else f"more than {collinear.MOST} players"
+            target.notes += [f"the source of an edge is ambiguous between {between}, who act alike"] * (
+                source not in target.ambiguous
             )
-        if player.searchable and crowd.is_crowded(player):
-            notes.append("many players seem to move it, each too little to be named")
-        status = FITTED if sources else CANNOT_TELL if notes else NO_NEIGHBORS
-        if not self.design.varies[player.position]:
+            target.ambiguous |= set(chances)
+        return part
+
+    def _tail(self, target: Target) -> Regression | None:
+        """The regression of what winsorising cut off, since players care for the mean; bar a few mistakes."""
+        main = target.regression
+        excess, rules = (
+            main.raw - main.response,
+            replace(main.rules, known=set(), neighbors=frozenset(target.confidence), floor=main.fit.noise),
+        )
+        for _ in range(2):
+            if excess @ excess < 0.02 * np.sum(main.residual**2):
+                return None
+            tail = Regression(
+                self.features,
+                main.position,
+                np.where(main.known, excess, np.nan),
+                main.controls,
+                main.allowed,
+                rules,
+            )
+            tail.gain = main.gain
+            replace(self.climber, slack=np.inf).run([tail])
+            sandwich.confirm(tail)
+            errors = main.residual + diagnostics.held_out(tail)
+            if not len(wrong := noise.mistakes(errors)):
+                break
+            wrong = wrong[excess[wrong] != 0]
+            excess[wrong], main.raw[wrong] = 0, main.response[wrong]
+            target.notes.append(
+                f"{len(wrong)} payoff(s) lie far from all others, and were taken for mistakes"
+            )
+        return tail
+
+    def _result(self, target: Target, alike: dict[int, dict[int, float]]) -> dict[str, Any]:
+        main, scale = target.regression, target.scale
+        parts = [self._settle(target, main, alike)]
+        if tail := self._tail(target):
+            parts.append(self._settle(target, tail, collinear.correlated(self.features, tail.fit.sources)))
+        sources, known = sorted(target.confidence), main.known
+        errors = np.sum([diagnostics.held_out(part.regression) for part in parts], axis=0)
+        variance = np.var(np.sum([part.regression.response[known] for part in parts], axis=0)) + 1e-300
+        r2 = 1 - np.mean(errors[known] ** 2) / variance
+        # Shocks that wander may cancel the edges by chance, so that a right fit loses to a constant.
+        if not r2 >= WORST_R2 and not main.errors.persistence:
+            failure = {"status": FAILED, "reason": WORSE_THAN_CONSTANT, "r2": r2, "samples_used": main.count}
+            return failure | {"own": np.full(self.basis.size, np.nan)}
+        found = effects(parts, sources)
+        thin, steps = found.pop("thin") / variance, np.ptp(self.knots[[*sources, main.position]], axis=2)
+        slopes = {
+            name: found.pop(name) * scale / np.where(steps > 0, steps, np.nan)
+            for name in ("slope", "slope_low", "slope_high")
+        }
+        alone = not sources and thin < self.min_share
+        members = [member for part in parts for each in part.tangents for member in each.members]
+        others = np.setdiff1d(np.flatnonzero(main.allowed), [*sources, *members])
+        thorough = alone and (
+            len(main.flat) > 1 or len(main.errors.codes) > 0 or len(others) <= diagnostics.SURVEYED
+        )
+        weakest = np.sqrt(
+            sum(diagnostics.detectable(part.regression, others, thorough) ** 2 for part in parts)
+        )
+
+        notes = target.notes
+        if len(main.fit.sources) >= main.rules.most_sources or len(main.fit.mean) >= MOST_COLUMNS:
+            notes.append("it may have more neighbours than can be fitted")
+        if thin > max(self.min_share, 0.1 * np.mean(errors**2) / variance):
+            notes.append(
+                f"{min(thin, 1):.1%} of its variance is due to players that each move it too little to be named"
+            )
+        doubts = (
+            self._doubts(
+                target, others, weakest / np.sqrt(sum(part.regression.variance for part in parts)), errors
+            )
+            if alone
+            else []
+        )
+        if same := [other for other in target.unseen if self.design.varies[other]]:
+            doubts.append(f"the action of {self._names(same)} cannot be told from its own")
+        if not self.design.varies[main.position]:
             notes.append("its action never varies, so nothing is known of its best response")
         return {
             "source": sources,
-            **summary.functions(player, sources),
-            **self._guarded.pop(player.position).widened(summary.strengths(player, sources), sources),
-            "confidence": [confidence[source] for source in sources],
-            "ambiguous": np.isin(sources, list(ambiguous)).astype(int),
-            **quality,
-            "status": status,
-            "reason": "; ".join(notes),
-            "samples_used": int(player.known.sum()),
+            **functions(parts, sources, target.centre, scale),
+            **{name: scale * value for name, value in found.items()},
+            **{name: value[:-1] for name, value in slopes.items()},
+            **{f"own_{name}": value[-1] for name, value in slopes.items()},
+            "share": np.minimum(found["strength"] ** 2 / variance, 1),
+            "thin_share": min(thin, 1),
+            "confidence": [target.confidence[source] for source in sources],
+            "ambiguous": np.isin(sources, list(target.ambiguous)).astype(int),
+            "r2": r2,
+            "detectable": scale * (weakest.max() if thorough else np.median(weakest)),
+            "status": FITTED if not alone else CANNOT_TELL if doubts else NO_NEIGHBORS,
+            "reason": "; ".join(doubts + notes),
+            "samples_used": main.count,
         }
 
-    def _unfitted(self, position: int, reason: str) -> dict[str, Any]:
-        payoff, size = self.design.payoffs(np.array([position]))[0], self.features.basis.size
-        known = payoff[~np.isnan(payoff)]
-        none = dict.fromkeys(("strength", "strength_low", "strength_high", "strategic_strength", "share"), ())
-        return none | {
-            "source": [],
-            "own": np.eye(size)[0] * (known.mean() if len(known) else np.nan),
-            "coefficient": [],
-            "confidence": [],
-            "ambiguous": np.empty(0, int),
-            "control_coefficient": np.zeros(len(self.design.controls(position))),
-            "r2": np.nan,
-            "detectable": np.nan,
-            "status": CANNOT_TELL,
-            "reason": reason,
-            "samples_used": len(known),
-        }
+    def _doubts(
+        self, target: Target, others: np.ndarray, weakest: np.ndarray, errors: np.ndarray
+    ) -> list[str]:
+        """Why having found no neighbour is no finding. `weakest` is in units of the payoff's sd."""
+        main, doubts = target.regression, []
+        if constant := [other for other in target.unseen if not self.design.varies[other]]:
+            doubts.append(f"the action of {self._names(constant)} never varies, so its effect cannot be seen")
+        if not main.searchable:
+            return doubts
+        if np.median(weakest) > BLIND:
+            few = (
+                "the others' actions change on too few separate occasions"
+                if main.errors.period is not None
+                else "the samples are too few"
+            )
+            doubts.append(f"{few}: even an edge with half of the payoff's variance could hide")
+        elif len(weakest) == len(others) and weakest.max() > BLIND:
+            hidden = self._names(others[weakest > BLIND].tolist())
+            doubts.append(
+                f"the action of {hidden} varies too little beside the controls and its own to show an effect"
+            )
+        if np.mean(errors**2) > self.min_share * main.variance and (
+            sign := diagnostics.structure(main, main.noise + main.raw - main.response)
+        ):
+            doubts.append(f"{sign}, so others may move it in a way that the model lacks")
+        return doubts
 
     def _names(self, positions: list[int]) -> str:
         names = sorted(self.design.players[positions])

@@ -7,11 +7,10 @@ the posterior mean. The other rows hold what the model leaves unexplained of the
 
 import numpy as np
 
+from gamelearn.estimate.constants import SCALES, SINGLES
 from gamelearn.model.kernel import kernel
 
 TINY = 1e-12
-SCALES = np.array([0.35, 1.1, 3.5])  # of a term's prior variance, relative to a rough estimate
-SINGLES = 8  # most columns of a term that consists of single columns
 
 
 @kernel
@@ -83,11 +82,15 @@ def weigh(
     Bayes factor less its determinant of the pivot and its gain in fit.
     """
     size, shapes = len(block) - 1, len(log_shapes)
-    information, energy = 0.0, 0.0
-    for k in range(size):
-        information += block[k, k] / size
-        energy += block[k, size] ** 2 / max(block[k, k], 1e-3)
-    information = max(information, 1.0)
+    information, energy, total = 0.0, 0.0, 1e-300
+    for k in range(size):  # the information is that of the columns that explain the most
+        explained = block[k, size] ** 2 / max(block[k, k], 1e-3)
+        information, energy, total = (
+            information + explained**2 * block[k, k],
+            energy + explained,
+            total + explained**2,
+        )
+    information = max(information / total, 1.0)
     ridge = noise * information / max(energy - size * noise, 10 * noise)
 
     dense = shapes * len(SCALES)
@@ -210,15 +213,29 @@ def spent(gram: np.ndarray, start: int, ridge: np.ndarray) -> tuple[float, float
 
 @kernel
 def fill(
-    columns: np.ndarray,
-    table: np.ndarray,
-    functions: np.ndarray,
-    whose: np.ndarray,
-    first: int,
-    root: np.ndarray,
-) -> None:
-    """Write products of two `functions` of two players, times `root`, for the samples from `first` on."""
-    for k in range(len(functions)):
-        left, right = table[functions[k, 0], whose[k, 0]][first:], table[functions[k, 1], whose[k, 1]][first:]
-        for s in range(len(root)):
-            columns[k, s] = root[s] * left[s] * right[s]
+    columns: np.ndarray, left: np.ndarray, right: np.ndarray, pairs: np.ndarray, anchor: int, source: int,
+    factor: np.ndarray, first: int,
+) -> None:  # fmt: skip
+    """Write `factor` times products of `pairs` of functions from two tables, for the samples from `first` on."""
+    for k in range(len(pairs)):
+        one, other = left[pairs[k, 0], anchor][first:], right[pairs[k, 1], source][first:]
+        for s in range(len(factor)):
+            columns[k, s] = factor[s] * one[s] * other[s]
+
+
+@kernel
+def complete(gram: np.ndarray, inverse: np.ndarray) -> None:
+    """Sweep all columns but the payoff, given the lower triangle of their block's `inverse`."""
+    last = len(gram) - 1
+    for j in range(last):
+        for i in range(j, last):
+            gram[i, j] = gram[j, i] = -inverse[i, j]
+    for i in range(last):
+        total = 0.0
+        for j in range(last):
+            total -= gram[i, j] * gram[last, j]
+        gram[i, last] = total
+    for i in range(last):
+        gram[last, last] -= gram[i, last] * gram[last, i]
+        gram[last, i] = gram[i, last]
+    gram[last, last] = max(gram[last, last], 0.0)

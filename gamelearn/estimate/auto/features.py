@@ -1,68 +1,128 @@
 """The functions of each action that the search works with: orthonormal, and sorted from smooth to rough."""
 
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
+from gamelearn.estimate.constants import CROWDED, KNOTS, ORDERS, STORED
+from gamelearn.estimate.dependence import Dependence
 from gamelearn.estimate.design import Design
 from gamelearn.model.basis import DEFAULT_ORDER, Basis, quadrature
 from gamelearn.model.game import to_unit
 from gamelearn.model.parallel import parallel_map
 
 FAMILIES = ("cosine", "legendre")  # that the search can work in
-STORED = {1: ("mixed", 8), 2: ("legendre", 5), 3: ("legendre", 4), 4: ("legendre", 3)}  # by decisions
-KNOTS = 17
-CROWDED = 0.35  # an action is warped if its middle 80% takes up less of its range than this
+NUDGE = 1e-7  # of finite differences
 
 
 class Features:
     """`table` (function, player, sample) is `maps` (player, function, term) times the stored basis.
 
-    Function 0 is the constant. The others are 0 where an action is missing or never varies.
+    Function 0 is the constant. The others are 0 where an action is missing or never varies. `powers` are the
+    action's orthonormal polynomials, and are `to_powers` (player, power, function) times the table.
     """
 
-    def __init__(self, design: Design, family: str) -> None:
+    def __init__(self, design: Design, dependence: Dependence, family: str) -> None:
         samples, players, decisions = design.actions.shape
-        self.design, self.ball = design, design.budget is not None and decisions > 1
+        self.design, self.dependence, self.ball = (
+            design,
+            dependence,
+            design.budget is not None and decisions > 1,
+        )
         self.basis = Basis(*STORED[decisions], decisions)
-        self._rotation, self._powers, self._scatter = _orthonormal(self.basis, family, self.ball)
+        self._rotation, self._exponents, self._scatter = _orthonormal(self.basis, family, self.ball)
         self._plain, self.degrees = (
             _orthonormal(self.basis, "legendre", self.ball)[0],
-            self._powers.sum(axis=1),
+            self._exponents.sum(axis=1),
         )
         # Never 1: few distinct values leave directions without data. Few clusters leave whole ranges nearly
         # unseen, however many their samples, and functions that are scaled to the samples run wild there.
         clusters = len(np.unique(design.samples["cluster"])) if "cluster" in design.samples else np.inf
-        self._most_trust = float(np.clip(1 - 20 / clusters, 0.5, 0.99))
+        self.trust = float(np.clip(1 - 20 / clusters, 0.5, 0.99))
+        self._polynomials = Basis("legendre", max(ORDERS[decisions][0], 2), decisions)
         self.knots = np.empty((players, decisions, KNOTS))
         self.maps = np.empty((players, *self._rotation.shape))
         self.table = np.empty((len(self.degrees), players, samples), np.float32)
-        # Of the functions of degree 1, for correlations.
-        self.means, self.inverse_norms = np.empty((2, decisions, players), np.float32)
+        self.to_powers = np.empty((players, self._polynomials.size, len(self.degrees)))
+        self.powers = np.empty((self._polynomials.size, players, samples), np.float32)
         step = max(1, 2**14 // samples)
         parallel_map(
             self._fill, [slice(start, start + step) for start in range(0, players, step)], "features"
         )
 
+    def derivatives(self, positions: list[int]) -> np.ndarray:
+        """(player, decision, function, sample): of these players' functions, for a step of their whole range."""
+        t, knots = self._units[positions], self.knots[positions]
+        nudges = NUDGE * np.eye(1 + t.shape[-1], t.shape[-1], -1)[:, None]
+        values = self.basis(np.nan_to_num(t)[:, None] + nudges)
+        pieces = np.minimum(np.nan_to_num(t.swapaxes(1, 2)) * (KNOTS - 1), KNOTS - 2).astype(int)
+        widths = np.take_along_axis(np.diff(knots), pieces, axis=2) / (
+            np.ptp(knots, axis=2, keepdims=True) + 1e-300
+        )
+        present = self.design.present[positions]
+        # A missing action has the slopes of the others, on average.
+        factor = (present / np.maximum(present.mean(axis=1, keepdims=True), 1e-9))[:, None] * (widths > 0)
+        factor /= (KNOTS - 1) * NUDGE * np.maximum(widths, 1e-12)
+        return (
+            self.maps[positions, None] @ (values[:, 1:] - values[:, :1]).swapaxes(2, 3) * factor[:, :, None]
+        )
+
+    @cached_property
+    def _units(self) -> np.ndarray:
+        return np.ascontiguousarray(to_unit(self.design.actions, self.knots).swapaxes(0, 1))
+
     def _fill(self, part: slice) -> None:
         actions, present = self.design.actions[:, part], self.design.present[part]
+        if self.dependence.series and not present.all():
+            actions, present = _interpolated(actions, self.dependence.period), np.ones_like(present)
         ordered = np.sort(actions.transpose(1, 2, 0))
         levels = 1 + np.sum(np.diff(ordered) > 0, axis=-1)
         self.knots[part] = _knots(ordered, self.design.bounds[part], (levels > KNOTS) & (not self.ball))
         t = np.ascontiguousarray(to_unit(actions, self.knots[part]).swapaxes(0, 1))
         # Between a few levels nothing is seen, so the simplest polynomial that passes through them is used.
-        identified = np.all(self._powers < levels[:, None], axis=-1)[..., None]
+        identified = np.all(self._exponents < levels[:, None], axis=-1)[..., None]
         rotation = np.where(identified.all(axis=1, keepdims=True), self._rotation, self._plain * identified)
         values = rotation @ self.basis(np.nan_to_num(t)).swapaxes(1, 2)
         if not present.all():
             values *= present[:, None]
-        whitening = _whitening(values, np.maximum(present.sum(axis=1), 1), self._scatter, self._most_trust)
-        self.maps[part] = whitening @ rotation
-        self.table[:, part] = (whitening @ values).swapaxes(0, 1)
-        self.table[0, part] = 1
-        first = self.table[1 : len(self.means) + 1, part]
-        self.means[:, part] = first.mean(axis=2)
-        self.inverse_norms[:, part] = 1 / (np.linalg.norm(first - self.means[:, part, None], axis=2) + 1e-6)
+        counts = np.maximum(present.sum(axis=1), 1)
+        moments = values @ values.swapaxes(1, 2) / counts[:, None, None]
+        chance = (
+            self._scatter
+            / counts
+            / np.maximum(np.sum((moments - np.eye(moments.shape[1])) ** 2, axis=(1, 2)), 1e-12)
+        )
+        turn = whitening(moments, np.clip(1 - 3 * chance, 0, self.trust)[:, None, None])
+        self.maps[part], values, moments = (
+            turn @ rotation,
+            turn @ values,
+            turn @ moments @ turn.swapaxes(1, 2),
+        )
+        self.table[:, part] = values.swapaxes(0, 1)
+
+        # A warp bends t, so the polynomials of the action itself are found by least squares.
+        plain = np.nan_to_num(to_unit(actions, self.knots[part][..., [0, -1]]).swapaxes(0, 1))
+        targets = self._polynomials(plain) * identified[:, None, : self._polynomials.size, 0]
+        ridged = moments + 1e-11 * np.eye(moments.shape[1])
+        fitted = np.linalg.solve(ridged, values @ targets / counts[:, None, None]).swapaxes(1, 2)
+        self.to_powers[part] = whitening(fitted @ moments @ fitted.swapaxes(1, 2), 1 - 1e-6) @ fitted
+        self.powers[:, part] = (self.to_powers[part] @ values).swapaxes(0, 1)
+        self.table[0, part] = self.powers[0, part] = 1
+
+
+def whitening(moments: np.ndarray, trust: np.ndarray | float) -> np.ndarray:
+    """Makes functions orthonormal in turn, under their `moments` as far as those are trusted over the identity."""
+    return np.linalg.inv(np.linalg.cholesky(trust * moments + (1 - trust) * np.eye(moments.shape[-1])))
+
+
+def _interpolated(actions: np.ndarray, period: np.ndarray | None) -> np.ndarray:
+    """With a series' gaps filled from both sides. Its mean would put a jump there."""
+    assert period is not None
+    result, order = actions.copy(), np.argsort(period, kind="stable")
+    for column in result.reshape(len(result), -1).T:
+        known, gaps = order[~np.isnan(column[order])], np.isnan(column)
+        column[gaps] = np.interp(period[gaps], period[known], column[known])
+    return result
 
 
 @cache
@@ -97,12 +157,3 @@ def _knots(ordered: np.ndarray, bounds: np.ndarray, warp: np.ndarray) -> np.ndar
         halfway = (steps + (quantiles - first) / (final - first)) / 2
         knots[player, decision, 1:-1] = np.interp(steps[1:-1], halfway, quantiles)
     return knots
-
-
-def _whitening(values: np.ndarray, counts: np.ndarray, scatter: float, most_trust: float) -> np.ndarray:
-    """Makes the functions orthonormal under each action's own law, as far as that differs from the uniform."""
-    identity = np.eye(values.shape[1])
-    excess = values @ values.swapaxes(1, 2) / counts[:, None, None] - identity
-    by_chance = scatter / counts / np.maximum(np.sum(excess**2, axis=(1, 2)), 1e-12)
-    trust = np.clip(1 - 3 * by_chance, 0, most_trust)
-    return np.linalg.inv(np.linalg.cholesky(identity + trust[:, None, None] * excess))

@@ -1,13 +1,14 @@
-"""What makes ordinary noise look Gaussian to the search: weights for its variance, and a limit for outliers."""
+"""Fits what surrounds a regression's terms to its residuals: the covariance, the gain, and the outliers."""
 
 import numpy as np
+from scipy.special import chdtri
 
-from gamelearn.estimate.auto.stepwise import NOISE_FLOOR
+from gamelearn.estimate.auto.covariance import innovations, shock_likelihoods
+from gamelearn.estimate.auto.regression import Regression
+from gamelearn.estimate.auto.terms import EDGE
+from gamelearn.estimate.constants import EXTENSION, GAP, NOISE_FLOOR, PERSISTENCE, QUIETEST, RATIOS, WINSOR
 
-UNEVEN = 14.0  # the χ² from which the variance is taken to depend on the own action
 LOG_RANGE = 4.0  # of the variance, to either side
-QUIETEST = 0.05  # of the mean variance: with less, samples where nothing happens would outvote all others
-DISTINCT = 30  # joint actions, below which their means are too few to show the noise
 
 
 def quantile(values: np.ndarray, share: float) -> float:
@@ -17,32 +18,231 @@ def quantile(values: np.ndarray, share: float) -> float:
 
 
 def limit(errors: np.ndarray) -> float:
-    """The size from which an error is an outlier: 3.3 sd for Gaussian errors, and at most a tenth of them."""
-    return max(2 * quantile(np.abs(errors), 0.9), 3 * NOISE_FLOOR**0.5)
+    """The size from which an error is winsorised."""
+    return max(WINSOR * quantile(np.abs(errors), 0.9), 3 * NOISE_FLOOR**0.5)
 
 
-def variance_profile(errors: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """The errors' relative variance, log-linear in orthonormal functions (function, sample) of the own action."""
+def mistakes(errors: np.ndarray) -> np.ndarray:
+    """The few errors that a gap sets apart from all others. At a fixed rate, any event in time outnumbers a few."""
+    order = np.argsort(-np.abs(errors))[: int(4 + np.sqrt(len(errors)) / 3)]
+    sizes = np.abs(errors[order])
+    gaps = np.flatnonzero(sizes[:-1] > GAP * np.maximum(sizes[1:], 3 * NOISE_FLOOR**0.5))
+    return order[: gaps[-1] + 1 if len(gaps) else 0]
+
+
+def update(regression: Regression, uneven: bool, slack: float = 1.0) -> None:
+    """One step of each, which the regression takes if that changes enough to matter.
+
+    The variance may depend on the own action if `uneven`. `slack` widens the limit for outliers.
+    """
+    known, old, fit = regression.known, regression.errors, regression.fit
+    # Where a sample all but fixes its own fit, what the others predict of it is wild, and no measure of it.
+    kept = regression.retained * np.maximum(1 - regression.leverage, 0.5)
+    errors = (
+        regression.raw - regression.response + regression.noise / kept
+    )  # in predicting each from the others
+    variance = _missing_variance(regression)
+    if uneven and slack < np.inf:
+        own = regression.features.table[1 : regression.rules.kinds[EDGE].left[-1] + 1, regression.position]
+        size = np.log(np.maximum(np.abs(regression.gain), QUIETEST))
+        own = np.vstack([own, (size - size.mean()) / size.std()]) if size.std() > 0.01 else own
+        variance[known] *= _variance_profile((errors * np.sqrt(kept / variance))[known], own[:, known])
+    spread = np.sqrt(variance / kept)
+    # Where most payoffs are equal (no sale, say), the others are the signal and not outliers.
+    bound = slack * limit((errors / spread)[regression.raw != 0]) * spread
+    response = (
+        regression.raw - (errors - np.clip(errors, -bound, bound)) * known
+        if slack < np.inf
+        else regression.raw
+    )
+    response = np.clip(
+        response, regression.raw.min(), regression.raw.max()
+    )  # a wild prediction draws nothing out
+    weight = known / variance
+    weight *= regression.count / weight.sum()
+    shift, ratio = response - regression.response, np.log(weight[known] / old.weight[known])
+    matters = old.root**2 * regression.retained @ shift**2 > fit.noise * (2 + 0.02 * regression.count)
+    matters |= ratio @ ratio > 0.1 * regression.count
+    shocks = _shocks(regression, regression.residual + shift, weight)
+    if _relabel(regression) | (slack < np.inf and _rescale(regression)) | matters | (shocks != old.shocks):
+        regression.response = response
+        regression.refresh(weight, *shocks)
+
+
+def _shocks(regression: Regression, residual: np.ndarray, weight: np.ndarray) -> tuple[float, float, float]:
+    """The likeliest persistence and ratio of the periods' shocks, and the design effect; or the present ones, if near."""
+    dependence, (persistence, ratio, effect) = regression.features.dependence, regression.errors.shocks
+    if dependence.period is None:
+        return persistence, ratio, effect
+    values = shock_likelihoods(residual, weight, dependence.period, dependence.ordered)
+    best = np.unravel_index(values.argmax(), values.shape)
+    if values[best] > values[persistence == PERSISTENCE[: len(values)], ratio == RATIOS].sum() + 0.5:
+        persistence, ratio = PERSISTENCE[best[0]], RATIOS[best[1]]
+    measured = _design_effect(regression, dependence.period, residual, weight, persistence, ratio)
+    return persistence, ratio, measured if abs(np.log(measured / effect)) > 0.3 else effect
+
+
+def _design_effect(
+    regression: Regression,
+    period: np.ndarray,
+    residual: np.ndarray,
+    weight: np.ndarray,
+    persistence: float,
+    ratio: float,
+) -> float:
+    """By how much less than white noise suggests the slopes within periods tell of those in other periods.
+
+    They may differ from period to period, and all of them may differ from the slopes between periods (Hausman).
+    """
+    totals, table = np.bincount(period, weight) + 1e-300, regression.features.powers[1]
+    if len(totals) > regression.count / 2:
+        return 1.0
+    actions = table[sorted({regression.position, *range(0, len(table), -(-len(table) // 12))})].astype(float)
+    for codes in regression.errors.codes[: len(regression.labels)]:
+        actions = np.array([_within(action, codes, weight) for action in actions])
+    within = np.array([_within(each, period, weight) for each in [*actions, residual]]) * np.sqrt(weight)
+    live = np.append(np.sum(within[:-1] ** 2, axis=1) > 1e-3 * regression.count, True)
+    if not live[:-1].any():
+        return 1.0
+    slopes, errors, variances = _least_squares(within[live])
+    pieces = within[live][:-1] * errors
+    effect = np.mean([np.sum(np.bincount(period, each) ** 2) / (each @ each + 1e-300) for each in pieces])
+    if len(totals) > 3 * len(actions):
+        means = np.array(
+            [
+                np.bincount(period, weight * each) / totals
+                for each in [np.ones(len(period)), *actions, residual]
+            ]
+        )
+        others, _, spreads = _least_squares(innovations(means, totals, persistence, ratio))
+        excess = (
+            np.mean((others[1:][live[:-1]] - slopes) ** 2 / (spreads[1:][live[:-1]] + effect * variances)) - 1
+        )
+        effect *= 1 + max(excess - np.sqrt(2 / len(slopes)), 0) * np.median(
+            spreads[1:][live[:-1]] / (effect * variances) + 1
+        )
+    return max(
+        min(effect, (1 + ratio * totals.mean()) / 2 if ratio * totals.mean() > 2 * effect else effect), 1.0
+    )
+
+
+def _least_squares(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Of the last column on the others: the coefficients, the errors, and the coefficients' variances."""
+    gram = columns[:-1] @ columns[:-1].T
+    inverse = np.linalg.inv(gram + 1e-9 * np.trace(gram) * np.eye(len(gram)))
+    coefficients = inverse @ (columns[:-1] @ columns[-1])
+    errors = columns[-1] - coefficients @ columns[:-1]
+    return (
+        coefficients,
+        errors,
+        np.diag(inverse) * (errors @ errors + 1e-30) / max(len(errors) - len(gram), 1),
+    )
+
+
+def _within(values: np.ndarray, codes: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    return values - (np.bincount(codes, weight * values) / (np.bincount(codes, weight) + 1e-300))[codes]
+
+
+def _variance_profile(errors: np.ndarray, functions: np.ndarray) -> np.ndarray:
+    """The errors' relative variance, log-linear in orthonormal functions (function, sample)."""
     log_variance = np.zeros(len(errors))
     for turn in range(6):
         scaled = errors * np.exp(-log_variance / 2)
         squares = np.minimum(scaled**2, limit(scaled) ** 2) + NOISE_FLOOR
         excess = squares / (squares.sum() / len(squares)) - 1
-        slope = own @ excess / len(errors)
-        if slope @ slope * len(errors) ** 2 <= (1.0 if turn else UNEVEN + len(own) - 4) * (excess @ excess):
+        slope = functions @ excess / len(errors)
+        needed = 1.0 if turn else 2 * EXTENSION + len(functions) - 4
+        if slope @ slope * len(errors) ** 2 <= needed * (excess @ excess):
             break
-        log_variance = np.clip(log_variance + slope @ own, -LOG_RANGE, LOG_RANGE)
+        log_variance = np.clip(log_variance + slope @ functions, -LOG_RANGE, LOG_RANGE)
     variance = np.exp(log_variance)
     return variance + QUIETEST * variance.mean()
 
 
-def averaged(payoff: np.ndarray, first: np.ndarray) -> np.ndarray | None:
-    """One mean payoff for each joint action, where many are repeated; `first` labels them.
+def _missing_variance(regression: Regression) -> np.ndarray:
+    """Each sample's relative variance: where a neighbour's action is missing, its effect is noise."""
+    fit, present = regression.fit, regression.features.design.present
+    variance = np.ones(len(regression.raw))
+    for term, span in fit.spans.items() if regression.features.design.incomplete else ():
+        if term in fit.aggregates:
+            own = term.members < len(present)
+            unseen = term.weights[own] ** 2 @ ~present[term.members[own]] / term.level.var()
+        else:
+            unseen = ~(present[term.anchor] & present[term.source])
+        variance += unseen * (fit.mean[span] @ fit.mean[span] / fit.noise)
+    return variance
 
-    Repeats share whatever the model misses, so as separate samples they would all vouch for one chance edge.
-    """
-    known = ~np.isnan(payoff)
-    counts = np.bincount(first[known], minlength=len(first))
-    if not DISTINCT <= np.count_nonzero(counts) <= 0.75 * known.sum():
-        return None
-    return np.bincount(first[known], payoff[known], len(first)) / np.where(counts > 0, counts, np.nan)
+
+def _relabel(regression: Regression) -> bool:
+    """Give fixed effects to a whole number whose values move the residual apart. Returns whether there is one."""
+    before = len(regression.labels)
+    for at, label in enumerate(regression.controls.labels):
+        if at not in regression.labels:
+            scores, information = _by_level(regression, label.codes, np.ones(len(label.codes)))
+            regression.labels += [at] if _stands_out(regression, scores, information) else []
+    return len(regression.labels) > before
+
+
+def _rescale(regression: Regression) -> bool:
+    """A Gauss-Newton step of the gain, which is linear in the controls. Returns whether it was worth taking."""
+    controls, (slopes, effects), weight = regression.controls, regression.scalings, regression.errors.weight
+    if not len(controls.means):
+        return False
+    terms, noise = regression.signal / regression.gain, regression.noise
+    slopes, effects, gained = slopes.copy(), dict(effects), 0.0
+    for at, quantity in enumerate(controls.quantities):
+        known = np.array([terms, quantity, np.ones(len(terms))]) * np.sqrt(weight)
+        tangent = quantity * known[0]
+        tangent -= np.linalg.lstsq(known.T, tangent)[0] @ known
+        pieces = tangent * np.sqrt(weight) * noise
+        squares = pieces.sum() ** 2 / max(
+            pieces @ pieces, *regression.features.dependence.spreads(pieces), 1e-300
+        )
+        if squares > (1 if slopes[at] else 2 * EXTENSION):
+            step = pieces.sum() / (tangent @ tangent + regression.fit.noise)
+            slopes[at], gained = slopes[at] + step, gained + squares
+            noise = noise - step * tangent / np.sqrt(np.where(weight > 0, weight, 1))
+    for at in regression.labels:
+        codes = controls.labels[at].codes
+        scores, information = _by_level(regression, codes, terms, noise)
+        if at in effects or _stands_out(regression, scores, information):
+            # Each level's gain is shrunk by the variance that all of them show.
+            before = effects.get(at, np.zeros(len(scores)))
+            scores, error = scores + information * before, np.average(noise**2, weights=weight)
+            variance = np.sum(scores**2 / (information + 1e-300) - error * (information > 0)) / (
+                information.sum() + 1e-300
+            )
+            after = scores / (information + error / np.clip(variance, 1e-12, 1))
+            effects[at] = after - after[codes].mean()
+            gained += information @ (effects[at] - before) ** 2 / error
+    if gained > 4:
+        gain = (
+            1
+            + slopes @ controls.quantities
+            + sum(each[controls.labels[at].codes] for at, each in effects.items())
+        )
+        regression.scalings, regression.gain = (slopes, effects), np.where(np.abs(gain) < 1e-6, 1e-6, gain)
+    return gained > 4
+
+
+def _by_level(
+    regression: Regression, codes: np.ndarray, column: np.ndarray, noise: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each level, the score and the information of a column: of a constant, or else within the level."""
+    weight = regression.errors.weight
+    if noise is not None:
+        column = column - (np.bincount(codes, weight * column) / (np.bincount(codes, weight) + 1e-300))[codes]
+    noise = regression.noise if noise is None else noise
+    return np.bincount(codes, weight * column * noise), np.bincount(codes, weight * column**2)
+
+
+def _stands_out(regression: Regression, scores: np.ndarray, information: np.ndarray) -> bool:
+    """The F test of the levels' scores."""
+    live = information > 1e-9 * information.max()
+    explained, levels = np.sum(scores[live] ** 2 / information[live]), live.sum()
+    error = max(regression.errors.weight @ regression.noise**2 - explained, 1e-300) / max(
+        regression.fit.free - levels, 1
+    )
+    return bool(
+        levels and explained > error * chdtri(levels, np.exp(-EXTENSION)) * (1 + levels / regression.fit.free)
+    )

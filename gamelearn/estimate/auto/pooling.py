@@ -1,4 +1,4 @@
-"""Learns the game's habits from a bounded panel of its players."""
+"""Empirical Bayes: the game's hyperparameters, from a bounded panel of its players."""
 
 from copy import copy
 from dataclasses import replace
@@ -6,64 +6,76 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from gamelearn.estimate.auto import proposals
-from gamelearn.estimate.auto.estimator import Auto
+from gamelearn.estimate.auto.estimator import Auto, Target
 from gamelearn.estimate.auto.features import FAMILIES, Features
-from gamelearn.estimate.auto.habits import Habits
-from gamelearn.estimate.auto.player import Player
+from gamelearn.estimate.auto.hyperparameters import Hyperparameters
+from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.shapes import learn_slab
 from gamelearn.estimate.auto.slab import broad_slab
 from gamelearn.estimate.auto.terms import DETAIL, EDGE
+from gamelearn.estimate.constants import FEW_PLAYERS, MOST_MEMBERS, PANEL, TRIAL, UNSURE
+from gamelearn.estimate.dependence import Dependence
 from gamelearn.estimate.design import Design
 from gamelearn.model.parallel import parallel_map
 from gamelearn.settings.estimator import EstimatorSettings
 
-TRIAL, PANEL = 12, 128  # players that choose the family; that show the edges' shapes, where samples are few
 GROUP = 16  # players searched together
 MOST_SAMPLES = 4000  # with more, the data outweigh any habit
-UNSURE = 0.15  # the share of players with a doubtful edge from which weak edges count as common
 STUCK_SAMPLES = 300  # with fewer, a player without edges may only need a better prior
 FEW_EDGES = 12  # show no habit
 
 
-def learn_habits(samples: xr.Dataset, settings: EstimatorSettings) -> Habits:
-    design = Design(samples.isel(sample=slice(None, None, -(-samples.sizes["sample"] // MOST_SAMPLES))))
+def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> Hyperparameters:
+    design = Design(
+        samples.isel(sample=slice(None, None, -(-samples.sizes["sample"] // MOST_SAMPLES))), screened=True
+    )
     ranked = _ranked(design)
-    features = {family: Features(design, family) for family in FAMILIES}
-    habits = Habits(FAMILIES[0])
+    dependence = Dependence(design)
+    features = {family: Features(design, dependence, family) for family in FAMILIES}
+    pooled = Hyperparameters(FAMILIES[0], shared=_totals(features[FAMILIES[0]]))
     trial = min(max(len(ranked) // 4, 6), TRIAL)
-    players = _search(Auto(features[habits.family], settings, habits), _spread(ranked, trial))
-    others = Auto(features[FAMILIES[1]], settings, habits)
+    players = _search(Auto(features[pooled.family], settings, pooled), _spread(ranked, trial))
+    others = Auto(features[FAMILIES[1]], settings, pooled)
     if sum(parallel_map(lambda player: _gain(player, others), players, "choosing a basis")) > 0:
-        habits = replace(habits, family=FAMILIES[1])
+        pooled = replace(pooled, family=FAMILIES[1])
     rough = [each for player in players for each in _rough_edges(player)]
-    habits = replace(
-        habits,
+    pooled = replace(
+        pooled,
         in_degree=_in_degree(players),
+        aggregative=sum(bool(player.fit.aggregates) for player in players) / max(len(players), 1),
         rough=sum(rough) > max(len(rough) / 4, 2),
-        wide=any(rough) or len(design.players) <= proposals.FEW_PLAYERS or design.actions.shape[2] > 1,
+        wide=any(rough) or len(design.players) <= FEW_PLAYERS or design.actions.shape[2] > 1,
     )
 
     for _ in range(2):
-        dense = habits.in_degree > max(len(design.players) / 2, 10)  # slow to fit, and few edges are in doubt
+        dense = pooled.in_degree > max(len(design.players) / 2, 10)  # slow to fit, and few edges are in doubt
         if dense or not any(_is_unsure(player) or _may_be_stuck(player) for player in players):
             break
-        auto = Auto(features[habits.family], settings, habits)
+        auto = Auto(features[pooled.family], settings, pooled)
         players = _search(auto, _spread(ranked, PANEL))
-        habits = replace(habits, in_degree=_in_degree(players))
+        pooled = replace(pooled, in_degree=_in_degree(players))
         seen = [edge for player in players for edge in _edges(player)]
         if len(seen) < FEW_EDGES:
             break
         kind, degrees = auto.kinds[EDGE], auto.features.degrees
         broad = broad_slab(degrees[kind.left], degrees[kind.right])
         coefficients, blur = map(np.array, zip(*seen, strict=True))
-        habits = replace(habits, slab=learn_slab(coefficients, blur, broad))
+        pooled = replace(pooled, slab=learn_slab(coefficients, blur, broad))
         if np.mean([*map(_is_unsure, players)]) < UNSURE:
             break
     # Where edges are clear or absent, one that is only just seen is more likely chance.
     unsure = sum(map(_is_unsure, players)) / max(len(players), 1)
     most = min(len(design.actions) / 200, 1)  # with few samples, weak edges may merely not have been seen
-    return replace(habits, caution=float(np.clip(np.log(UNSURE / (unsure + 1e-9)) / 3, 0, most)))
+    return replace(pooled, caution=float(np.clip(np.log(UNSURE / (unsure + 1e-9)) / 3, 0, most)))
+
+
+def _totals(features: Features) -> np.ndarray | None:
+    """Among many players: the total of the standardised actions, and that in their own units."""
+    design = features.design
+    if len(design.players) <= MOST_MEMBERS:
+        return None
+    totals = np.array([design.varies * 1.0, design.varies * design.spreads / design.spreads.max()])
+    return totals / (np.std(totals.astype(np.float32) @ features.powers[1], axis=1, keepdims=True) + 1e-30)
 
 
 def _ranked(design: Design) -> np.ndarray:
@@ -85,20 +97,26 @@ def _spread(ranked: np.ndarray, count: int) -> np.ndarray:
     return ranked[(2 * np.arange(count) + 1) * len(ranked) // (2 * count)] if len(ranked) > count else ranked
 
 
-def _search(auto: Auto, positions: np.ndarray) -> list[Player]:
+def _search(auto: Auto, positions: np.ndarray) -> list[Regression]:
     groups = [positions[start : start + GROUP] for start in range(0, len(positions), GROUP)]
-    return [player for found, *_ in parallel_map(auto.search, groups, "pooling") for player in found.values()]
+    return [
+        each.regression
+        for found in parallel_map(auto.search, groups, "pooling")
+        for each in found
+        if isinstance(each, Target)
+    ]
 
 
-def _gain(player: Player, others: Auto) -> float:
+def _gain(player: Regression, others: Auto) -> float:
     """How much likelier the same terms make the same weighted payoffs in other functions."""
     again = copy(player)
     again.features, again.rules = others.features, replace(player.rules, kinds=others.kinds)
+    again.refresh(player.errors.weight, *player.errors.shocks)
     theirs = again.select(again.vague(player.fit.priors), [], np.inf)
     return float(np.clip(theirs.log_posterior - player.fit.log_posterior, -30, 30))
 
 
-def _rough_edges(player: Player) -> list[bool]:
+def _rough_edges(player: Regression) -> list[bool]:
     """For each edge, whether the evidence for it lies mostly in its higher orders."""
     factors = player.fit.factors
     balance = dict.fromkeys(player.fit.sources, 0.0)
@@ -108,22 +126,26 @@ def _rough_edges(player: Player) -> list[bool]:
     return [value > player.rules.edge_cost for value in balance.values()]
 
 
-def _is_unsure(player: Player) -> bool:
+def _is_unsure(player: Regression) -> bool:
     """Whether it has a weak edge. One that only just passes does not count: chance makes those in any game."""
     support, cost = player.rules.support(player.fit.factors), player.rules.edge_cost
     return any(cost + 3 < support[source] < cost + 18 for source in support.keys() - player.rules.known)
 
 
-def _may_be_stuck(player: Player) -> bool:
-    return player.searchable and not player.fit.sources and player.fit.rows < STUCK_SAMPLES
+def _may_be_stuck(player: Regression) -> bool:
+    return (
+        player.searchable
+        and not player.fit.sources + player.fit.aggregates
+        and player.fit.rows < STUCK_SAMPLES
+    )
 
 
-def _in_degree(players: list[Player]) -> float:
+def _in_degree(players: list[Regression]) -> float:
     """Generous: a search that is stuck finds too few."""
     return max(float(np.quantile([len(player.fit.sources) for player in players] or [0], 0.75)), 3.0)
 
 
-def _edges(player: Player) -> list[tuple[np.ndarray, float]]:
+def _edges(player: Regression) -> list[tuple[np.ndarray, float]]:
     """Each clear edge's coefficients, unshrunk, and the variance of the noise in them."""
     fit, edges = player.fit, []
     for term, span in fit.spans.items():

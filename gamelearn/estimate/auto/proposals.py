@@ -4,72 +4,82 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gamelearn.estimate.auto.player import Player
-from gamelearn.estimate.auto.stepwise import SLIGHT
+from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.terms import DETAIL, EDGE, JOINT, Kind, Term, joint
+from gamelearn.estimate.constants import FEW_PLAYERS, WORTH
 from gamelearn.estimate.scan import SCAN_VALUES, scan
 
 ALWAYS = 2  # edges proposed however weak they look, where the fit hides much of any edge from a scan
+DEPENDENT = 12  # and where samples depend on each other, which makes a scan's scores rougher
 REFINED_COLUMNS = 600  # a fit with more is refined no further
-WORTH = 0.005  # of the noise variance
-FEW_PLAYERS = 128  # up to here, every pair of players is scanned for a joint term
-ANCHORS = 3  # beyond, the partners of this many of the strongest neighbours are
+ANCHORS = 3  # among many players, the strongest neighbours whose partners in a joint term are sought
 
 
-def edge_terms(players: list[Player]) -> list[list[Term]]:
+def edge_terms(group: list[Regression]) -> list[list[Term]]:
     """For each player, terms of new sources."""
     proposed = []
-    for player, (scores, visible) in zip(players, edge_scores(players), strict=True):
-        terms, cost = [], player.rules.edge_cost
+    for regression, (scores, visible) in zip(group, edge_scores(group), strict=True):
+        terms, cost = [], regression.rules.edge_cost
         for kind, score in enumerate(scores, EDGE):
-            score[[term.source for term in player.fit.priors if term.kind == kind]] = -np.inf
-            bar = player.rules.kinds[kind].cost + max(cost - 3 - 15 * (1 - visible), cost / 3)
+            score[[term.source for term in regression.fit.priors if term.kind == kind]] = -np.inf
+            bar = regression.rules.kinds[kind].cost + max(cost - 3 - 15 * (1 - visible), cost / 3)
             if kind > EDGE:  # for a source that shows anyway, this is a refinement, and must be worth it
                 shows = scores[0] > cost
-                shows[player.fit.sources] = True
-                score[shows & (score < _worthwhile(player))] = -np.inf
-            count = int(np.count_nonzero(score > bar))
-            count = max(count, ALWAYS) if kind == EDGE and visible < 0.8 else count
-            best = top(score, min(count, max(8, len(player.fit.priors)))) if count else []
-            terms += [Term(kind, player.position, source) for source in best]
+                shows[regression.fit.sources] = True
+                score[shows & (score < _worthwhile(regression))] = -np.inf
+            count = min(int(np.count_nonzero(score > bar)), max(8, len(regression.fit.priors)))
+            if kind == EDGE:
+                count = max(
+                    count, ALWAYS * (visible < 0.8), DEPENDENT * (regression.errors.period is not None)
+                )
+            best = top(score, count) if count else []
+            terms += [Term(kind, regression.position, source) for source in best]
         proposed.append(terms)
     return proposed
 
 
-def edge_scores(players: list[Player]) -> Iterator[tuple[np.ndarray, float]]:
+def edge_scores(group: list[Regression]) -> Iterator[tuple[np.ndarray, float]]:
     """For each player: rough log Bayes factors (kind of edge term, source), and the share of a typical column
     that its fit leaves visible to a scan."""
-    table, kinds = players[0].features.table, [kind for kind in players[0].rules.kinds if kind.scanned]
+    table, kinds = group[0].features.table, [kind for kind in group[0].rules.kinds if kind.scanned]
     size = kinds[-1].right.max() + 1
     step = max(1, SCAN_VALUES // (size * max(size * table.shape[1], table.shape[2])))
-    for start in range(0, len(players), step):
-        group = players[start : start + step]
-        weighted = np.stack([_rows(player, table[:size, player.position]) for player in group])
-        for player, products in zip(group, scan(weighted, table[1:size]), strict=True):
+    for start in range(0, len(group), step):
+        some = group[start : start + step]
+        weighted = np.stack([_rows(regression, table[:size, regression.position]) for regression in some])
+        for regression, products in zip(some, scan(weighted, table[1:size]), strict=True):
             squares = np.square(products, out=products)
-            visible = player.fit.free / player.fit.rows if table.shape[1] >= 30 else 0.0  # too few to tell
-            if visible:  # what the fit explains of all actions lowers every product alike
-                some = squares[:, :, :: 1 + table.shape[1] // 200]
-                level = min(max(float(some.sum()) / max(int(np.count_nonzero(some)), 1), 0.2), 1.0)
+            visible = (
+                regression.fit.free / regression.fit.rows if table.shape[1] >= 30 else 0.0
+            )  # too few to tell
+            if (
+                regression.errors.period is not None
+            ):  # whitening leaves each kind of column a length of its own
+                squares *= 0.455 / (np.median(squares, axis=2, keepdims=True) + 1e-30)  # the median of χ²
+            elif visible:  # what the fit explains of all actions lowers every product alike
+                sample = squares[:, :, :: 1 + table.shape[1] // 200]
+                level = min(max(float(sample.sum()) / max(int(np.count_nonzero(sample)), 1), 0.2), 1.0)
                 visible = min(visible, level)
                 squares *= 1 / level
             scores = [
                 _rough(squares[kind.left, kind.right - 1] if len(kinds) > 1 else squares, kind)
                 for kind in kinds
             ]
-            yield np.where(player.allowed, scores, -np.inf), visible
+            yield np.where(regression.allowed, scores, -np.inf), visible
 
 
-def joint_terms(players: list[Player]) -> list[list[Term]]:
+def joint_terms(group: list[Regression]) -> list[list[Term]]:
     """For each player, joint terms of a new source: the same scan, with another player in its place."""
-    table = players[0].features.table
-    few, decisions = table.shape[1] <= FEW_PLAYERS, players[0].features.basis.decisions
+    table = group[0].features.table
+    few, decisions = table.shape[1] <= FEW_PLAYERS, group[0].features.basis.decisions
     size = max(2, decisions)
-    anchors = [np.flatnonzero(player.allowed).tolist() for player in players] if few else _anchors(players)
+    anchors = (
+        [np.flatnonzero(regression.allowed).tolist() for regression in group] if few else _anchors(group)
+    )
     pairs = [(at, anchor) for at, each in enumerate(anchors) for anchor in each]
-    found: list[dict[Term, float]] = [{} for _ in players]
+    found: list[dict[Term, float]] = [{} for _ in group]
     step = max(1, SCAN_VALUES // 2 // (size * max(size * table.shape[1], table.shape[2])))
-    residuals = np.array([player.weight * player.residual for player in players], np.float32)
+    residuals = np.array([regression.score for regression in group], np.float32)
     for start in range(0, len(pairs), step):
         owner, anchor = np.array(pairs[start : start + step]).T
         weighted = table[1 : size + 1, anchor] * residuals[owner]
@@ -78,43 +88,37 @@ def joint_terms(players: list[Player]) -> list[list[Term]]:
         energy = np.einsum("apcj,apcj->pj", products, products)
         energy[np.arange(len(anchor)), anchor] = 0
         for row, source in np.argwhere(energy > size**2 + 12 + 2 * np.log(table.shape[1])).tolist():
-            if players[owner[row]].allowed[[anchor[row], source]].all():
+            if group[owner[row]].allowed[[anchor[row], source]].all():
                 found[owner[row]][joint(int(anchor[row]), source)] = float(energy[row, source])
-    return [_likeliest(player, each) for player, each in zip(players, found, strict=True)]
+    return [_likeliest(regression, each) for regression, each in zip(group, found, strict=True)]
 
 
-def local_terms(player: Player, pairwise: bool) -> list[Term]:
+def local_terms(regression: Regression, pairwise: bool) -> list[Term]:
     """Higher orders of the present edges, and joint terms between their sources. These need no scan."""
-    sources, table, kinds = player.fit.sources, player.features.table, player.rules.kinds
-    if not sources or len(player.fit.mean) > REFINED_COLUMNS:
+    sources, table, kinds = regression.fit.sources, regression.features.table, regression.rules.kinds
+    if not sources or len(regression.fit.mean) > REFINED_COLUMNS:
         return []
     theirs = table[1:, sources]
     found: dict[Term, float] = {}
-    squares = scan(_rows(player, table[:, player.position]), theirs) ** 2
+    squares = scan(_rows(regression, table[:, regression.position]), theirs) ** 2
     for number, kind in enumerate(kinds[DETAIL:], DETAIL):
         scores = _rough(squares[kind.left, kind.right - 1], kind) - kind.cost
-        found |= {Term(number, player.position, source): s for source, s in zip(sources, scores, strict=True)}
+        found |= {
+            Term(number, regression.position, source): s for source, s in zip(sources, scores, strict=True)
+        }
     if not pairwise and len(sources) > 1:
         theirs = theirs[: kinds[JOINT].right[-1]]
-        squares = scan(_rows(player, theirs), theirs).transpose(0, 2, 1, 3) ** 2
+        squares = scan(_rows(regression, theirs), theirs).transpose(0, 2, 1, 3) ** 2
         scores = _rough(squares.reshape(-1, len(sources) ** 2), kinds[JOINT]).reshape(len(sources), -1)
         scores = (scores + scores.T) / 2 - kinds[JOINT].cost
         found |= {joint(sources[a], sources[b]): scores[a, b] for a, b in np.argwhere(scores > -9) if a < b}
     # A scan sees only the part of a column that the fit has left free.
-    bar = max(7 - 40 * (1 - player.fit.free / player.fit.rows), -4)
-    bar = max(bar, _worthwhile(player))
-    found = {term: score for term, score in found.items() if score > bar and term not in player.fit.priors}
+    bar = max(7 - 40 * (1 - regression.fit.free / regression.fit.rows), -4)
+    bar = max(bar, _worthwhile(regression))
+    found = {
+        term: score for term, score in found.items() if score > bar and term not in regression.fit.priors
+    }
     return sorted(found, key=lambda term: -found[term])[: max(4, len(sources))]
-
-
-def partners(player: Player) -> list[int]:
-    """The few players that, alone and with all neighbours together, explain most of the residual."""
-    table, sources = player.features.table, player.fit.sources
-    size = max(2, player.features.basis.decisions)
-    anchors = np.vstack([table[0, :1], *table[1 : size + 1, sources]])
-    energy = np.sum(scan(_rows(player, anchors), table[1 : size + 1]) ** 2, axis=(0, 1))
-    energy[sources] = -np.inf
-    return top(np.where(player.allowed, energy, -np.inf), 6)
 
 
 def top(scores: np.ndarray, count: int) -> list[int]:
@@ -124,33 +128,33 @@ def top(scores: np.ndarray, count: int) -> list[int]:
     return best[np.isfinite(scores[best])].tolist()
 
 
-def _worthwhile(player: Player) -> float:
+def _worthwhile(regression: Regression) -> float:
     """However many the samples, a refinement must explain a fair part of the noise and of the payoff."""
-    least = max(WORTH, SLIGHT * player.rules.min_share * player.variance / player.fit.noise / 2)
-    return least * player.fit.free / 2 - 8
+    least = max(WORTH, regression.rules.min_share * regression.variance / regression.fit.noise / 20)
+    return least * regression.fit.free / 2 - 8
 
 
-def _likeliest(player: Player, energies: dict[Term, float]) -> list[Term]:
-    present = set(player.fit.sources)
+def _likeliest(regression: Regression, energies: dict[Term, float]) -> list[Term]:
+    present = set(regression.fit.sources)
     scores = {
-        term: energy / 2 - sum(player.rules.source_cost(s) for s in term.sources if s not in present)
+        term: energy / 2 - sum(regression.rules.source_cost(s) for s in term.sources if s not in present)
         for term, energy in energies.items()
-        if term not in player.fit.priors
+        if term not in regression.fit.priors
     }
     return sorted((term for term in scores if scores[term] > 2), key=lambda term: -scores[term])[:4]
 
 
-def _anchors(players: list[Player]) -> list[list[int]]:
+def _anchors(group: list[Regression]) -> list[list[int]]:
     """The strongest neighbours, and a suspect: a pair with no other effect still moves the residuals' size."""
-    table = players[0].features.table
-    sizes = np.array([np.sqrt(player.weight) * np.abs(player.residual) for player in players])
+    table = group[0].features.table
+    sizes = np.array([np.abs(regression.innovation) for regression in group])
     sizes -= sizes.mean(axis=1, keepdims=True)
     sizes /= np.linalg.norm(sizes, axis=1, keepdims=True) + 1e-20
-    functions = np.searchsorted(players[0].features.degrees, 2, side="right")
+    functions = np.searchsorted(group[0].features.degrees, 2, side="right")
     anchors = []
-    for player, energy in zip(players, np.sum(scan(sizes, table[1:functions]) ** 2, axis=1), strict=True):
-        support = player.rules.support(player.fit.factors)
-        energy[[player.position, *support]] = 0
+    for regression, energy in zip(group, np.sum(scan(sizes, table[1:functions]) ** 2, axis=1), strict=True):
+        support = regression.rules.support(regression.fit.factors)
+        energy[[regression.position, *support]] = 0
         suspects = [
             source for source in top(energy, 2) if energy[source] > functions + 2 * np.log(len(energy))
         ]
@@ -158,9 +162,9 @@ def _anchors(players: list[Player]) -> list[list[int]]:
     return anchors
 
 
-def _rows(player: Player, functions: np.ndarray) -> np.ndarray:
+def _rows(regression: Regression, functions: np.ndarray) -> np.ndarray:
     """The residual times each function, at unit length: its product with noise has unit variance."""
-    rows = functions * (player.weight * player.residual).astype(np.float32)
+    rows = functions * regression.score.astype(np.float32)
     return rows / (np.sqrt(np.einsum("...s,...s->...", rows, rows))[..., None] + 1e-20)
 
 

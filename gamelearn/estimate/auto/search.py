@@ -1,129 +1,190 @@
-"""Chooses the terms of a group of players, who share each scan."""
+"""Climbs the posterior of a group of regressions, which share each scan."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
-from gamelearn.estimate.auto import crowd, messages, proposals
-from gamelearn.estimate.auto.player import Fit, Player
-from gamelearn.estimate.auto.terms import EDGE, JOINT, Term, joint
+from gamelearn.estimate.auto import amp, gauss_newton, noise, proposals
+from gamelearn.estimate.auto.aggregate import Members
+from gamelearn.estimate.auto.hyperparameters import Hyperparameters
+from gamelearn.estimate.auto.regression import Regression
+from gamelearn.estimate.auto.stepwise import Block, Fit, Prior
+from gamelearn.estimate.auto.terms import EDGE, JOINT, MODERATED, OWN, Term
+from gamelearn.estimate.constants import EXTENSION, HIDING, MOST_AGGREGATES
 
 ROUNDS = 12
 MOST_COLUMNS = 2500  # of one player's terms
-HARD = 0.12  # the unexplained share of variance from which edges may be hiding each other
-SAMPLES_PER_EDGE = 80  # with more, they cannot
-TANGLE = 5  # most neighbours of a player for whom all joint terms are tried at once
 
 
 @dataclass(frozen=True)
 class Search:
-    in_degree: float  # expected
+    hyperparameters: Hyperparameters
+    among: Members
     pairwise: bool
+    slack: float = 1.0  # of the limit for outliers
 
-    def run(self, players: list[Player]) -> None:
-        for player in players:
-            player.reweigh(uneven=False, slack=2)  # most of the errors are still edges
-            if known := [Term(EDGE, player.position, source) for source in sorted(player.rules.known)]:
-                player.accept(player.select(player.fit.priors | player.vague(known), [], np.inf))
-                player.reweigh(uneven=False)
-        self._rounds(players, first=True)
-        self._rounds([player for player in players if _join_crowd(player)], first=False)
-        hard = [player for player in players if self._is_hard(player)]
-        self._restart(hard)
-        for player in hard:
-            player.reweigh(uneven=True)
-        self._rounds([player for player in hard if player.stale], first=False)
-        for _ in range(0 if self.pairwise else 3):
-            players = [player for player in players if _is_tangled(player) and _untangle(player)]
-            self._rounds(players, first=False)
+    def run(self, group: list[Regression]) -> None:
+        for each in group:
+            self._start(each)
+        aggregative = 0.0 if self.pairwise else self.hyperparameters.aggregative
+        # The order only saves time: where most payoffs have an aggregate, edges would imitate it at length.
+        early = [each for each in group if aggregative > 0.5 and self._aggregate(each)]
+        self._climb(group, first=True)
+        hard = [
+            each
+            for each in group
+            if self._is_hard(each) and not each.fit.aggregates and each.errors.period is None
+        ]
+        for each, (scores, _) in zip(hard, proposals.edge_scores(hard) if hard else [], strict=True):
+            self._pass_messages(each, scores[0])
+            noise.update(each, True, self.slack)
+        self._climb([each for each in hard if each.stale])
+        late = [
+            each for each in group if 0.1 < aggregative <= 0.5 or (not self.pairwise and self._hints(each))
+        ]
+        self._climb([each for each in late if each not in early and self._aggregate(each)])
+        self._climb([each for each in group if each.fit.aggregates and self._dissolve(each)])
+        for _ in range(MOST_AGGREGATES):
+            late = early = [each for each in dict.fromkeys(early + late) if self._extend(each)]
+            self._climb(late)
 
-    def _is_hard(self, player: Player) -> bool:
-        fit = player.fit
-        few = fit.rows < SAMPLES_PER_EDGE * max(self.in_degree, len(fit.sources))
-        return player.searchable and few and fit.noise > HARD * player.unexplained
+    def _start(self, regression: Regression) -> None:
+        raw = regression.raw
+        regression.response = np.clip(raw, *np.array([-3, 3]) * self.slack * noise.limit(raw[raw != 0]))
+        regression.accept(regression.select(regression.vague([regression.own]), [], None))
+        noise.update(regression, False, 2 * self.slack)  # most of the errors are still edges
+        known = [Term(EDGE, regression.position, source) for source in sorted(regression.rules.known)]
+        if regression.features.dependence.period is not None or len(regression.controls.means):
+            for _ in range(2):
+                regression.accept(regression.select(regression.fit.priors, regression.moderated, np.inf))
+                noise.update(regression, False, 2 * self.slack)
+            regression.accept(regression.select(regression.fit.priors, [], np.inf))
+        regression.unexplained = regression.fit.noise
+        if known:
+            regression.accept(regression.select(regression.fit.priors | regression.vague(known), [], np.inf))
+            noise.update(regression, False, self.slack)
 
-    def _rounds(self, players: list[Player], first: bool) -> None:
-        """Scan and select until no player's terms change."""
+    def _climb(self, group: list[Regression], first: bool = False) -> None:
+        """Scan and select until no terms change."""
         for turn in range(ROUNDS):
             thorough = turn > 0 or not first  # until the plain edges are in, other terms would not show
-            offers: dict[Player, list[Term]] = {player: [] for player in players}
-            if scanned := [player for player in players if player.searchable]:
+            offers: dict[Regression, list[Block]] = {each: [] for each in group}
+            if scanned := [each for each in group if each.searchable]:
                 offers |= zip(scanned, proposals.edge_terms(scanned), strict=True)
             if thorough and scanned and not self.pairwise:
-                for player, terms in zip(scanned, proposals.joint_terms(scanned), strict=True):
-                    offers[player] += terms
-            changed = []
-            for player, terms in offers.items():
-                before = player.fit
-                if thorough or not player.searchable:
-                    terms += proposals.local_terms(player, self.pairwise)
-                if player.stale or (terms and len(before.mean) < MOST_COLUMNS):
-                    player.accept(player.select(before.priors, terms, before.noise))
+                for each, terms in zip(scanned, proposals.joint_terms(scanned), strict=True):
+                    offers[each] += terms
+            group = []
+            for each, terms in offers.items():
+                before = each.fit
+                if thorough or not each.searchable:
+                    terms += proposals.local_terms(each, self.pairwise)
+                terms += [term for term in each.moderated if term not in before.priors]
+                if each.stale or (terms and len(before.mean) < MOST_COLUMNS):
+                    moved = each.stale
+                    each.accept(each.select(before.priors, terms, before.noise))
+                    for aggregate in (
+                        each.fit.aggregates if moved or each.fit.priors.keys() != before.priors.keys() else ()
+                    ):
+                        if aggregate in each.fit.priors:
+                            gauss_newton.refine(each, aggregate)
                     if turn < ROUNDS - 1:
                         # Edges yet to be found look like uneven noise, and weights would hide them for good.
-                        player.reweigh(uneven=not (first and self._is_hard(player)))
-                grown = set(player.fit.sources) - set(before.sources) or player.fit.noise < 0.8 * before.noise
-                if grown or player.stale or (player.searchable and not thorough):
-                    changed.append(player)
-            players = changed
+                        noise.update(each, not (first and self._is_hard(each)), self.slack)
+                grown = set(each.fit.sources) - set(before.sources) or each.fit.noise < 0.8 * before.noise
+                if grown or each.stale or (each.searchable and not thorough):
+                    group.append(each)
 
-    def _restart(self, players: list[Player]) -> None:
-        """Start again from message passing, and keep what is better."""
-        scanned = proposals.edge_scores(players) if players else []
-        for player, (scores, _) in zip(players, scanned, strict=True):
-            fit = player.fit
-            scores[0, fit.sources] = 1e9
-            in_degree = max(self.in_degree, len(fit.sources))
-            likely = messages.start(player, proposals.top(scores[0], messages.CANDIDATES), in_degree)
-            if likely.keys() <= fit.priors.keys():
-                continue
-            kept = {
-                term: prior
-                for term, prior in fit.priors.items()
-                if player.rules.known.issuperset(term.sources)
-            }
-            _keep_if_better(player, player.select(likely | kept, fit.priors, np.inf))
+    def _is_hard(self, regression: Regression) -> bool:
+        fit = regression.fit
+        few = fit.rows < HIDING[1] * max(self.hyperparameters.in_degree, len(fit.sources))
+        return regression.searchable and few and fit.noise > HIDING[0] * regression.unexplained
 
-
-def _join_crowd(player: Player) -> bool:
-    """Start again with many weak edges, if there seem to be such. Returns whether that helped."""
-    if not (player.searchable and crowd.is_crowded(player)) or not (priors := crowd.start(player)):
-        return False
-    fit = player.select(player.fit.priors | priors, [], np.inf)
-    # An edge's cost assumes that edges are few, so it is no guide here.
-    return _keep_if_better(player, fit, anyway=fit.noise < player.fit.noise / 2)
-
-
-def _is_tangled(player: Player) -> bool:
-    """Whether joint terms may be hiding each other."""
-    fit = player.fit
-    few = len(fit.sources) <= TANGLE and fit.rows < SAMPLES_PER_EDGE * len(fit.sources)
-    joined = any(term.kind == JOINT for term in fit.priors)
-    joined |= (
-        len(fit.sources) <= 2 and fit.noise > 2 * HARD * player.unexplained
-    )  # cheap enough to try anyway
-    return player.searchable and few and joined and fit.noise > HARD / 4 * player.unexplained
-
-
-def _untangle(player: Player) -> bool:
-    """Start again with likely partners that act together with every neighbour. Returns whether that helped."""
-    partners = proposals.partners(player)
-    pairs = combinations(partners[:3], 2) if len(player.fit.sources) <= 2 else ()
-    for more in [*combinations(partners, 1), *pairs]:
-        sources = [*player.fit.sources, *more]
-        terms = [Term(EDGE, player.position, source) for source in sources]
-        terms += [joint(*pair) for pair in combinations(sources, 2)]
-        if _keep_if_better(
-            player, player.select(player.vague([player.own, *terms]), player.fit.priors, np.inf)
+    def _hints(self, regression: Regression) -> bool:
+        """Whether an aggregate is worth a try in a game that seems to have none."""
+        fit, score = regression.fit, regression.score
+        if (
+            any(term.kind == JOINT for term in fit.priors)
+            or regression.features.dependence.period is not None
         ):
             return True
-    return False
+        own = regression.features.powers[:2, regression.position]
+        totals = self.among.totals[:, None] * own
+        pieces = (
+            np.vstack([*totals, regression.signal**2 - np.mean(regression.signal**2)]) * score
+        )  # Tukey's test
+        return bool(np.any(pieces.sum(axis=1) ** 2 > 2 * EXTENSION * np.einsum("ks,ks->k", pieces, pieces)))
+
+    def _pass_messages(self, regression: Regression, scores: np.ndarray) -> None:
+        """Start again from approximate message passing."""
+        fit = regression.fit
+        scores[fit.sources] = 1e9
+        in_degree = max(self.hyperparameters.in_degree, len(fit.sources))
+        likely = amp.start(regression, proposals.top(scores, amp.CANDIDATES), in_degree)
+        if not likely.keys() <= fit.priors.keys():
+            _restart(regression, likely | _given(regression), lambda: True, list(fit.priors))
+
+    def _aggregate(self, regression: Regression) -> bool:
+        """Start again with an aggregate in place of the edges."""
+        edges = [term for term in regression.fit.priors if term.sources]
+        possible = regression.allowed.sum() > 1 and not regression.fit.aggregates
+        return possible and _restart(
+            regression, _given(regression), lambda: gauss_newton.begin(regression, self.among), edges
+        )
+
+    def _dissolve(self, regression: Regression) -> bool:
+        """Start again with edges in place of the aggregates, if their members are few."""
+        fit = regression.fit
+        members = sorted(frozenset().union(*(aggregate.named for aggregate in fit.aggregates)))
+        if len(members) > 2 * self.hyperparameters.in_degree:
+            return False
+        edges = regression.vague(Term(EDGE, regression.position, member) for member in members)
+        return _restart(
+            regression,
+            edges | {term: prior for term, prior in fit.priors.items() if term not in fit.aggregates},
+            lambda: True,
+            [],
+        )
+
+    def _extend(self, regression: Regression) -> bool:
+        fit = regression.fit
+        room = (
+            len(fit.aggregates) < MOST_AGGREGATES
+            and regression.allowed.sum() > 1
+            and (fit.aggregates or fit.sources)
+        )
+        return (
+            bool(room)
+            and fit.noise > regression.rules.min_share * regression.variance / 10
+            and gauss_newton.begin(regression, self.among)
+        )
 
 
-def _keep_if_better(player: Player, fit: Fit, anyway: bool = False) -> bool:
-    better = fit.priors.keys() != player.fit.priors.keys() and fit.log_posterior > player.fit.log_posterior
-    if better or anyway:
-        player.accept(fit)
-        player.stale = True
-    return better or anyway
+def _given(regression: Regression) -> dict[Block, Prior]:
+    """The terms that every fit has."""
+    known, priors = regression.rules.known, regression.fit.priors
+    return {
+        term: prior
+        for term, prior in priors.items()
+        if term.kind in (OWN, MODERATED) or (term.kind == EDGE and term.source in known)
+    }
+
+
+def _restart(
+    regression: Regression, priors: dict[Block, Prior], grow: Callable[[], bool], offered: list[Block]
+) -> bool:
+    """Fit these terms, `grow` them, offer others, and keep the result if its posterior is the higher."""
+    old: Fit = regression.select(regression.fit.priors, [], np.inf) if regression.stale else regression.fit
+    regression.accept(regression.select(priors, [], np.inf))
+    if (grown := grow()) and offered:
+        regression.accept(regression.select(regression.fit.priors, offered, regression.fit.noise))
+    better = (
+        grown
+        and regression.fit.log_posterior > old.log_posterior
+        and regression.fit.priors.keys() != old.priors.keys()
+    )
+    if not better:
+        regression.accept(old)
+    regression.stale = better
+    return better

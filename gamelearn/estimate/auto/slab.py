@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import comb
 
-from gamelearn.estimate.auto.evidence import SINGLES
+from gamelearn.estimate.constants import SINGLES
 
 COUNTS = np.arange(1, SINGLES + 1)
 
@@ -66,3 +66,9 @@ def broad_slab(left: np.ndarray, right: np.ndarray) -> Slab:
     variances = np.array([np.maximum(profile / profile.sum(), 1e-9) for _, profile in profiles])
     weights = np.concatenate([[weight for weight, _ in profiles], 0.135 * 0.7**COUNTS])
     return Slab(variances[:, None] * np.eye(len(left)), weights / weights.sum())
+
+
+def aggregate_slab(left: np.ndarray, right: np.ndarray) -> Slab:
+    """Like the broad slab, but a third of the time an aggregate only adds to the payoff, as in a ridge regression."""
+    broad, linear = broad_slab(left, right), np.where(left + right == 1, 1, 1e-9)
+    return Slab(np.concatenate([np.diag(linear)[None], broad.shapes]), np.append(1, 2 * broad.weights) / 3)

@@ -1,4 +1,4 @@
-"""The terms that a payoff is a sum of. A term is a block of columns, each a product of two players' functions."""
+"""The terms that a payoff is a sum of. A term is a block of columns, each a product of two functions."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamelearn.estimate.auto.slab import Slab, broad_slab
+from gamelearn.estimate.auto.slab import Slab, aggregate_slab, broad_slab
+from gamelearn.estimate.constants import DEGREE, JOINT_COST, ORDERS, TERM_COST
 
-# The own action alone; two neighbours together; an edge's low orders; and from there on, its higher orders.
-OWN, JOINT, EDGE, DETAIL = range(4)
-ORDERS = {1: (4, 6, 8), 2: (2, 3), 3: (1, 2), 4: (1, 2)}  # by decisions: where the kinds of edge term end
+# The own action alone, times the controls, and with an aggregate; two neighbours together; an edge's low
+# orders; and from there on, its higher orders.
+OWN, MODERATED, AGGREGATE, JOINT, EDGE, DETAIL = range(6)
 
 
 class Term(NamedTuple):
@@ -37,8 +38,8 @@ def joint(first: int, second: int) -> Term:
     return Term(JOINT, min(first, second), max(first, second))
 
 
-def sources_of(terms: Iterable[Term]) -> list[int]:
-    return list(dict.fromkeys(source for term in terms for source in term.sources))
+def sources_of(terms: Iterable) -> list[int]:
+    return list({source: None for term in terms for source in term.sources})
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +51,11 @@ class Kind:
     scanned: bool  # whether every player is tried as its source, and not only the neighbours
 
     @cached_property
-    def functions(self) -> np.ndarray:
+    def pairs(self) -> np.ndarray:
         return np.stack([self.left, self.right], axis=1)
 
 
-def make_kinds(degrees: np.ndarray, decisions: int, rough: bool, wide: bool) -> list[Kind]:
+def make_kinds(degrees: np.ndarray, decisions: int, rough: bool, wide: bool, moderators: int) -> list[Kind]:
     """The kinds of term, in the order of their numbers above, for functions of these degrees.
 
     An edge's own term reaches a higher order if edges are often `rough`. A `wide` scan covers the next orders.
@@ -66,12 +67,16 @@ def make_kinds(degrees: np.ndarray, decisions: int, rough: bool, wide: bool) -> 
         slab = broad_slab(degrees[left[columns]], degrees[right[columns]])
         return Kind(left[columns], right[columns], slab, cost, scanned)
 
-    orders = ORDERS[decisions][rough:]
+    lowest, orders = ORDERS[decisions][0], ORDERS[decisions][rough:]
+    own, level = np.nonzero(np.add.outer(degrees[degrees <= lowest], np.arange(DEGREE)) <= DEGREE)
+    ones = np.ones(max(moderators, 1) * decisions, int)
     kinds = [
         kind(left == 0, 0.0),
-        kind((lower > 0) & (higher <= {1: 4, 2: 2}.get(decisions, 1)), 5.0),
+        Kind(ones, ones, broad_slab(ones, ones), TERM_COST, False),
+        Kind(own, level + 1, aggregate_slab(degrees[own], level + 1), 0.0, False),
+        kind((lower > 0) & (higher <= lowest), JOINT_COST),
         kind(higher <= orders[0], 0.0, scanned=True),
-        *(kind((low < higher) & (higher <= high), 3.0, wide) for low, high in pairwise(orders)),
+        *(kind((low < higher) & (higher <= high), TERM_COST, wide) for low, high in pairwise(orders)),
     ]
     # With several decisions the columns are many, so the last order only meets the lowest.
-    return kinds if decisions == 1 else [*kinds, kind((higher > orders[-1]) & (lower <= 1), 3.0)]
+    return kinds if decisions == 1 else [*kinds, kind((higher > orders[-1]) & (lower <= 1), TERM_COST)]

@@ -5,6 +5,7 @@ from typing import Any
 import xarray as xr
 
 from gamelearn.estimate.learn import learn
+from gamelearn.estimate.reference import with_reference
 from gamelearn.model.schema import join
 
 
@@ -12,5 +13,5 @@ def make(
     settings: dict[str, Any], samples: xr.Dataset, blocks: list[xr.Dataset], penalty: xr.Dataset | None = None
 ) -> xr.Dataset:
     if blocks:
-        return join([block.load() for block in blocks if block.variables], "player")
+        return with_reference(join([block.load() for block in blocks if block.variables], "player"), samples)
     return learn(samples, **settings | ({} if penalty is None else {"penalty": penalty["penalty"].values}))

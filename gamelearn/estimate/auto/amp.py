@@ -6,8 +6,8 @@ evidence for many adds up. The result only starts a stepwise search, which keeps
 
 import numpy as np
 
-from gamelearn.estimate.auto.player import Player
 from gamelearn.estimate.auto.proposals import top
+from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.slab import Slab
 from gamelearn.estimate.auto.stepwise import Prior
 from gamelearn.estimate.auto.terms import EDGE, Term
@@ -18,20 +18,20 @@ DAMPING = 0.6
 SHARES = np.array([0.03, 0.1, 0.3])  # an edge's likely shares of the payoff's variance
 
 
-def start(player: Player, candidates: list[int], in_degree: float) -> dict[Term, Prior]:
+def start(regression: Regression, candidates: list[int], in_degree: float) -> dict[Term, Prior]:
     """Priors for the edges that are likely, among `candidates`."""
-    kind, table = player.rules.kinds[EDGE], player.features.table
-    size, count, rows = kind.right[-1], len(candidates), player.known.sum()
-    root = np.sqrt(player.weight).astype(np.float32)
-    own = table[: size + 1, player.position] * root
+    kind, table = regression.rules.kinds[EDGE], regression.features.table
+    size, count, rows = kind.right[-1], len(candidates), regression.known.sum()
+    root = (regression.errors.root * regression.gain).astype(np.float32)
+    own = table[: size + 1, regression.position] * root
     theirs = table[1 : size + 1, candidates].reshape(size * count, -1)
-    nuisance = np.concatenate([each[:-1] for _, each in player.columns([player.own])], axis=1)
+    columns = np.concatenate([each for _, each in regression.columns([regression.own])], axis=1)
+    nuisance, target = columns[:-1], columns[-1].astype(np.float32)
     ridge = np.zeros(len(nuisance)) + 1e-6
-    ridge[: len(table) - 1] = player.features.degrees[1:] ** 3.0
+    ridge[: len(table) - 1] = regression.features.degrees[1:] ** 3.0
     solve = np.linalg.solve(nuisance @ nuisance.T + np.diag(ridge), nuisance).astype(np.float32)
     nuisance = nuisance.astype(np.float32)
 
-    target = root * player.response.astype(np.float32)
     target -= (solve @ target) @ nuisance
     spread = np.sqrt(target @ target / rows)
     residual = target = target / spread
@@ -50,7 +50,9 @@ def start(player: Player, candidates: list[int], in_degree: float) -> dict[Term,
         if change @ change < 2e-3 * (residual @ residual):
             break
     likely = [
-        at for at in top(chance, min(int(2 * in_degree) + 1, player.rules.most_sources)) if chance[at] > 0.15
+        at
+        for at in top(chance, min(int(2 * in_degree) + 1, regression.rules.most_sources))
+        if chance[at] > 0.15
     ]
     smooth = (
         0.003
@@ -58,7 +60,7 @@ def start(player: Player, candidates: list[int], in_degree: float) -> dict[Term,
         / kind.slab.shape_weights.sum()
     )
     return {
-        Term(EDGE, player.position, candidates[at]): Prior(np.diag(0.15 / (mean[:, at] ** 2 + smooth)))
+        Term(EDGE, regression.position, candidates[at]): Prior(np.diag(0.15 / (mean[:, at] ** 2 + smooth)))
         for at in likely
     }
 

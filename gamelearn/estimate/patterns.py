@@ -1,4 +1,4 @@
-"""Patterns in time that may move a payoff for no player's sake: a trend, and what the actions share."""
+"""Patterns in time that the actions share, and that may move a payoff for no player's sake."""
 
 from functools import reduce
 
@@ -6,37 +6,36 @@ import numpy as np
 from scipy.ndimage import median_filter
 from scipy.special import chdtri
 
-TREND = 2  # its degree
 SEASONS, BREAKS = 6, 3  # at most
 FINE = 8  # frequencies tried for each that the samples resolve
-CROWD = 20  # among so many players, what all of their actions share is nobody's doing
-PLAYERS = 256  # whose actions are enough to show what is common
 
 
-def patterns(series: np.ndarray) -> np.ndarray:
-    """Columns (pattern, sample), from standardised actions (player, sample). No payoff is read."""
-    series = series[:: -(-len(series) // PLAYERS)].astype(float)
-    time = np.linspace(-1, 1, series.shape[1])
-    columns = [time**degree for degree in range(1, TREND + 1)]
+def patterns(actions: np.ndarray) -> np.ndarray:
+    """A trend and the seasons, as (pattern, period), from standardised actions (period, action)."""
+    time = np.linspace(-1, 1, len(actions))
+    columns = [time]
     for find, most in ((_season, SEASONS), (_break, BREAKS)):
         for _ in range(most):
             known = np.array([np.ones_like(time), *columns]).T
-            rest = series - (known @ np.linalg.lstsq(known, series.T)[0]).T
-            if not (new := find(rest)):
+            if not (new := find((actions - known @ np.linalg.lstsq(known, actions)[0]).T)):
                 break
             columns += new
-    if len(series) >= CROWD:
-        weights, vectors = np.linalg.eigh(series @ series.T)
-        if weights[-1] > weights.sum() / 4 + 2 * np.median(weights):
-            columns.append(vectors[:, -1] @ series * np.sqrt(len(time) / weights[-1]))
-    return np.array(columns)
+    return np.array(columns) - np.mean(columns, axis=1, keepdims=True)
+
+
+def _independent(series: np.ndarray) -> float:
+    """As how many independent ones these series count, beyond the correlations that chance gives."""
+    scaled = series / np.maximum(np.linalg.norm(series, axis=1, keepdims=True), 1e-300)
+    chance = len(series) * (len(series) - 1) / series.shape[1]
+    return len(series) ** 2 / max(np.sum((scaled @ scaled.T) ** 2) - chance, len(series))
 
 
 def _season(series: np.ndarray) -> list[np.ndarray]:
     """The wave whose power stands out most above that of the frequencies around it."""
-    players, count = series.shape
+    count = series.shape[1]
     changes = np.diff(series)
     changes /= np.maximum(changes.std(axis=1, keepdims=True), 1e-6)
+    players = _independent(changes)
     power = reduce(np.add, (np.abs(np.fft.rfft(row, FINE * count)) ** 2 for row in changes))
     around = np.repeat(median_filter(power[::FINE], 15, mode="reflect"), FINE)[: len(power)]
     excess = power / np.maximum(around, 1e-9)
@@ -57,6 +56,6 @@ def _break(series: np.ndarray) -> list[np.ndarray]:
     jumps = np.abs(sums[:, 2 * width :] - 2 * sums[:, width:-width] + sums[:, : -2 * width])
     jumps /= np.maximum(np.sqrt(np.mean(jumps**2, axis=1, keepdims=True)), 1e-6)
     typical = np.median(jumps, axis=0)
-    if typical.max() < 1.5 + 3 / np.sqrt(len(series)):
+    if typical.max() < 1.5 + 3 / np.sqrt(_independent(np.diff(series))):
         return []
     return [(np.arange(count) >= typical.argmax() + width).astype(float)]

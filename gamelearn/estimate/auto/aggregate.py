@@ -1,0 +1,126 @@
+"""An aggregate as a term: products of the own action's polynomials and those of a sum Σ w_j h(x_j)."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from gamelearn.estimate.auto.features import Features, whitening
+from gamelearn.estimate.auto.terms import AGGREGATE, Kind
+from gamelearn.estimate.constants import CURVE_DECAY, DEGREE
+from gamelearn.model.aggregates import polynomials
+
+
+class Members:
+    """What a sum can be made of: the players, and after them the `shared` sums (sum, player) of their actions."""
+
+    def __init__(self, features: Features, shared: np.ndarray | None) -> None:
+        degrees, self.players = features.degrees[1 : len(features.powers)], features.table.shape[1]
+        self.features, degrees = features, degrees[degrees <= 3]
+        self.curvature = CURVE_DECAY ** (1.0 - degrees)  # prior precision of a curve's coefficients
+        self.powers = features.powers[1 : 1 + len(degrees)]
+        self.shared = np.empty((0, self.players)) if shared is None else shared
+        self.sums = self.shared.astype(np.float32) @ self.powers
+        self.totals = self.sums[0] if len(self.shared) else self.powers[0].sum(axis=0, keepdims=True)
+
+    def of(self, members: np.ndarray, position: int) -> np.ndarray:
+        """(power, member, sample), for ascending members. A shared sum leaves out the player's own part."""
+        sums = members[members >= self.players] - self.players
+        own = self.shared[sums, position, None].astype(np.float32) * self.powers[:, position, None]
+        return np.concatenate(
+            [self.powers[:, members[: len(members) - len(sums)]], self.sums[:, sums] - own], axis=1
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Aggregate:
+    """The weights and the curve h are at their posterior mode. Laplace's method gives what that costs."""
+
+    kind: ClassVar[int] = AGGREGATE
+    sources: ClassVar[tuple[int, ...]] = ()  # its members pay their way inside `cost`
+
+    among: Members
+    position: int
+    members: np.ndarray
+    weights: np.ndarray
+    curve: np.ndarray  # a unit vector over the powers
+    ridge: np.ndarray = field(
+        default_factory=lambda: np.empty((0, 0))
+    )  # of the `tangents`, for a slope of rms 1
+    cost: float = 0.0  # minus the log prior of the members, and the Occam factor
+    penalty: float = 0.0  # what the prior adds to the residual sum of squares
+    freedom: float = 0.0  # the effective number of parameters
+    named: frozenset[int] = frozenset()  # the members that stand out singly
+
+    @cached_property
+    def level(self) -> np.ndarray:
+        return self.weights @ np.tensordot(self.curve, self.among.of(self.members, self.position), 1)
+
+    @cached_property
+    def range(self) -> tuple[float, float]:
+        return self.level.min(), max(self.level.max(), self.level.min() + 1e-12)
+
+    @cached_property
+    def mix(self) -> np.ndarray:
+        """From the constant and the Legendre polynomials of the level to nearly orthonormal functions."""
+        plain = self._plain(0)
+        mix = whitening(plain @ plain.T / plain.shape[1], min(self.among.features.trust, 0.97))
+        mix[1:, 0] -= mix[1:] @ plain.mean(axis=1)
+        return mix
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        """The functions of the level, laid out like those of one player."""
+        return self.functions(0).astype(np.float32)[:, None].copy()
+
+    @property
+    def own(self) -> np.ndarray:
+        return self.among.features.powers[:, self.position]
+
+    def functions(self, derivative: int) -> np.ndarray:
+        return self.mix @ self._plain(derivative)
+
+    def surface(self, kind: Kind, coefficients: np.ndarray) -> np.ndarray:
+        """The term's coefficients as a matrix (own function, function of the level)."""
+        matrix = np.zeros((len(self.own), DEGREE + 1))
+        matrix[kind.left, kind.right] = coefficients
+        return matrix
+
+    def slope(self, surface: np.ndarray, derivative: int = 1) -> np.ndarray:
+        """A derivative of the payoff by the level, at each sample."""
+        return np.einsum("as,as->s", surface @ self.functions(derivative), self.own)
+
+    def tangents(self, members: np.ndarray) -> np.ndarray:
+        """The level's derivatives (parameter, sample), by these members' weights and then by the curve's turns."""
+        turning = turns(self.curve).T @ (self.weights @ self.among.of(self.members, self.position))
+        return np.vstack([np.tensordot(self.curve, self.among.of(members, self.position), 1), turning])
+
+    def share_of(self, players: list[int]) -> np.ndarray:
+        """(player, member): how much of each member's weight falls on these players."""
+        sums = self.members[self.members >= self.among.players] - self.among.players
+        own = np.equal.outer(players, self.members[: len(self.members) - len(sums)])
+        return np.hstack([own, self.among.shared[sums][:, players].T])
+
+    def _plain(self, derivative: int) -> np.ndarray:
+        low, high = self.range
+        values = polynomials((2 * self.level - low - high) / (high - low), DEGREE, derivative)
+        return np.vstack(
+            [np.full(len(self.level), float(not derivative)), values * (2 / (high - low)) ** derivative]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Extra:
+    """Further columns (column, sample) beside a fit's terms."""
+
+    sources: ClassVar[tuple[int, ...]] = ()
+
+    values: np.ndarray
+    kind: int = -1
+
+
+def turns(curve: np.ndarray) -> np.ndarray:
+    """(power, direction): an orthonormal basis of what is orthogonal to a unit vector, by a reflection."""
+    mirror = curve + np.copysign(np.eye(len(curve))[0], curve[0])
+    return (np.eye(len(curve)) - np.outer(mirror, mirror) * (2 / (mirror @ mirror)))[:, 1:]

@@ -1,0 +1,95 @@
+"""Players whose actions are the same or nearly so, and which of them an edge belongs to."""
+
+import numpy as np
+from scipy.special import softmax
+
+from gamelearn.estimate.auto.features import Features
+from gamelearn.estimate.auto.regression import Regression
+from gamelearn.estimate.auto.stepwise import Fit, Prior
+from gamelearn.estimate.auto.terms import EDGE, Term
+from gamelearn.estimate.constants import COLLINEAR
+from gamelearn.estimate.scan import scan
+
+MOST = 12  # players that are tried in one source's place
+PLAUSIBLE = 0.03  # the chance from which one is reported
+
+
+def correlated(features: Features, positions: list[int]) -> dict[int, dict[int, float]]:
+    """For each of these players, the correlation of every other whose action is much like its own."""
+    decisions, found = features.basis.decisions, {}
+    first = features.powers[1 : decisions + 1]
+    for start in range(0, len(positions), 256):
+        part = positions[start : start + 256]
+        products = scan(first[:, part], first) / first.shape[2]
+        for position, row in zip(
+            part, np.einsum("apcj,apcj->pj", products, products) / decisions, strict=True
+        ):
+            found[position] = {
+                other: row[other] ** 0.5
+                for other in np.flatnonzero(row > COLLINEAR**2).tolist()
+                if other != position
+            }
+    return found
+
+
+def resolve(regression: Regression, alike: dict[int, dict[int, float]]) -> dict[int, dict[int, float]]:
+    """Give each edge to the likeliest of the players that act like its source.
+
+    Returns, for each source that stays in doubt, the chance of every plausible one; none if there are too many.
+    """
+    rivals = {other for source in regression.fit.sources for other in _nearest(regression, alike[source])}
+    if rivals:  # a scan hardly sees an edge whose source is like a neighbour
+        offered = [Term(EDGE, regression.position, other) for other in sorted(rivals)]
+        regression.accept(regression.select(regression.fit.priors, offered, regression.fit.noise))
+        alike = alike | correlated(
+            regression.features, [each for each in regression.fit.sources if each not in alike]
+        )
+    doubts = {}
+    for source in regression.fit.sources:
+        others = _nearest(regression, alike[source])
+        if not others or source in regression.rules.known or source not in regression.fit.sources:
+            continue
+        fits = {other: _in_place(regression, source, other) for other in [source, *others]}
+        fits = {other: each for other, each in fits.items() if other in each.sources}
+        if not fits:
+            continue
+        chances = dict(
+            zip(fits, softmax([each.log_posterior for each in fits.values()]).tolist(), strict=True)
+        )
+        best = max(chances, key=lambda other: chances[other])
+        regression.accept(fits[best])
+        plausible = {other: chance for other, chance in chances.items() if chance > PLAUSIBLE}
+        if len(plausible) > 1:
+            doubts[best] = plausible if len(plausible) <= MOST else {}
+    return doubts
+
+
+def share(regression: Regression, doubts: dict[int, dict[int, float]]) -> None:
+    """Refit with each doubtful edge split among its plausible sources, by their chances."""
+    priors = regression.fit.priors
+    for source, chances in doubts.items():
+        split = {
+            term.moved(source, other): Prior(prior.ridge / chance)
+            for term, prior in priors.items()
+            for other, chance in chances.items()
+            if source in term.sources
+        }
+        priors = {
+            term: prior for term, prior in priors.items() if source not in term.sources or not chances
+        } | split
+    regression.accept(regression.select(priors, [], None))
+
+
+def _nearest(regression: Regression, correlations: dict[int, float]) -> list[int]:
+    others = [
+        other for other in correlations if regression.allowed[other] and other not in regression.fit.sources
+    ]
+    return sorted(others, key=lambda other: -correlations[other])[:MOST]
+
+
+def _in_place(regression: Regression, source: int, other: int) -> Fit:
+    priors = {
+        term.moved(source, other) if term.sources else term: prior
+        for term, prior in regression.fit.priors.items()
+    }
+    return regression.select(priors, [], np.inf)

@@ -1,0 +1,177 @@
+"""The errors' covariance: uneven white noise, fixed effects, and an autoregressive shock for each period."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from gamelearn.estimate.constants import PERSISTENCE, RATIOS
+from gamelearn.model.kernel import kernel
+
+
+class Covariance:
+    """Whitening takes from each sample an offset for each of its levels, and multiplies the rest by `root`.
+
+    `weight` is the precision of the white noise, 0 for an unused sample. Each of `fixed` labels the samples.
+    The periods' shocks have this `persistence`, and innovations of `ratio` times the white noise's variance.
+    Samples of one period count for less by the `design_effect`, since they may share slopes as well.
+    """
+
+    def __init__(
+        self, weight: np.ndarray, fixed: list[np.ndarray], period: np.ndarray | None = None, persistence: float = 0.0,
+        ratio: float = 0.0, design_effect: float = 1.0,
+    ) -> None:  # fmt: skip
+        self.weight, self.shocks = weight, (persistence, ratio, design_effect)
+        periods = 1 if period is None else period.max() + 1
+        self.persistence, self.ratio = (
+            persistence,
+            max(ratio - (design_effect - 1) * periods / len(weight), 1e-6 * ratio) / design_effect,
+        )
+        self.period = period if ratio else None
+        factors = fixed + ([] if self.period is None else [self.period])
+        self.starts = np.cumsum([0] + [codes.max() + 1 for codes in factors])
+        self.codes = np.array(factors, np.int64).reshape(len(factors), len(weight)) + self.starts[:-1, None]
+        self.fixed, self.unit = int(self.starts[len(fixed)]), 1.0
+        self.totals = self.sums(np.ones((1, len(weight))))[:, 0] if factors else np.empty(0)
+        if self.period is not None:  # a determinant of 1 keeps whitened columns near unit size
+            totals = self.totals[self.fixed :]
+            log_det = _filter(np.zeros((len(totals), 0)), totals, persistence, self.ratio)
+            self.unit = np.exp(log_det / np.count_nonzero(weight))
+        self.root = np.sqrt(weight * self.unit)
+        # Of the fixed effects. Each set of them repeats the constant, which they also absorb.
+        self.rank = int(np.count_nonzero(self.totals[: self.fixed])) - max(len(fixed) - 1, 0)
+        count = float(np.count_nonzero(weight) - self.rank)
+        self.count = min(count, periods + (count - periods) / design_effect)  # of independent samples
+        self.leverage = sum(weight / (self.totals[codes] + 1e-300) for codes in self.codes[: len(fixed)])
+
+    def sums(self, columns: np.ndarray, part: slice = slice(None)) -> np.ndarray:
+        """(level, column): the weighted sums of `columns` (column, sample) of this part of the samples."""
+        return _sums(columns, self.weight[part], np.ascontiguousarray(self.codes[:, part]), self.starts[-1])
+
+    def offsets(self, sums: np.ndarray) -> np.ndarray:
+        """The fixed effects by generalised least squares; then what earlier periods foretell of each."""
+        offsets = self._solver.solve(sums) if self.fixed else sums.copy()
+        if self.period is not None:
+            rest = sums[self.fixed :] - (self._crossing @ offsets[: self.fixed] if self.fixed else 0)
+            means = np.ascontiguousarray(rest / (self.totals[self.fixed :, None] + 1e-300))
+            offsets[self.fixed :] = means
+            _filter(means, self.totals[self.fixed :], self.persistence, self.ratio)
+            offsets[self.fixed :] -= means
+        return offsets
+
+    def whiten(self, columns: np.ndarray, offsets: np.ndarray, part: slice) -> None:
+        _whiten(
+            columns,
+            np.ascontiguousarray(offsets.T),
+            np.ascontiguousarray(self.codes[:, part]),
+            self.root[part],
+        )
+
+    def conditional(self, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The white noise in a residual, and about which share of a sample's own noise that leaves."""
+        shocks = self._solver.solve(self.sums(residual[None]))[self.codes, 0].sum(axis=0)
+        return residual - shocks, 1 - self.weight / self._equations.diagonal()[self.codes[-1]]
+
+    @cached_property
+    def _equations(self) -> sparse.csc_array:
+        """Henderson's mixed-model equations, for the effects of all levels."""
+        rows = np.tile(np.arange(len(self.weight)), len(self.codes))
+        design = sparse.csc_array((np.sqrt(self.weight)[rows], (rows, self.codes.ravel())))
+        diagonal, beside = np.full(self.starts[-1], 1e-9), np.zeros(self.starts[-1] - 1)
+        if self.period is not None:
+            diagonal[self.fixed :] = (1 + self.persistence**2) / self.ratio
+            diagonal[[self.fixed, -1]], beside[self.fixed :] = 1 / self.ratio, -self.persistence / self.ratio
+        return (
+            design.T @ design + sparse.diags_array([beside, diagonal, beside], offsets=[-1, 0, 1])
+        ).tocsc()
+
+    @cached_property
+    def _solver(self) -> sparse.linalg.SuperLU:
+        return splu(self._equations, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
+
+    @cached_property
+    def _crossing(self) -> sparse.csc_array:
+        return self._equations[self.fixed :, : self.fixed]
+
+
+def shock_likelihoods(
+    residual: np.ndarray, weight: np.ndarray, period: np.ndarray, ordered: bool
+) -> np.ndarray:
+    """Restricted log likelihoods (persistence, ratio) of a residual, over that of white noise."""
+    totals = np.bincount(period, weight)
+    means = np.bincount(period, weight * residual) / (totals + 1e-300)
+    within = weight @ (residual - means[period]) ** 2
+    grid = PERSISTENCE if ordered else PERSISTENCE[:1]
+    values = _likelihoods(means, totals, within, np.count_nonzero(weight), grid, np.append(0, RATIOS))
+    return values[:, 1:] - values[0, 0]
+
+
+def innovations(means: np.ndarray, totals: np.ndarray, persistence: float, ratio: float) -> np.ndarray:
+    """The periods' `means` (column, period), whitened."""
+    result = means.T.copy()
+    _filter(result, totals, persistence, ratio)
+    return result.T * np.sqrt(totals)
+
+
+@kernel
+def _filter(means: np.ndarray, totals: np.ndarray, persistence: float, ratio: float) -> float:
+    """Kalman's filter. `means` (period, column) become their innovations, scaled to the noise of a plain mean.
+
+    Returns the log determinant of the errors' covariance, over that of the white noise.
+    """
+    state, variance, log_det = np.zeros(means.shape[1]), ratio / (1 - persistence**2), 0.0
+    for t in range(len(totals)):
+        excess = 1 + variance * totals[t]
+        shrink = 1 / np.sqrt(excess)
+        for k in range(len(state)):
+            surprise = means[t, k] - state[k]
+            state[k] = persistence * (state[k] + surprise * (1 - 1 / excess))
+            means[t, k] = surprise * shrink
+        variance, log_det = persistence**2 * variance / excess + ratio, log_det + np.log(excess)
+    return log_det
+
+
+@kernel
+def _likelihoods(
+    means: np.ndarray,
+    totals: np.ndarray,
+    within: float,
+    count: int,
+    persistence: np.ndarray,
+    ratios: np.ndarray,
+) -> np.ndarray:
+    result, both = np.empty((len(persistence), len(ratios))), np.empty((len(means), 2))
+    for i in range(len(persistence)):
+        for j in range(len(ratios)):
+            for t in range(len(means)):
+                both[t, 0], both[t, 1] = means[t], 1.0
+            log_det, squares, mixed, ones = _filter(both, totals, persistence[i], ratios[j]), within, 0.0, 0.0
+            for t in range(len(means)):
+                squares += totals[t] * both[t, 0] ** 2
+                mixed += totals[t] * both[t, 0] * both[t, 1]
+                ones += totals[t] * both[t, 1] ** 2
+            result[i, j] = (
+                -(log_det + np.log(ones) + (count - 1) * np.log(max(squares - mixed**2 / ones, 1e-30))) / 2
+            )
+    return result
+
+
+@kernel
+def _sums(columns: np.ndarray, weight: np.ndarray, codes: np.ndarray, levels: int) -> np.ndarray:
+    result = np.zeros((len(columns), levels))
+    for k in range(len(columns)):
+        for factor in range(len(codes)):
+            for s in range(len(weight)):
+                result[k, codes[factor, s]] += weight[s] * columns[k, s]
+    return result.T
+
+
+@kernel
+def _whiten(columns: np.ndarray, offsets: np.ndarray, codes: np.ndarray, root: np.ndarray) -> None:
+    for k in range(len(columns)):
+        for factor in range(len(codes)):
+            for s in range(len(root)):
+                columns[k, s] -= offsets[k, codes[factor, s]]
+        for s in range(len(root)):
+            columns[k, s] *= root[s]

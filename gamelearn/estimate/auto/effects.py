@@ -1,0 +1,189 @@
+"""What each neighbour does to a payoff: its strength and its slopes, with intervals.
+
+A payoff is fitted in one or two parts, whose effects and variances add.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from gamelearn.estimate.auto import gauss_newton, sandwich
+from gamelearn.estimate.auto.aggregate import Aggregate, turns
+from gamelearn.estimate.auto.regression import Regression
+from gamelearn.estimate.auto.terms import AGGREGATE, EDGE, JOINT, Term
+
+
+@dataclass(frozen=True)
+class Part:
+    """A finished regression, and where its fit has the weights and curve of each aggregate."""
+
+    regression: Regression
+    tangents: dict[Aggregate, slice]
+
+    def terms(self) -> list[tuple[Term, slice]]:
+        return [(term, span) for term, span in self.regression.fit.spans.items() if isinstance(term, Term)]
+
+    def errors(self, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The model's variance of these combinations of the coefficients, and the squared margin of a 90% interval."""
+        fit = self.regression.fit
+        variance = fit.noise * np.einsum("ek,ek->e", directions @ fit.covariance, directions)
+        excess, freedom = sandwich.inflation(self.regression, directions)
+        return variance, variance * excess * stdtrit(np.maximum(freedom, 2), 0.95) ** 2
+
+
+def named_members(part: Part) -> dict[int, float]:
+    """The members of aggregates that stand out singly and matter, each with its log Bayes factor."""
+    regression, fit, named = part.regression, part.regression.fit, dict[int, float]()
+    for each, span in part.tangents.items():
+        count = len(each.members)
+        block = slice(span.start, span.start + count)
+        t = gauss_newton.significance(each.weights, fit.covariance[block, block], each.ridge[:count, :count])
+        excess, freedom = sandwich.inflation(regression, np.eye(len(fit.mean))[block])
+        squares, freedom = t**2 / fit.noise / excess, np.minimum(freedom, fit.free)
+        shares = (
+            each.weights**2
+            * np.mean(each.slope(gauss_newton.surface(regression, each)) ** 2)
+            / regression.variance
+        )
+        passed = (squares > gauss_newton.critical(each.among.players, freedom) ** 2) & (
+            shares >= regression.rules.min_share
+        )
+        factors = (freedom * np.log1p(squares / freedom) - np.log1p(squares)) / 2
+        passed &= each.members < each.among.players
+        named |= dict(zip(each.members[passed].tolist(), factors[passed].tolist(), strict=True))
+    return named
+
+
+def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
+    """In the units of the standardised payoff. Slopes are for a step of the whole range, the own action's last."""
+    features, position = parts[0].regression.features, parts[0].regression.position
+    everyone, size = [*sources, position], len(features.table)
+    derivatives = features.derivatives(everyone)
+    edges, joint, thin = np.zeros((len(sources), size, size)), np.zeros(len(sources)), 0.0
+    for part in parts:
+        thin += _add_coefficients(part, sources, edges, joint)
+    # The functions are orthonormal, so an edge's strength is the length of its coefficients.
+    live = np.abs(features.maps[everyone]).sum(axis=2) > 0  # an action of few levels has few functions
+    edges *= live[-1, :, None] * live[:-1, None]
+    strength = np.sqrt(np.sum(edges**2, axis=(1, 2)) + joint)
+
+    slope, shrunk = np.zeros(derivatives.shape[:2]), np.zeros(len(sources))
+    margins = np.zeros(len(sources) + slope.size)
+    for part in parts:
+        values, gradients = _slopes(part, everyone, derivatives)
+        directions, spread = _strength_gradients(part, sources, edges, live)
+        directions /= np.maximum(strength, 1e-150)[:, None]
+        variance, squares = part.errors(np.vstack([directions, *gradients]))
+        slope, margins, shrunk = (
+            slope + values,
+            margins + squares,
+            shrunk + np.maximum(spread - variance[: len(sources)], 0),
+        )
+    # Shrinkage shortens the coefficients. What it took is the posterior variance across their direction. That
+    # correction rests on the prior, so it is as uncertain as it is large.
+    middle = np.sqrt(strength**2 + shrunk)
+    margin = np.sqrt(margins[: len(sources)] + (1.645 * (middle - strength)) ** 2)
+    slope_margin = np.sqrt(margins[len(sources) :]).reshape(slope.shape)
+    return {
+        "strength": strength,
+        "strength_low": np.clip(middle - margin, 0, strength),
+        "strength_high": middle + margin,
+        "strategic_strength": np.linalg.norm(edges[:, 1:], axis=(1, 2)),
+        "slope": slope,
+        "slope_low": slope - slope_margin,
+        "slope_high": slope + slope_margin,
+        "thin": np.array(thin),
+    }
+
+
+def _add_coefficients(part: Part, sources: list[int], edges: np.ndarray, joint: np.ndarray) -> float:
+    """Add to `edges` (source, own function, its function), and to `joint` the variance that a source moves only
+    together with others. Returns the variance that is due to unnamed members."""
+    regression, mean, thin = part.regression, part.regression.fit.mean, 0.0
+    for term, span in part.terms():
+        kind = regression.rules.kinds[term.kind]
+        if term.kind == JOINT:
+            joint[[sources.index(source) for source in term.sources]] += mean[span] @ mean[span]
+        elif term.kind >= EDGE:
+            edges[sources.index(term.source), kind.left, kind.right] += mean[span]
+    for each in part.tangents:
+        slope, shapes, rest = _member_shapes(regression, each, sources)
+        weights = each.share_of(sources) @ each.weights
+        edges += weights[:, None, None] * shapes
+        joint += weights**2 * rest
+        named = weights @ np.tensordot(each.curve, each.among.powers[:, sources], 1)
+        thin += np.var((slope * (each.level - named))[regression.known])
+    return thin
+
+
+def _member_shapes(
+    regression: Regression, each: Aggregate, sources: list[int]
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The payoff's slope in the level. To first order, a member of weight 1 is an edge with these coefficients
+    (source, own function, its function), and moves this further variance together with the other members."""
+    features, slope = regression.features, each.slope(gauss_newton.surface(regression, each))
+    own = features.table[:, regression.position] @ (slope * regression.known) / regression.count
+    curves = each.curve @ features.to_powers[sources, 1 : 1 + len(each.curve)]
+    curves[:, 0] = 0
+    return slope, own[:, None] * curves[:, None], max(np.mean(slope[regression.known] ** 2) - own @ own, 0)
+
+
+def _strength_gradients(
+    part: Part, sources: list[int], edges: np.ndarray, live: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of half the squared strengths, by the coefficients; and the summed variance of each source's coefficients."""
+    regression, fit = part.regression, part.regression.fit
+    gradients, mine = np.zeros((2, len(sources), len(fit.mean)))
+    for term, span in part.terms():
+        kind = regression.rules.kinds[term.kind]
+        for at in map(sources.index, term.sources):
+            gradients[at, span] = fit.mean[span] if term.kind == JOINT else edges[at, kind.left, kind.right]
+            first, second = (sources.index(each) if each != regression.position else -1 for each in term[1:])
+            mine[at, span] = live[first, kind.left] & live[second, kind.right]
+    for each, span in part.tangents.items():
+        _, shapes, rest = _member_shapes(regression, each, sources)
+        share = each.share_of(sources)
+        rise = np.sum(edges * shapes, axis=(1, 2)) + rest * share @ each.weights
+        gradients[:, span.start : span.start + len(each.members)] = rise[:, None] * share
+    return gradients, fit.noise * mine @ np.diag(fit.covariance)
+
+
+def _slopes(part: Part, everyone: list[int], derivatives: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean derivatives (player, decision) of the fitted payoff, and their gradients by the coefficients."""
+    regression, fit, features = part.regression, part.regression.fit, part.regression.features
+    derivatives = derivatives * (regression.known * regression.gain / regression.count)
+    gradients = np.zeros((*derivatives.shape[:2], len(fit.mean)))
+    for term, span in part.terms():
+        kind = regression.rules.kinds[term.kind]
+        first, second = everyone.index(term.anchor), everyone.index(term.source)
+        gradients[first, :, span] += (derivatives[first] @ features.table[:, term.source].T)[
+            :, kind.left, kind.right
+        ]
+        gradients[second, :, span] += (derivatives[second] @ features.table[:, term.anchor].T)[
+            :, kind.right, kind.left
+        ]
+    values, kind = gradients @ fit.mean, regression.rules.kinds[AGGREGATE]
+    for each, span in part.tangents.items():
+        surface, tangents = gauss_newton.surface(regression, each), each.tangents(each.members)
+        powers, rises = (
+            features.to_powers[everyone, None] @ derivatives,
+            each.functions(1),
+        )  # (player, decision, power, sample)
+        by_own = (powers[-1] @ each.functions(0).T)[:, kind.left, kind.right]
+        gradients[-1, :, fit.spans[each]], values[-1] = (
+            by_own,
+            values[-1] + by_own @ fit.mean[fit.spans[each]],
+        )
+        gradients[-1, :, span] = np.einsum("das,as->ds", powers[-1], surface @ rises) @ tangents.T
+
+        powers, share = powers[:-1, :, 1 : 1 + len(each.curve)], each.share_of(everyone[:-1])
+        weights, pulls = (share @ each.weights)[:, None, None], powers @ each.slope(surface)
+        steps = weights * (each.curve @ powers)  # of the level (source, decision, sample)
+        values[:-1] += weights[..., 0] * (pulls @ each.curve)
+        gradients[:-1, :, fit.spans[each]] = steps @ (each.own[kind.left] * rises[kind.right]).T
+        direct = np.concatenate(
+            [(pulls @ each.curve)[..., None] * share[:, None], weights * pulls @ turns(each.curve)], axis=2
+        )
+        gradients[:-1, :, span] = direct + steps @ (each.slope(surface, 2) * tangents).T
+    return values, gradients

@@ -1,0 +1,248 @@
+"""Fits an aggregate's members, weights and curve by Gauss-Newton steps, given the other terms."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from scipy.special import gammaln, stdtrit
+
+from gamelearn.estimate.auto.aggregate import Aggregate, Extra, Members, turns
+from gamelearn.estimate.auto.evidence import sweep
+from gamelearn.estimate.auto.proposals import top
+from gamelearn.estimate.auto.pursuit import pursue
+from gamelearn.estimate.auto.regression import Regression
+from gamelearn.estimate.auto.stepwise import Prior
+from gamelearn.estimate.auto.terms import AGGREGATE
+from gamelearn.estimate.constants import FALSE_EDGES, MOST_MEMBERS, PATIENCE, SIGNALS, SPREADS
+from gamelearn.estimate.scan import scan
+
+STEPS = 12
+NEWCOMERS = 32  # candidates of a step, where there are too many players to try all
+
+
+def begin(regression: Regression, among: Members) -> bool:
+    """Add an aggregate to the regression's fit, if one raises its posterior."""
+    fit, own = regression.fit, regression.features.powers[: len(among.powers) + 1, regression.position]
+    # The products of the residual with each own power and each power of a member are of rank one.
+    rows = regression.score * own / np.linalg.norm(regression.score * own, axis=1, keepdims=True).clip(1e-300)
+    products = np.concatenate([scan(rows, among.powers) * regression.allowed, scan(rows, among.sums)], axis=2)
+    products *= np.outer(np.append(1, among.curvature), among.curvature)[..., None] ** -0.125
+    strongest = products[..., top(np.sum(products**2, axis=(0, 1)), PATIENCE)]
+    leading = np.linalg.svd(strongest.reshape(-1, strongest.shape[2]))[0][:, 0]
+    left, _, right = np.linalg.svd(leading.reshape(products.shape[:2]))
+    straight = np.eye(len(among.powers))[0]
+    starts = [
+        _step(
+            regression,
+            Aggregate(among, regression.position, np.empty(0, int), np.empty(0), curve),
+            slope,
+            ratio,
+        )
+        for slope, curve, ratio in (
+            (own[0], straight, SIGNALS[2]),
+            (left[:, 0] @ own, right[0], SIGNALS[1]),
+            (own[0], straight, SIGNALS[0]),
+        )
+    ]
+    gain, aggregate = max(starts, key=lambda start: start[0])
+    if gain < regression.rules.kinds[AGGREGATE].cost or not len(aggregate.members):
+        return False
+    regression.accept(regression.select(fit.priors | regression.vague([aggregate]), [], np.inf))
+    if aggregate in regression.fit.priors:
+        refine(regression, aggregate)
+    if regression.fit.log_posterior > fit.log_posterior and len(regression.fit.aggregates) > len(
+        fit.aggregates
+    ):
+        return True
+    regression.accept(fit)
+    return False
+
+
+def refine(regression: Regression, aggregate: Aggregate) -> None:
+    """Step until the posterior stops rising. An aggregate of one player is only an edge, and goes."""
+    for _ in range(STEPS):
+        fit = regression.fit
+        slope = aggregate.slope(surface(regression, aggregate))
+        moved = _step(regression, aggregate, slope)[1]
+        others = {term: prior for term, prior in fit.priors.items() if term is not aggregate}
+        for trial in (moved, _halfway(aggregate, moved, slope)) if len(moved.members) else ():
+            new = regression.select(others | {trial: Prior(fit.priors[aggregate].ridge)}, [], fit.noise)
+            if trial in new.priors and new.log_posterior > fit.log_posterior - 2 * (trial is moved):
+                regression.accept(new)
+                aggregate = trial
+                break
+        if regression.fit.log_posterior < fit.log_posterior + 1 + 1e-3 * fit.rows:
+            break
+    if np.sum(aggregate.members < aggregate.among.players) == len(aggregate.members) == 1:
+        others = {term: prior for term, prior in regression.fit.priors.items() if term is not aggregate}
+        regression.accept(regression.select(others, [], np.inf))
+
+
+def surface(regression: Regression, aggregate: Aggregate) -> np.ndarray:
+    return aggregate.surface(
+        regression.rules.kinds[AGGREGATE], regression.fit.mean[regression.fit.spans[aggregate]]
+    )
+
+
+def unexplained(regression: Regression, columns: np.ndarray, pinned: Aggregate | None = None) -> np.ndarray:
+    """The Gram matrix of these columns and of the residual, once the fit has taken what it can of each.
+
+    The size of a `pinned` aggregate's surface is held, since its weights can scale it too.
+    """
+    fit, extra = regression.fit, Extra(columns)
+    spans, gram = regression.gram([extra, *fit.priors])
+    every = np.arange(len(gram))
+    held = np.concatenate(
+        [*(every[spans[term]] for term in fit.priors), every[-len(regression.flat) - 1 : -1]]
+    )
+    rows = gram[spans[extra]]
+    cross, covariance = rows[:, held], fit.covariance
+    if pinned in fit.spans:
+        along = covariance[:, fit.spans[pinned]] @ fit.mean[fit.spans[pinned]]
+        covariance = covariance - np.outer(along, along) / (
+            along[fit.spans[pinned]] @ fit.mean[fit.spans[pinned]]
+        )
+    result = np.empty((len(columns) + 1,) * 2)
+    result[:-1, :-1] = rows[:, spans[extra]] - cross @ covariance @ cross.T
+    result[-1] = result[:, -1] = np.append(rows[:, -1] - cross @ fit.mean, fit.squares)
+    return result
+
+
+def _step(
+    regression: Regression, aggregate: Aggregate, slope: np.ndarray, signal: float = 0.0
+) -> tuple[float, Aggregate]:
+    """The posterior mode of the linearised model, and how far its log posterior lies above that of the fit."""
+    fit, among, size = (
+        regression.fit,
+        aggregate.among,
+        np.sqrt(np.mean(slope[regression.known] ** 2)) + 1e-300,
+    )
+    aggregate, held = replace(aggregate, weights=aggregate.weights * size), aggregate
+    candidates = _candidates(regression, aggregate, slope)
+    count, start = len(candidates), np.isin(candidates, aggregate.members)
+    columns = aggregate.tangents(candidates) * (slope / size)
+    if signal > 1:  # the own term was shrunk against a noise that is about to vanish
+        own = aggregate.own[1 : 1 + np.sum(among.features.degrees[1:] <= 2)]
+        gram = unexplained(regression, np.vstack([own, columns]))
+        cost = sweep(gram, 0, np.eye(len(own)) / signal) / 2 + len(own) / 2 * np.log(signal)
+        gram = gram[len(own) :, len(own) :]
+    else:
+        gram, cost = unexplained(regression, columns, held), 0.0
+    gram[-1, -1] -= held.penalty
+
+    # From steps to the weights themselves, and with the curve's turns integrated out.
+    absolute = np.eye(len(gram))
+    absolute[-1, np.flatnonzero(start)] = aggregate.weights
+    gram, bends = absolute @ gram @ absolute.T, np.column_stack([turns(aggregate.curve), -aggregate.curve])
+    bending = fit.noise * (bends.T * among.curvature) @ bends
+    bending[-1, -1] -= fit.noise
+    gram[count:, count:] += bending
+    turning, rest = slice(count, -1), np.r_[:count, -1]
+    solved = np.linalg.solve(gram[turning, turning], gram[turning, rest])
+    reduced = gram[np.ix_(rest, rest)] - gram[rest, turning] @ solved
+    cost += (np.linalg.slogdet(gram[turning, turning])[1] - np.linalg.slogdet(bending[:-1, :-1])[1]) / 2
+
+    variance = signal * fit.squares / regression.count or aggregate.weights @ aggregate.weights
+    value, chosen, ridge = _choose(regression, reduced, candidates, start, variance / fit.noise)
+    posterior = reduced[np.ix_(chosen, chosen)] + ridge
+    covariance = np.linalg.inv(posterior)
+    weights = covariance @ reduced[chosen, -1]
+    squares = max(reduced[-1, -1] - weights @ reduced[chosen, -1], 1e-300)
+    turn = solved[:, -1] - solved[:, chosen] @ weights
+    curve = aggregate.curve + bends[:, :-1] @ turn
+    whole = np.zeros((len(chosen) + len(turn),) * 2)
+    whole[: len(chosen), : len(chosen)], whole[len(chosen) :, len(chosen) :] = ridge, bending[:-1, :-1]
+    tests = significance(weights, covariance, ridge) ** 2 / max(squares / fit.rows, fit.noise * 1e-2)
+    bar = critical(among.players, fit.free - len(chosen)) ** 2
+    return value - cost + held.cost + fit.rows / 2 * np.log(fit.squares), Aggregate(
+        among, aggregate.position, candidates[chosen], weights * np.linalg.norm(curve), curve / np.linalg.norm(curve), whole,
+        # The surface pays for the aggregate's size, so the weights need not.
+        cost=cost - value - fit.rows / 2 * np.log(squares) - np.log1p(weights @ reduced[chosen, -1] / squares * fit.rows) / 2,
+        penalty=weights @ ridge @ weights + np.append(turn, -1) @ bending @ np.append(turn, -1),
+        freedom=len(whole) - np.sum(ridge * covariance) - 1,
+        named=frozenset(candidates[chosen][(tests > bar) & (candidates[chosen] < among.players)].tolist()),
+    )  # fmt: skip
+
+
+def significance(weights: np.ndarray, covariance: np.ndarray, ridge: np.ndarray) -> np.ndarray:
+    """Each weight's t statistic, times the noise's sd, with its own prior taken off."""
+    own, total = np.diag(ridge), 1 / np.diag(covariance)
+    # Taking a weight's prior off frees it from the others, and leaves theirs.
+    pulled = covariance @ ridge
+    inner, mixed = np.einsum("jk,kj->j", ridge, pulled), np.diag(pulled)
+    left = np.maximum(own - inner, 1e-300)
+    free = 1 / total + mixed**2 / left
+    return (weights + mixed * (ridge @ weights) / left) / np.sqrt(free)
+
+
+def critical(players: int, freedom: np.ndarray | float) -> np.ndarray:
+    """The t statistic from which a member is named."""
+    return -stdtrit(np.maximum(freedom, 1), FALSE_EDGES / 2 / max(players * (players - 1), 50))
+
+
+def _candidates(regression: Regression, aggregate: Aggregate, slope: np.ndarray) -> np.ndarray:
+    among, allowed = aggregate.among, regression.allowed
+    if among.players <= MOST_MEMBERS:
+        return np.flatnonzero(allowed)
+    scores = np.abs(aggregate.curve @ scan(regression.score * slope, among.powers))
+    scores[aggregate.members[aggregate.members < among.players]] = np.inf
+    best = np.argsort(-np.where(allowed, scores, -1))[
+        : min(2 * len(aggregate.members) + NEWCOMERS, allowed.sum())
+    ]
+    barred = ~allowed & regression.features.design.varies
+    barred[regression.position] = False
+    return np.r_[np.sort(best), among.players + np.flatnonzero(~among.shared[:, barred].any(axis=1))]
+
+
+def _choose(
+    regression: Regression, gram: np.ndarray, candidates: np.ndarray, start: np.ndarray, variance: float
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """The best members under any spread of their weights: the log posterior, their places, and their ridge.
+
+    `variance` is that of the whole sum. Weights are alike for standardised actions, or in the actions' own units.
+    """
+    features, count, rows = regression.features, len(candidates), regression.fit.rows
+    players = candidates < features.table.shape[1]
+    units = np.zeros(count)
+    units[players] = features.design.spreads[candidates[players]]
+    units /= units.max(initial=1e-300)
+    ties = (
+        [players * 1.0]
+        if units[players].min(initial=1) < 0.1
+        else [units / (units[players].mean() if players.any() else 1)]
+    )
+    padded = np.insert(np.insert(gram, count, 0, axis=0), count, 0, axis=1)
+    starts = [start] if start.any() or count > MOST_MEMBERS or not players.all() else [start, players]
+    best: tuple[float, np.ndarray, np.ndarray, np.ndarray, float] = (-np.inf, start, units, units, 1.0)
+    for tied in ties:
+        for first in starts:
+            each = variance / max(np.sum(first & players), 1 if first.any() else 3)
+            for spread in SPREADS:
+                ridge = 1 / np.where(players, each * spread, variance)
+                mean_ridge = 1 / (each * max(1 - spread, 1e-3))
+                costs = _costs(int(regression.allowed.sum()))
+                value, found = pursue(padded.copy(), rows, ridge, tied, mean_ridge, first, costs, PATIENCE)
+                best = max(best, (value, found, ridge, tied, mean_ridge), key=lambda state: state[0])
+    value, found, ridge, tied, mean_ridge = best
+    link = (ridge * tied)[found]
+    precision = np.diag(ridge[found]) - np.outer(link, link) / (mean_ridge + link @ tied[found])
+    return value - np.log(len(SPREADS)), np.flatnonzero(found), precision
+
+
+@cache
+def _costs(players: int) -> np.ndarray:
+    """Minus the log prior of a set of members, by its size: few are likely, and so is everyone."""
+    sizes = np.arange(players + 1)
+    chance = 0.8 / (sizes + 1) / (sizes + 2) + 0.1 / (players + 1) + 0.1 * (sizes == players)
+    costs = gammaln(players + 1) - gammaln(sizes + 1) - gammaln(players - sizes + 1) - np.log(chance)
+    return np.where(sizes > MOST_MEMBERS, np.inf, costs)
+
+
+def _halfway(old: Aggregate, new: Aggregate, slope: np.ndarray) -> Aggregate:
+    """A shorter step, for where the linearised model overshoots."""
+    before = dict(zip(old.members.tolist(), old.weights * np.sqrt(np.mean(slope**2)), strict=True))
+    curve, weights = (
+        old.curve + new.curve,
+        new.weights + [before.get(member, 0) for member in new.members.tolist()],
+    )
+    return replace(new, weights=weights / 2, curve=curve / np.linalg.norm(curve))

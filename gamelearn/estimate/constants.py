@@ -1,0 +1,65 @@
+"""Every statistical constant of `auto`, with its reason. docs/auto.md has the model that they belong to."""
+
+import numpy as np
+
+# Functions of an action
+STORED = {1: ("mixed", 8), 2: ("legendre", 5), 3: ("legendre", 4), 4: ("legendre", 3)}  # basis, by decisions
+ORDERS = {1: (4, 6, 8), 2: (2, 3), 3: (1, 2), 4: (1, 2)}  # where an edge's terms end: about 20 columns each
+KNOTS = 17  # of the warp, which follows an action's law to a sixteenth
+CROWDED = 0.35  # an action is warped if its middle 80% takes less of its range than a Gaussian's does
+
+# Prior of the terms. A cost is minus the log prior odds.
+EDGE_COST = 2.2  # beyond the log of the candidates: a tenth of a false edge is expected of a player, at most
+GROWTH = 0.3  # of that cost with log samples, so that false edges vanish in the limit
+CAUTION = 3.0, 0.4  # what the cost and its growth gain in a game that shows no weak edges
+TERM_COST, JOINT_COST = 3.0, 5.0  # of one more term of a neighbour, and of one of the many pairs of them
+SCALES = np.array([0.35, 1.1, 3.5])  # of a term's prior variance: a decade around its moment estimate
+SINGLES = 8  # most columns of a sparse term; with more, a Gaussian shape describes it as well
+MIN_SHARE = 3e-4  # of the payoff's variance, below which an edge is seen without noise but seldom matters
+NOISE_FLOOR = 1e-7  # of the payoff's variance: what is smaller is the rounding of float32 functions
+
+# Prior of an aggregate
+AGGREGATE_COST = 6.0  # in a game that shows none: about 1 player in 1,000 then gets one by chance
+DEGREE = 6  # of the payoff in an aggregate: enough for a logarithm or a share over the range of a sum
+SPREADS = (1.0, 0.2, 0.02, 1e-4)  # of its weights about their mean, as shares: from unrelated to equal
+SIGNALS = 0.1, 0.5, 1e3  # its variance over the noise's, at the starts: from faint to nearly all
+CURVE_DECAY = 0.1  # of the curve's prior variance with each degree: most curves are monotone and gentle
+MOST_AGGREGATES = 3  # of one payoff, as many as the links of a short route
+MOST_MEMBERS = 128  # that are a player's own, and can be named. Larger sums are shared: n × n is too much.
+
+# Likelihood
+WINSOR = 2.0  # times the errors' 90% quantile: 3.3 sd of Gaussian errors, and at most a tenth of any
+GAP = 2.5  # ratio of successive errors that sets mistakes apart; a tail of finite variance seldom has one
+QUIETEST = 0.05  # of the mean variance: with less, samples where nothing happens would outvote all others
+EXTENSION = (
+    7.0  # log likelihood ratio that the noise needs for uneven variance, and a control to scale or label
+)
+PERSISTENCE = np.array(
+    [0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995]
+)  # of shared shocks: up to a random walk
+RATIOS = np.logspace(-3.5, 3, 14)  # of their innovations' variance to the white noise: negligible to dominant
+RECURRENCE = 3, 30  # samples a value from which a whole number may be a label, and from which it always is
+MODERATING = 12  # most values of a label that may each have an own slope, such as the months
+DISTINCT = 30  # joint actions from which their repeats count as clusters; fewer cannot show the shocks
+FALSE_ALARM = 1e-4  # chance that independent samples are taken for a series, or noise for structure
+
+# Search
+LENIENCE = 4.0  # a term may enter this far short of its cost: edges can hide each other until all are in
+PATIENCE = 6  # steps that the choice of members goes on without gain, for the same reason
+HIDING = 0.12, 80  # unexplained share from which, and samples an edge up to which, edges may hide each other
+WORTH = 0.005  # of the noise, that a refinement must explain however many the samples: it costs time
+FEW_PLAYERS = 128  # up to here all pairs are scanned for a joint term, which costs n² a player
+TRIAL, PANEL = 12, 128  # players that choose the family; that show the edges' shapes, where samples are few
+UNSURE = 0.15  # the share of players with a doubtful edge from which weak edges count as common
+COLLINEAR, IDENTICAL = (
+    0.85,
+    0.995,
+)  # correlations from which a source is tried in another's place; is the same
+
+# Reporting
+FALSE_EDGES = 0.1  # expected among the named members of all aggregates, at most
+KURTOSIS = 3.0  # of an ordinary column: one that is no more peaked keeps all its degrees of freedom
+TEMPER = 0.7  # of an edge's log odds: its factor takes the other terms as given, which overstates it
+SHAPE_COST = 12.0  # the χ² that an edge of unknown smooth shape needs, beyond twice its cost
+BLIND = 0.7  # payoff sd: `no neighbors` needs that an edge with half of the variance would have been found
+WORST_R2 = -0.5  # below it, a fit predicts clearly worse than a constant; chance alone gives about -0.3

@@ -1,0 +1,46 @@
+"""What a reader should know about the samples behind an estimate."""
+
+import numpy as np
+
+from gamelearn.estimate.dependence import SURVEYED, Dependence
+from gamelearn.estimate.design import Design
+
+FEW_CHANGES = 15
+FEW_CLUSTERS = 30
+
+
+def describe(design: Design, dependence: Dependence, modelled: bool) -> list[str]:
+    """`modelled` says whether the estimator allows for the dependence."""
+    notes, samples, clustered = [], len(design.actions), "cluster" in design.samples
+    if design.distinct < samples:
+        notes.append(
+            f"The {samples:,} samples hold {design.distinct:,} different joint actions. A sample that also "
+            "repeats the payoff is taken for a copy, and counts once."
+        )
+    if dependence.series:
+        notes.append("The actions trend or are autocorrelated, and unrelated series often move together.")
+    if not modelled and (dependence.series or clustered):
+        return [
+            *notes,
+            "The lasso takes the samples as independent, so edges may be false. Use `method: auto`.",
+        ]
+    if dependence.series:
+        notes.append(
+            "So the noise is modelled as a series too, and an edge needs changes in the action that go with "
+            "changes in the payoff on many separate occasions, beyond trends and seasons."
+        )
+    if clustered:
+        count = len(np.unique(design.samples["cluster"]))
+        notes.append(
+            f"Edges were tested across {count:,} clusters, not across single samples."
+            + " So few can confirm only very strong edges." * (count < FEW_CLUSTERS)
+        )
+    elif dependence.series and dependence.period is not None:
+        actions = design.actions[np.argsort(dependence.period), :: -(-len(design.players) // SURVEYED)]
+        changes = int(np.median((np.abs(np.diff(actions, axis=0)) > 0).any(axis=2).sum(axis=0)))
+        if changes < min(FEW_CHANGES, samples / 2):
+            notes.append(
+                f"A typical player changes its action only {changes} time(s) in {samples:,} samples. "
+                "That is too seldom to tell most effects from coincidence: a missing edge says nothing here."
+            )
+    return notes

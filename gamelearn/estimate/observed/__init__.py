@@ -1,1 +1,0 @@
-"""Guards for samples that are not independent: repeats, series and clusters."""
