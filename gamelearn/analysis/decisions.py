@@ -144,7 +144,7 @@ def _advice(every: Values, team: int, best: Point, simulated: bool) -> str:
         gain = np.min(every.get("gain_over_baseline_interval", every["gain_over_baseline"])[team]) * (
             not best.objection
         )
-    return "team optimum" if gain > 1e-9 * np.nansum(np.abs(best.payoff)) else "baseline"
+    return "team optimum" if gain > 1e-12 * np.nansum(np.abs(best.payoff)) else "baseline"
 
 
 def _anarchy(problem: Problem, found: list[Point], best: Point) -> dict[str, Any]:

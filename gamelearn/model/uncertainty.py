@@ -85,9 +85,11 @@ class Uncertainty:
         parts = parallel_map(fit, [slice(k, k + step) for k in range(0, players, step)], "uncertainty")
         # `root` (player, 1 + draw, feature) gives the error's mean, then its loadings on independent normals.
         # `rough` is the part of its sd that lies beyond the polynomials.
-        self.root, self.limit, self.lacking, self.noise, self.rough = (
+        self.root, self.limit, lacking, self.noise, self.rough = (
             np.concatenate(each) for each in zip(*parts, strict=True)
         )
+        likelier = 1 / (1 + (self.noise / PINNED[0]) ** 2)  # that a residual is no noise
+        self.lacking = SYSTEMATIC * np.sqrt(np.maximum(likelier, lacking.mean()))
         shocks = np.nan_to_num(residual) / np.sqrt(np.nansum(residual**2, axis=1, keepdims=True) + 1e-30)
         common = np.sum(shocks.sum(axis=0) ** 2) / max(np.sum(shocks**2), 1e-30) - 1
         self.correlation = float(np.clip(common / max(players - 1, 1), 0, 1))  # of two players' residuals
@@ -193,7 +195,7 @@ def _posterior(
     bias = pulled @ root / np.sqrt(np.maximum(share, 1))[:, None, None]  # the kept rows are noisier than all
     root = np.concatenate([bias, root * np.sqrt(widening)[:, None, None]], axis=1) * prior[:, None]
     limit = np.maximum(LIMIT[0] * usual, np.clip(LIMIT[1] * usual, *PINNED))
-    lacking = np.sqrt(np.maximum(found / (widening * mean), SYSTEMATIC**2 / (1 + noise / PINNED[0] ** 2)))
+    lacking = np.clip((inside - left) / (widening * mean), -1, 1)
     return root.astype(np.float32), limit, lacking, np.sqrt(noise), np.sqrt(mean * (widening - 1))
 
 

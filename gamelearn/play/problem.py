@@ -26,7 +26,6 @@ PLAYS, HELD, INDIFFERENT, CONSTANT, UNKNOWN = (
     "constant action",
     "unknown payoff",
 )
-ESTIMATE_STARTS = 4  # for all but the smallest
 OWNER_STARTS = 8  # most starts of the search for an owner's best response
 
 
@@ -109,11 +108,8 @@ class Problem:
 
     def starts(self, arena: Arena) -> int:
         """By default. An estimate's error soon outweighs what a longer search would find."""
-        return (
-            min(arena.starts, max(MOST_STARTS // self.held.size, ESTIMATE_STARTS))
-            if self.uncertainty
-            else arena.starts
-        )
+        few = max(MOST_STARTS // self.held.size, 4 if arena.starts >= 8 else 2)
+        return min(arena.starts, few) if self.uncertainty else arena.starts
 
     def outside(self, actions: np.ndarray) -> np.ndarray:
         """Which actions lie so far past the limits that the game says nothing of them."""

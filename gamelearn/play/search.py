@@ -151,6 +151,8 @@ def _polished(arena: Arena, t: np.ndarray) -> np.ndarray:
 
 def _is_equilibrium(arena: Arena, t: np.ndarray) -> bool:
     """Whether no single player can do better for its owner."""
+    if not np.array_equal(arena.on_levels(t.copy()), t):
+        return False
     return all((arena.respond(t, fine).gain <= TOLERANCE * arena.scale).all() for fine in (False, True))
 
 
