@@ -63,7 +63,9 @@ def decide(
     where = "true game" if game is not None else "simulator" if simulate else ""
     today = None
     if baseline is not False and (baseline is not None or (problem.uncertainty and not where)):
-        today = read_baseline(baseline, problem.game.players, estimate["decision"].values)
+        today = read_baseline(
+            baseline, problem.game.players, estimate.get("decision_name", estimate["decision"]).values
+        )
         today = np.where(np.isnan(today), problem.actions(problem.typical), today)
 
     found, others = solve.settle(problem, settings.starts, seed), []

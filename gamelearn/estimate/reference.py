@@ -83,6 +83,8 @@ def with_reference(estimate: xr.Dataset, samples: xr.Dataset) -> xr.Dataset:
         "open_end": _open_ends(one["bounds"].values, ordered, np.stack([low, high], axis=-1), logged)
         & ~few[..., None],
     }
+    if "decision_name" in samples:
+        estimate = estimate.assign(decision_name=samples["decision_name"].variable)
     kept = build(VARIABLES, values).drop_vars(["replicate", "player", "decision", "bound"])
     return estimate.assign(kept.data_vars.variables).assign_coords(kept.coords.variables)
 

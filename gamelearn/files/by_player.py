@@ -38,18 +38,19 @@ def read_owners(owners: Any, players: Sequence[str] | np.ndarray) -> tuple[np.nd
 def read_baseline(
     baseline: Any, players: Sequence[str] | np.ndarray, decisions: Sequence[Any] | np.ndarray
 ) -> np.ndarray:
-    """Actions (player, decision), NaN where none is given. `decisions` are their labels.
+    """Actions (player, decision), NaN where none is given. `decisions` are their labels, or each player's.
 
     `baseline` is None, one action for all, `{player: action}`, an array over players, or a table: `player`,
     perhaps `decision`, and `action` or `baseline`; or `player` and a column for each decision.
     """
-    result = np.full((len(players), len(decisions)), np.nan)
+    labels = np.broadcast_to(np.asarray(decisions, str), (1, len(players), np.shape(decisions)[-1]))[0]
+    result, decisions = np.full(labels.shape, np.nan), labels[0]
     if isinstance(baseline, pd.Series):
         baseline = baseline.to_dict()
     if not isinstance(baseline, pd.DataFrame):
         baseline = StakeSettings.parse({"baseline": baseline}).baseline
     if isinstance(baseline, str | pd.DataFrame):
-        baseline = _table(baseline, list(map(str, decisions)))
+        baseline = _table(baseline, dict(zip(players, labels.tolist(), strict=True)))
     if isinstance(baseline, list) and len(baseline) == len(players):
         if (
             len(players) == len(decisions)
@@ -88,7 +89,8 @@ def _who(sheet: Sheet) -> int:
     return sheet.find("player") or 0
 
 
-def _table(source: Any, decisions: list[str]) -> Mapping[str, list[float]]:
+def _table(source: Any, of_player: dict[str, list[str]]) -> Mapping[str, list[float]]:
+    decisions = next(iter(of_player.values()))
     wanted = {"player", "decision", "action", "baseline", *map(key, decisions)}
     sheet = read_sheet(source, lambda name: key(name) in wanted)
     who = list(map(unprotect, sheet.texts(_who(sheet))))
@@ -101,10 +103,11 @@ def _table(source: Any, decisions: list[str]) -> Mapping[str, list[float]]:
         cells = [([at] * len(who), numbers(sheet, sheet.require(name))) for at, name in enumerate(decisions)]
     else:
         labels = list(map(unprotect, sheet.texts(sheet.require("decision"))))
-        for row, label in enumerate(labels):
-            if label not in decisions:
-                raise sheet.error(f"there is no decision {label!r}. {suggest(label, decisions)}", row)
-        cells = [(list(map(decisions.index, labels)), numbers(sheet, column))]
+        known = [of_player.get(name, [label]) for name, label in zip(who, labels, strict=True)]
+        for row, (label, own) in enumerate(zip(labels, known, strict=True)):
+            if label not in own:
+                raise sheet.error(f"there is no decision {label!r}. {suggest(label, own)}", row)
+        cells = [(list(map(list.index, known, labels)), numbers(sheet, column))]
     actions = {name: [np.nan] * len(decisions) for name in who}
     for which, values in cells:
         for row in np.flatnonzero(~np.isnan(values)).tolist():

@@ -92,10 +92,13 @@ def _aligned(estimate: xr.Dataset, players: np.ndarray) -> Game:
         raise InputError("The estimate and the true game have different players.")
     position = np.append(pd.Index(players).get_indexer(names(estimate)), -1)  # an empty slot stays empty
     game = Game.from_dataset(estimate.sel(player=players).drop_vars("position"))
+    sums = game.aggregates and replace(
+        game.aggregates,
+        member=position[game.aggregates.member],
+        shared=game.aggregates.shared[:, np.argsort(position[:-1])],
+    )
     return replace(
-        game,
-        source=position[game.source],
-        joint_source=position[game.joint_source],
+        game, source=position[game.source], joint_source=position[game.joint_source], aggregates=sums
     )
 
 

@@ -68,7 +68,7 @@ def _payoffs(estimate: xr.Dataset, actions: np.ndarray) -> np.ndarray:
 
 def _margins(estimate: xr.Dataset, actions: np.ndarray) -> np.ndarray:
     """(sample, player, 3): what to add to each payoff for the ends of its interval, and whether it is supported."""
-    if "payoff_sd" not in estimate:
+    if "reference_action" not in estimate:
         raise InputError(
             "interval: only an estimate has one. If release 0.1 made this one, `learn` it again."
         )

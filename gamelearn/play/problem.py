@@ -64,7 +64,7 @@ class Problem:
 
         limits, kept = (
             np.nan_to_num(unit("action_range", game.knots[..., [0, -1]]), nan=0.5),
-            "payoff_sd" in dataset,
+            "reference_action" in dataset,
         )
         return cls(
             game, limits, known, np.full(limits.shape[:2], np.nan), unit("action_level", limits[..., :1] + np.nan),

@@ -35,7 +35,7 @@ def dataset(
     if "typical_action" in source and (lacking := np.isnan(source["typical_action"].values[0])).any():
         for name in (name for name in values if "action" in name):
             built[name].values[(..., lacking, slice(None))[: 2 + name.endswith("interval")]] = np.nan
-    return built
+    return built.assign({name: source[name].variable for name in {"decision_name"} & set(source)})
 
 
 def point_values(problem: Problem, points: Sequence[Point]) -> dict[str, np.ndarray]:

@@ -17,6 +17,7 @@ VARIABLES = {
     "action": Variable(("sample", "player", "decision"), "action, NaN where missing"),
     "payoff": Variable(("sample", "player"), "observed payoff, NaN where missing"),
     "bounds": Variable(("player", "decision", "bound"), "lowest and highest possible action"),
+    "decision_name": Variable(("player", "decision"), "the player's own name for the decision"),
     "control": Variable(("sample", "covariate"), "control shared by all players"),
     "player_control": Variable(("sample", "player", "player_covariate"), "control of one player"),
     "cluster": Variable(("sample",), "number of the group of samples that share shocks"),

@@ -54,6 +54,10 @@ def _samples(layout: Long | Wide) -> xr.Dataset:
     except InputError as error:
         raise layout.sheet.error(str(error)) from None
     samples = samples.assign(columns.context().data_vars).assign_coords(_labels(layout))
+    if isinstance(layout, Long) and layout.decision_names is not None:
+        samples = samples.assign(
+            build(VARIABLES, {"decision_name": layout.decision_names}).data_vars.variables
+        )
     notes = layout.notes + _gaps(layout.players, action, payoff) + _lookalikes(layout) + columns.notes
     return samples.assign_attrs(notes=notes, **columns.transforms())
 
@@ -140,7 +144,9 @@ def _typed(labels: list[str]) -> np.ndarray:
 
 def _gaps(players: list[str], action: np.ndarray, payoff: np.ndarray) -> list[str]:
     notes = []
-    for what, missing in (("action", np.isnan(action).any(axis=2)), ("payoff", np.isnan(payoff))):
+    empty = np.isnan(action)
+    lacked = empty.all(axis=0) & ~empty.all(axis=(0, 2))[:, None]  # a decision that the player does not have
+    for what, missing in (("action", (empty & ~lacked).any(axis=2)), ("payoff", np.isnan(payoff))):
         if not missing.any():
             continue
         never = missing.all(axis=0)

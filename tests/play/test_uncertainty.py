@@ -251,3 +251,24 @@ def test_the_units_of_payoffs_change_nothing(estimate, scale):
     plain = gamelearn.decide(estimate)
     assert found["supported"].all()
     np.testing.assert_allclose(found["team_gain_interval"] / scale, plain["team_gain_interval"], rtol=1e-3)
+
+
+def test_players_need_not_have_the_same_decisions():
+    """Each decision is best at its own number, in tenths."""
+    rng, rows = np.random.default_rng(0), []
+    for player, numbers in {"a": [2], "b": [3, 4, 5], "c": [6, 7]}.items():
+        x = rng.random((120, len(numbers)))
+        payoff = -np.sum((x - np.array(numbers) / 10) ** 2, axis=1)
+        rows += [
+            (s, player, f"good {k}", x[s, d], payoff[s]) for s in range(120) for d, k in enumerate(numbers)
+        ]
+    samples = gamelearn.read_table(
+        pd.DataFrame(rows, columns=["sample", "player", "decision", "action", "payoff"])
+    )
+    assert not samples.attrs["notes"]
+    estimate = learn(samples)
+    advice = actions_table(gamelearn.decide(estimate))
+    assert advice["decision"].tolist() == [f"good {k}" for k in range(2, 8)]
+    assert advice["equilibrium"].values == pytest.approx(np.arange(2, 8) / 10, abs=1e-3)
+    again = actions_table(gamelearn.decide(estimate, baseline=advice.assign(baseline=np.arange(1, 7) / 10)))
+    assert again["baseline"].values == pytest.approx(np.arange(1, 7) / 10)

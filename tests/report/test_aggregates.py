@@ -38,3 +38,11 @@ def test_the_distance_counts_aggregates():
     """E(q s)² is 1/3 × 7/6, and the variance of q (1 − s) is 1/3 × 1/6."""
     assert utility_error(market(), market(1.1)) == pytest.approx(0.1 * 7**0.5, rel=0.01)
     assert utility_error(market(), replace(market(), aggregates=None)) == pytest.approx(1, rel=0.01)
+
+
+def test_scores_match_the_members_of_a_sum_by_name():
+    game = market()
+    game.aggregates.shared[0] *= [[1], [2], [4]]
+    turned = replace(game.aggregates, shared=game.aggregates.shared[:, [1, 2, 0]])
+    other = replace(game, players=game.players[[1, 2, 0]], aggregates=turned)
+    assert gamelearn.score(other.to_dataset(), game.to_dataset())["utility_error"].item() < 1e-12

@@ -161,3 +161,26 @@ def test_a_failed_check_comes_first_and_a_check_overrules(stored, ring, ring_est
     text = summarised(lambda x: -((x[..., 0] - 0.5) ** 2) - 9)
     assert "samples. Check At the" in text and "Keep the baseline: in the simulator" in text
     assert "stable" not in text and "anarchy" not in text
+
+
+def test_the_pricing_example_holds_its_generators_total(run):
+    from examples.pricing import generate
+
+    plays = generate.tables()[0]
+    columns = {"sample": "week", "player": "cafe", "action": "price", "payoff": "profit"}
+    table = {"path": "plays.csv", "controls": ["season", "advert"], **columns}
+    result = run(
+        {"plays.csv": plays},
+        table=table,
+        owners={"chain": ["Aroma", "Bean"]},
+        baseline=3,
+        learning_curve=False,
+    )
+    found, adverts = result["equilibria"].squeeze(), plays.groupby("cafe")["advert"].mean().values
+    price = found["action"].values
+    low, high = found["total_interval"].values
+    assert (
+        found["supported"]
+        and low < np.sum((price - generate.COST) * generate.cups(price, 0.25, adverts)) < high
+    )
+    assert price[:2].min() > price[2:].max() and "raise the total payoff over the baseline" in told(result)
