@@ -11,7 +11,11 @@ from gamelearn.store import links
 from gamelearn.store.workspace import Workspace
 
 PROGRESS_SECONDS = 30
-CHATTER = ("Select jobs to execute...", "Conda environments: ignored")
+CHATTER = (
+    "Select jobs to execute...",
+    "Conda environments: ignored",
+    "Warning: the following output files of rule result_",
+)
 
 
 def condense(workflow: Any, jobs: Mapping[str, Job]) -> None:
@@ -30,7 +34,9 @@ def condense(workflow: Any, jobs: Mapping[str, Job]) -> None:
         if event == "progress" and monotonic() > latest + PROGRESS_SECONDS:
             latest = monotonic()
             return True
-        return event not in ("job_started", "job_finished", "progress") and record.msg not in CHATTER
+        return event not in ("job_started", "job_finished", "progress") and not str(record.msg).startswith(
+            CHATTER
+        )
 
     if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
         for handler in workflow.logger_manager.logger.handlers:

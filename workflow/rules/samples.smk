@@ -35,7 +35,7 @@ rule query:
         mem_mb=memory,
         runtime=minutes,
     shell:
-        COMPUTE
+        ASK
 
 
 rule samples:
