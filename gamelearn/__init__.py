@@ -13,6 +13,8 @@ _HOMES = {
     "from_arrays": "samples.dataset",
     "read_table": "samples.table",
     "query_simulator": "samples.simulator",
+    "solve": "seek.solve",
+    "suggest": "seek.solve",
     "learn": "estimate.learn",
     "predict": "model.predict",
     "edges": "graph.edges",

@@ -73,7 +73,11 @@ class Jobs(dict[str, Job]):
         replicates, points = zip(*(place for task in tasks for place in users[task.name]), strict=True)
         words = [_span("replicate", replicates)]
         words += [_span("point", points)] if swept and len(set(replicates)) == 1 else []
-        words += [f"{key}-{tasks[0].settings[key]}" for key in ("block", "start") if key in tasks[0].settings]
+        words += [
+            f"{key}-{tasks[0].settings[key]}"
+            for key in ("block", "start", "worker")
+            if key in tasks[0].settings
+        ]
         links = {f"{label}.zarr": task.name for task in tasks for label in users[task.name].values()}
         cost = sum(t.seconds for t in tasks), max(t.megabytes for t in tasks), min(t.threads for t in tasks)
         needs = (name for task in tasks for name in task.needs)

@@ -43,7 +43,7 @@ class Maker:
         origin = {
             name: getattr(task, name) for name in ("name", "recipe", "code", "settings", "files", "inputs")
         }
-        origin |= {"libraries": libraries(), "irreplaceable": task.recipe in ("table", "simulator")}
+        origin |= {"libraries": libraries(), "irreplaceable": task.recipe in ("table", "simulator", "sought")}
         datasets.put(self.workspace, task.name, dataset, origin)
 
     def _compare(self, name: str, dataset: xr.Dataset) -> None:

@@ -17,6 +17,7 @@ from gamelearn.settings.simulator import SimulatorSettings
 from gamelearn.store.workspace import Workspace
 
 QUERY_JOBS = 32  # that share one design's queries, unless they would outlast `max_runtime`
+WORKERS = (4, 16)  # that share a search's rounds: of a function of batches, and of single joint actions
 CHECKS = 6  # points that are checked in a simulator, beside the scenarios
 CURVE_SECONDS = 20  # of a fit, up to which a learning curve comes unasked
 
@@ -55,7 +56,15 @@ class Plan:
         truth = source.truth if source else None
         scored = {role: name for role, name in made.items() if role != "samples"}
         made["graph"] = self._add("graph", {"truth": truth}, size, scored, [truth] if truth else [])
-        if shown and experiment.equilibria:
+        if experiment.simulator and experiment.sought:
+            settings, inputs = (
+                self._seeking(experiment, experiment.simulator, streams),
+                {"samples": made["samples"]},
+            )
+            made["equilibria"] = self._add(
+                "equilibria", settings, size, inputs, experiment.stake_paths(), "solution"
+            )
+        elif shown and experiment.equilibria:
             settings = {"play": _plain(experiment.equilibria), "seed": experiment.seed}
             settings |= experiment.model_dump(mode="json", include={"owners", "baseline"})
             settings["table"], calls = experiment.table is not None, 0
@@ -65,7 +74,17 @@ class Plan:
             made["equilibria"] = self._add(
                 "equilibria", settings, size, game | learned, experiment.stake_paths(), calls=calls
             )
-        unasked = experiment.learning_curve is None and not game and size.fit_seconds < CURVE_SECONDS
+        if shown and experiment.table and experiment.next is not False:
+            settings = experiment.model_dump(mode="json", include={"next", "owners", "baseline", "seed"})
+            made["next"] = self._add(
+                "next", settings, size, {"samples": made["samples"]}, experiment.stake_paths()
+            )
+        unasked = (
+            experiment.learning_curve is None
+            and not game
+            and not experiment.sought
+            and size.fit_seconds < CURVE_SECONDS
+        )
         if shown and (experiment.learning_curve or unasked):
             estimator = experiment.estimator
             made["learning_curve"] = self._add(
@@ -79,7 +98,23 @@ class Plan:
             return {
                 "samples": self._add("samples", _plain(experiment.table, "truth"), size, {}, paths, "table")
             }
-        if simulator := experiment.simulator:
+        if (simulator := experiment.simulator) and simulator.seek:
+            settings, paths = self._seeking(experiment, simulator, streams), experiment.stake_paths()
+            workers = WORKERS[simulator.isolated or simulator.batch == 1]
+            parts = [
+                self._add(
+                    "query",
+                    settings | {"worker": worker, "workers": workers},
+                    size,
+                    {},
+                    paths,
+                    "rounds",
+                    calls=simulator.samples // 2,
+                )
+                for worker in range(workers)
+            ]
+            return {"samples": self._add("samples", settings, size, {}, paths, "sought", parts)}
+        if simulator:
             settings = self._asking(simulator) | streams  # the version of its answers stands for its files
             step = simulator.batch * -(-simulator.samples // (simulator.batch * QUERY_JOBS))
             if self.max_runtime:
@@ -147,6 +182,15 @@ class Plan:
                 *size.needs(stage, share, calls),
             )
         return name
+
+    def _seeking(
+        self, experiment: Experiment, simulator: SimulatorSettings, streams: dict[str, int]
+    ) -> dict[str, Any]:
+        return (
+            self._asking(simulator)
+            | streams
+            | experiment.model_dump(mode="json", include={"owners", "baseline"})
+        )
 
     def _asking(self, simulator: SimulatorSettings) -> dict[str, Any]:
         return {

@@ -9,6 +9,7 @@ import yaml
 from gamelearn.files import checksums
 from gamelearn.graph.export import actions_table, write_csv, write_graphml
 from gamelearn.report.summary import summary
+from gamelearn.seek.tables import found_table, next_table
 from gamelearn.store import atomic, datasets, integrity, versions
 from gamelearn.store.result import Result, metrics_table
 from gamelearn.store.results_folder import ResultsFolder, stores_of
@@ -78,6 +79,11 @@ def _write_tables(result: Result, folder: Path) -> None:
     write_csv(result.edges, folder / "edges.csv")
     write_csv(result.metrics, folder / "metrics.csv")
     write_graphml(result.replicate("estimate"), folder / "graph.graphml")
+    names = result.manifest["settings"].get("table") or {}
     if "equilibria" in result:
-        advice = actions_table(result["equilibria"], result.manifest["settings"].get("table"))
-        write_csv(advice, folder / "actions.csv")
+        play = result["equilibria"]
+        write_csv(
+            found_table(play) if "seek" in play.attrs else actions_table(play, names), folder / "actions.csv"
+        )
+    if "next" in result and "action" in result["next"]:
+        write_csv(next_table(result["next"], result["samples"], names), folder / "next.csv")

@@ -5,7 +5,7 @@ from math import ceil, comb, isqrt
 from pathlib import Path
 
 from gamelearn.settings.experiment import Experiment
-from gamelearn.settings.limits import TILE
+from gamelearn.settings.limits import TILE, UNASKED
 
 BLOCK_SECONDS = 40  # long enough to dwarf a job's start, short enough to lose little in a crash
 SIMULATOR_MEGABYTES = 1000  # unknown; with the margin, 2 GB
@@ -79,6 +79,7 @@ class Size:
             "certificate": (10 * self.fit_seconds, fit, self.tiles),
             "graph": (2e-5 * edges, 5 * model, 1),
             "equilibria": (0.5 + 5e-4 * edges, fit, 8),
+            "next": (2 + 0.1 * min(self.players, UNASKED), 200 + data, 8),
             "learning_curve": (2 * self.fit_seconds, fit, self.tiles),
             "publish": (3 + 1e-4 * edges, data + 5 * model, 1),
         }[stage]

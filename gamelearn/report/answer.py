@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gamelearn.report import advice
+from gamelearn.report import advice, search
 from gamelearn.report.subject import SETTLED, Subject
 from gamelearn.report.words import count, label, number, payoff_name, percent, setting
 
 
 def headline(subject: Subject) -> str:
+    if subject.found is not None:
+        return search.headline(subject.found)
     edges, players = len(subject.edges), subject.estimate.sizes["player"]
     return (
         f"Found {count(edges, 'edge') if edges else 'no edges'} among {count(players, 'player')}, "
@@ -35,6 +37,10 @@ def answer(subject: Subject) -> dict[str, str]:
     }
     if (play := subject.play) is not None:
         topics = {"Check": advice.check(play)} | topics | advice.topics(play)
+    if subject.found is not None:
+        topics = search.topics(subject.found) | topics
+    if subject.next is not None:
+        topics["Next"] = search.next_trials(subject.next)
     if subject.certificate is not None:
         topics["Guarantees"] = _guarantees(subject.certificate)
     return {topic: text for topic, text in topics.items() if text}

@@ -11,7 +11,7 @@ from gamelearn.errors import InputError
 from gamelearn.model.schema import names
 from gamelearn.report import tables
 from gamelearn.report.opening import opening
-from gamelearn.report.plots import canvas, drawing, fit, graph, play, sweep, utilities
+from gamelearn.report.plots import canvas, drawing, fit, graph, play, search, sweep, utilities
 from gamelearn.report.plots.network import Network, coordinates
 from gamelearn.report.subject import Subject
 from gamelearn.report.words import label, payoff_name
@@ -60,6 +60,7 @@ def _panels(subject: Subject, network: Network, places: np.ndarray | None) -> di
         "fit": fit.fit(estimate),
         "curve": [] if subject.curve is None else fit.learning_curve(subject.curve),
         "play": [] if subject.play is None else play.panels(subject.play, places),
+        "search": [] if subject.found is None else search.panels(subject.found),
         "guarantees": [] if subject.certificate is None else fit.guarantees(subject.certificate),
     }
 

@@ -29,7 +29,17 @@ class Subject:
 
     @cached_property
     def play(self) -> xr.Dataset | None:
-        return self._optional("equilibria")
+        return self._optional("equilibria") if self.found is None else None
+
+    @cached_property
+    def found(self) -> xr.Dataset | None:
+        """What a search in the simulator has found, in place of the learned game's equilibria."""
+        found = self._optional("equilibria")
+        return found if found is not None and "seek" in found.attrs else None
+
+    @cached_property
+    def next(self) -> xr.Dataset | None:
+        return self._optional("next")
 
     @cached_property
     def curve(self) -> xr.Dataset | None:

@@ -15,6 +15,7 @@ from gamelearn.model.status import CANNOT_TELL, FAILED
 from gamelearn.report.points import Point, points
 from gamelearn.report.subject import Subject
 from gamelearn.report.words import MISSING, label, number
+from gamelearn.seek.tables import found_table
 
 ROWS = 20_000
 
@@ -57,6 +58,8 @@ def tables(subject: Subject, room: int) -> dict[str, Table]:
             "points": point_table(subject.play),
             "actions": action_table(subject.play, subject.action_range),
         }
+    if subject.found is not None:
+        found["found"] = _table(found_table(subject.found).drop(columns="converged"), {})
     if len(subject.result.manifest["fits"]) > 1:
         found["scores"] = score_table(subject)
     sizes = {name: np.cumsum([0, *map(_bytes, table.rows)]) for name, table in found.items()}

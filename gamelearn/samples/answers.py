@@ -44,11 +44,38 @@ class Answers:
     def missing(self, stop: int) -> int:
         return sum(last - first for first, last in self.gaps(0, stop))
 
+    def actions(self) -> np.ndarray:
+        """(row, player, decision): all that have been asked."""
+        import numpy as np
+
+        rows = {start + k: x for start, _, path in self.batches() for k, x in enumerate(read(path)[0])}
+        return np.reshape(
+            [rows[k] for k in sorted(rows)], (-1, len(self.settings.players), self.settings.decisions)
+        )
+
     def path(self, start: int, stop: int) -> Path:
         return self.folder / f"{start:09d}-{stop:09d}.npz"
 
     def batches(self) -> list[tuple[int, int, Path]]:
         return sorted((*rows, path) for path in batches(self.settings, self.folder) if (rows := _rows(path)))
+
+
+def searches(settings: SimulatorSettings, version: Path, seed: int, replicate: int) -> Path:
+    """Holds a folder of rounds for each set of owners and baseline."""
+    return version / "rounds" / f"{settings.seek}-{seed}-{replicate}"
+
+
+def ending(settings: SimulatorSettings) -> str:
+    """The file that says after which round a search with this budget and tolerance ended."""
+    return f"end-{settings.samples}-{settings.precision}.json"
+
+
+def unspent(settings: SimulatorSettings, version: Path, seed: int, replicate: int) -> int:
+    """The most calls that a search still makes, going by the names of its files."""
+    folders = list(searches(settings, version, seed, replicate).glob("*/")) if count(version) else []
+    if any((folder / ending(settings)).exists() for folder in folders):
+        return 0
+    return settings.samples
 
 
 def failure_suffix(settings: SimulatorSettings) -> str:

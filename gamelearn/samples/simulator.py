@@ -51,6 +51,8 @@ def query_simulator(
 
     >>> samples = query_simulator("sim.py:payoffs", players=["a", "b", "c"], bounds=(0, 1), samples=200)
     """
+    if settings.get("seek"):
+        raise InputError("seek: `query_simulator` asks one fixed design. Call `gamelearn.solve` to search.")
     with open_simulator(function, settings, folder, seed, replicate) as simulator:
         simulator.ask(seed, replicate, 0, simulator.settings.samples)
         return simulator.collect(seed, replicate)

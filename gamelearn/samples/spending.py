@@ -35,8 +35,12 @@ class Order(NamedTuple):
     replicates: range
 
     def missing(self, version: Path) -> dict[tuple[int, int], int]:
-        """The calls that each seed and replicate still needs."""
+        """The calls that each seed and replicate still needs; of a search, the most."""
         samples = self.settings.samples
+        if self.settings.seek:
+            return {
+                (self.seed, r): answers.unspent(self.settings, version, self.seed, r) for r in self.replicates
+            }
         return {
             (self.seed, r): Answers(self.settings, version, self.seed, r).missing(samples)
             for r in self.replicates
@@ -114,8 +118,9 @@ def _announcements(placed: list[tuple[Order, Version]], only_changes: bool = Fal
         for design, rows in missing.items():
             calls[version.path, *design] = max(rows, calls.get((version.path, *design), 0))
     if (total := sum(calls.values())) and (reasons or not only_changes):
+        most = "Up to " if any(order.settings.seek for order, _ in placed) else ""
         yield " ".join(
-            [*reasons, f"{total:,} {'calls' if total > 1 else 'call'} of the simulator will follow."]
+            [*reasons, f"{most}{total:,} {'calls' if total > 1 else 'call'} of the simulator will follow."]
         )
 
 

@@ -1,6 +1,6 @@
 """An experiment: one source of data, and what to do with it."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -9,6 +9,7 @@ from gamelearn.settings.base import Invalid
 from gamelearn.settings.estimator import EstimatorSettings
 from gamelearn.settings.game import GameSettings, OracleSettings
 from gamelearn.settings.play import PlaySettings, StakeSettings
+from gamelearn.settings.seek import NextSettings
 from gamelearn.settings.simulator import SimulatorSettings
 from gamelearn.settings.table import TableSettings
 
@@ -24,6 +25,11 @@ class Experiment(StakeSettings):
     equilibria: PlaySettings | None = Field(
         default_factory=PlaySettings,
         description="Equilibria, team optimum and what-if; `false` skips them, as does by default a sweep with more than 3 replicates.",
+    )
+    next: NextSettings | Literal[False] | None = Field(
+        None,
+        description="For a table, the joint actions worth trying next, in `next.csv`. By default for up to "
+        f"{limits.UNASKED} players; `false` skips them.",
     )
     certificate: bool = Field(
         False, description="Check the paper's assumptions and bounds on a generated game."
@@ -61,6 +67,8 @@ class Experiment(StakeSettings):
             values["equilibria"] = (
                 None if word in ("false", "no", "off") else {} if word in ("true", "yes", "on") else switch
             )
+        if isinstance(switch := values.get("next"), bool | str):
+            values["next"] = {"false": False, "true": {}}.get(str(switch).lower(), switch)
         return {"oracle": {}} | values if "game" in values else values
 
     @model_validator(mode="after")
@@ -82,9 +90,20 @@ class Experiment(StakeSettings):
                 raise Invalid(
                     key, f"this needs a generated `game`, and the source is a `{sources[0]}`. Remove it."
                 )
+        if self.next and not self.table:
+            raise Invalid("next", "this is for a `table`. For a simulator, set `simulator.seek`.")
+        if self.sought and self.equilibria and (self.equilibria.what_if or self.equilibria.starts):
+            raise Invalid(
+                "equilibria", "with `simulator.seek`, the search in the simulator replaces this. Remove it."
+            )
         if self.game and self.oracle:
             self._within_limits(self.game, self.oracle)
         return self
+
+    @property
+    def sought(self) -> bool:
+        """Whether the answer is a point that the simulator is searched for."""
+        return bool(self.simulator and self.simulator.seek in ("equilibrium", "team_optimum"))
 
     def paths(self) -> list[str]:
         """The user's files that decide the source of data."""

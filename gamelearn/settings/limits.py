@@ -13,6 +13,9 @@ PAIR_TERMS = 10_000  # basis functions of one edge
 VALUES = 4_000_000_000  # numbers in one array: a replicate's actions, or a game's coefficients
 
 CATEGORIES = 2000  # of one control
+SOUGHT = 4_000  # decisions of all players in a search, whose memory grows with their square
+UNASKED = 100  # players of a table, up to which `next.csv` comes by default
+
 TILE = 64  # players fitted together. Blocks hold whole tiles, so no result depends on the block size.
 
 

@@ -10,7 +10,9 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 from gamelearn.settings import command_line, limits
 from gamelearn.settings.base import Invalid, Settings
 from gamelearn.settings.fields import Bounds, Names, Pair, Text, each_bound, plain
+from gamelearn.settings.seek import ABOUT_TOLERANCE, TOLERANCE
 
+BUDGET = 500  # calls of a search, which mostly ends well before
 OBJECT = "<python>:function"  # stands for a function that is passed itself
 
 
@@ -37,7 +39,18 @@ class SimulatorSettings(Settings):
         (-1.0, 1.0),
         description="`[low, high]`, a pair for each player or each decision, or `player: [low, high]`.",
     )
-    samples: int = Field(200, ge=1, le=limits.SAMPLES, description="Joint actions to query.")
+    seek: Literal["equilibrium", "team_optimum"] | None = Field(
+        None, description="Ask in rounds until this is found and checked. Unset, one fixed design is asked."
+    )
+    samples: int = Field(
+        200,
+        ge=1,
+        le=limits.SAMPLES,
+        description=f"Joint actions to query. With `seek`, the most over all rounds, and by default {BUDGET}.",
+    )
+    tolerance: float | None = Field(
+        None, gt=0, lt=1, description=f"{ABOUT_TOLERANCE} By default {TOLERANCE}."
+    )
     batch: int = Field(
         25, ge=1, description="Joint actions in one call of a function, and the fewest in a job."
     )
@@ -60,6 +73,11 @@ class SimulatorSettings(Settings):
     truth: Text | None = Field(
         None, description="A known graph to score against: a table of `source, target`, and perhaps `share`."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _budget(cls, values: Any) -> Any:
+        return {"samples": BUDGET} | values if isinstance(values, dict) and values.get("seek") else values
 
     @field_validator("function")
     @classmethod
@@ -103,6 +121,12 @@ class SimulatorSettings(Settings):
     def _possible(self) -> Self:
         if (self.function is None) == (self.command is None):
             raise Invalid("function", "give either a `function`, as in `sim.py:payoffs`, or a `command`.")
+        if self.tolerance and not self.seek:
+            raise Invalid("tolerance", "this ends a search, and there is none. Set `seek`, or remove it.")
+        if self.seek and len(self.players) * self.decisions > limits.SOUGHT:
+            raise Invalid(
+                "seek", f"a search is limited to {limits.SOUGHT:,} decisions of all players together."
+            )
         for name, value in self.parameters.items() if self.function != OBJECT else ():
             try:
                 json.dumps(plain(value), allow_nan=False, sort_keys=True)
@@ -120,6 +144,10 @@ class SimulatorSettings(Settings):
         except ValueError as error:
             raise Invalid("bounds", str(error)) from None
         return self
+
+    @property
+    def precision(self) -> float:
+        return self.tolerance or TOLERANCE
 
     @property
     def label(self) -> str:

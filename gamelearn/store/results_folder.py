@@ -14,7 +14,7 @@ from gamelearn.files import checksums
 from gamelearn.store import atomic, integrity, versions
 from gamelearn.store.workspace import Workspace
 
-STORES = r"(?:game|samples/\d+|estimate|certificate|graph|equilibria|learning_curve|sweep)\.zarr"
+STORES = r"(?:game|samples/\d+|estimate|certificate|graph|equilibria|next|learning_curve|sweep)\.zarr"
 
 
 def stores_of(fits: list[dict]) -> dict[str, list[str]]:

@@ -197,7 +197,9 @@ def test_the_architecture_page_shows_the_real_rule_graph(project):
         "a": {"game": {"players": 200}, "blocks": 2, "certificate": True, "learning_curve": True},
         "b": {"game": {"players": 200}, "blocks": 2, "estimator": {"method": "lasso", "penalty": "theory"}},
         "c": {"simulator": {"function": "sim.py:payoffs", "players": 3}},
+        "d": {"table": {"path": "plays.csv"}},
     }
+    (project.root / "plays.csv").write_text("sample,player,action,payoff")
     (project.root / "config.yaml").write_text(json.dumps({"experiments": experiments}))
     printed = project.snakemake("--rulegraph", "dot")
     names = dict(re.findall(r'(\d+)\[label = "(\w+)"', printed))

@@ -71,7 +71,9 @@ def test_a_table_is_keyed_by_its_bytes_and_outlives_its_file(project):
     samples = gamelearn.query_oracle(gamelearn.generate_game(players=6, in_degree=1), samples=200)
     table = samples[["action", "payoff"]].squeeze(drop=True).to_dataframe()
     table.to_csv(project.root / "plays.csv")
-    project.configure(game=None, oracle=None, table={"path": "plays.csv"}, learning_curve=False).snakemake()
+    project.configure(
+        game=None, oracle=None, table={"path": "plays.csv"}, learning_curve=False, next=False
+    ).snakemake()
     first = project.version()["version"]
     (project.root / "plays.csv").touch()
     assert IDLE in project.snakemake()

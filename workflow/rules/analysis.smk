@@ -64,3 +64,23 @@ rule learning_curve:
         runtime=minutes,
     shell:
         COMPUTE
+
+
+rule next:
+    """Choose the joint actions that are worth adding to a table."""
+    input:
+        samples=made_by("samples"),
+    output:
+        next=directory("data/stages/{experiment}/next/{batch}/{key}"),
+    log:
+        "logs/next/{experiment}.{batch}.{key}.log",
+    benchmark:
+        "logs/next/{experiment}.{batch}.{key}.tsv"
+    conda:
+        environment
+    threads: cores
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    shell:
+        COMPUTE

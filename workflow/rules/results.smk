@@ -11,6 +11,7 @@ rule publish:
         graph=made_by("graph"),
         equilibria=made_by("equilibria"),
         learning_curve=made_by("learning_curve"),
+        next=made_by("next"),
     output:
         version=report(
             directory("data/stages/{experiment}/publish/{batch}/{key}"),

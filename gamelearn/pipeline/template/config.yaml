@@ -11,10 +11,16 @@ experiments:
     # replicates: 3
     # sweep: {oracle.samples: [50, 100, 200]}
 
-  # Your own table, with the columns sample, player, action, payoff.
+  # Your own function, from actions (batch, player, decision) to payoffs (batch, player). It is asked in rounds
+  # until the answer is checked, or `samples` calls are spent. Without `seek`, it is asked one fixed design.
+  # my_model:
+  #   simulator:
+  #     function: sim.py:payoffs
+  #     players: [a, b, c]
+  #     bounds: [-1, 1]
+  #     seek: equilibrium   # or team_optimum
+  #     samples: 300
+
+  # Your own table, with the columns sample, player, action, payoff. next.csv says what to try next.
   # my_table:
   #   table: {path: plays.csv}
-
-  # Your own function, from actions (batch, player, decision) to payoffs (batch, player).
-  # my_model:
-  #   simulator: {function: "sim.py:payoffs", players: [a, b, c], bounds: [-1, 1], samples: 200, batch: 25}

@@ -1,0 +1,37 @@
+"""What a search in the simulator has found, and what a table should try next, in plain words."""
+
+import xarray as xr
+
+from gamelearn.report.words import count, number
+
+
+def headline(found: xr.Dataset) -> str:
+    team = found.attrs["seek"] == "team_optimum"
+    what = f"{'the team optimum' if team else 'an equilibrium'} of {count(found.sizes['player'], 'player')}"
+    spent = f"{count(found['calls'].item(), 'call')} in {count(found.sizes['round'], 'round')}"
+    return (
+        f"Found and checked {what}, with {spent}."
+        if found["converged"].item()
+        else f"Sought {what}, and did not converge within {spent}."
+    )
+
+
+def topics(found: xr.Dataset) -> dict[str, str]:
+    team = found.attrs["seek"] == "team_optimum"
+    total, baseline = (
+        found[name].sum().item() for name in ("team_payoff" if team else "payoff", "baseline_payoff")
+    )
+    text = f"{found['verdict'].item()} The total payoff is {number(total, 5)}, against {number(baseline, 5)} at the baseline."
+    more = "" if found["converged"].item() else " A larger `samples` goes on from here."
+    return {"Team optimum" if team else "Equilibrium": f"{text} The actions are in actions.csv.{more}"}
+
+
+def next_trials(proposed: xr.Dataset) -> str:
+    if "action" not in proposed:
+        return f"No trials were chosen. {proposed['verdict'].item()}"
+    trials = f"next.csv has {count(proposed.sizes['sample'], 'joint action')} to try and add to the table."
+    return (
+        f"{trials} Of its best sample so far: {proposed['verdict'].item()}"
+        if proposed.attrs["asked"]
+        else trials
+    )

@@ -1,0 +1,1 @@
+"""Asking a simulator in rounds, until the answer is checked."""

@@ -1,0 +1,150 @@
+"""What is still in doubt at a call, and the trials that would settle it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.stats import qmc
+
+from gamelearn.model.parallel import parallel_map
+from gamelearn.seek import constants as c
+from gamelearn.seek import kernels
+from gamelearn.seek.model import Model
+from gamelearn.seek.search import slack
+from gamelearn.seek.surrogate import Posterior, Rows
+from gamelearn.seek.task import Task
+
+
+@dataclass(frozen=True)
+class Regret:
+    """By owner, in the payoffs' units."""
+
+    gain: np.ndarray
+    unit: np.ndarray  # what `tolerance` is a share of
+    slack: np.ndarray
+
+    @property
+    def share(self) -> np.ndarray:
+        return (self.gain - self.slack).clip(0) / np.maximum(self.unit, self.slack)
+
+    @property
+    def worst(self) -> float:
+        return float(self.share.max())
+
+
+@dataclass(frozen=True)
+class Check:
+    call: int
+    regret: Regret
+    bound: Regret
+    untried: np.ndarray  # (player,): how many levels of its range
+    distance: np.ndarray  # (player,): of its most doubtful deviation, or 0 if it has none
+    rows: np.ndarray  # joint actions that try those levels, and the doubtful deviations that lie far
+    cornered: bool  # an owner stands at failures that only several of its decisions together could skirt
+    passed: bool
+
+
+def expected_regret(task: Task, model: Model, x: np.ndarray) -> Regret:
+    """By the surrogates' mean."""
+    _, gain, span = kernels.respond(
+        model.means, x, task.owner, model.region.open_to(x), c.SWEEPS, c.GRID, True
+    )
+    if task.team:
+        base, here, best = kernels.payoffs(model.means, np.array([task.baseline, x, model.point])).sum(1)
+        # A baseline that is hard to beat must not make every gain a large share.
+        gain, span = np.maximum(gain, best - here), np.maximum(here - base, c.FAINT * span)
+    return Regret(gain, span, slack(task, model.means))
+
+
+def check(task: Task, model: Model, x: np.ndarray, y: np.ndarray, call: int) -> Check:
+    point, players = x[call], np.arange(len(task.owner))
+    own, played, moved = task.by_player(point), task.by_player(x), np.abs(x - point)
+    low, high = (task.by_player(side) for side in model.region.open_to(point).T)
+    close, failed = task.near >= (moved @ model.influence).T, np.isnan(y).T
+
+    # The surrogates pass through the answers, so this is what each trial paid, less what others did to it.
+    paid = kernels.gains(model.means, point, task.owner, played) * (close & ~failed)
+    regret = expected_regret(task, model, point)
+    np.maximum.at(regret.gain, task.owner, paid.max(1) * (regret.unit > 0)[task.owner])
+
+    steps, grid = np.r_[c.OFFSETS, np.negative(c.OFFSETS)][:, None], np.linspace(0, 1, c.GRID)[:, None]
+    probes = _along_axes(own, np.hstack([own + steps, 0 * own + grid])).clip(low, high)
+    upper = kernels.gains(model.means, point, task.owner, probes) + c.SIGMAS * _spread(
+        task, model, point, probes
+    )
+    upper[regret.unit[task.owner] == 0] = 0  # indifferent
+    most = upper.reshape(len(players), task.decisions, -1).max(2).clip(0).sum(1)
+    bound = replace(regret, gain=np.maximum(regret.gain, task.by_owner(most)))
+    allowed = task.tolerance * regret.unit / np.bincount(task.owner)
+    doubted = (bound.share > task.tolerance)[task.owner] & (most > allowed[task.owner])
+    doubtful = probes[players, upper.argmax(1)][:, None]
+    distance = np.abs(doubtful - own).max((1, 2)) * doubted
+
+    # A failed call tries a level only if no one else moved. Otherwise that level gets a call of its own.
+    moving = task.by_player(moved).max(2) > c.FAR
+    trial = close & (~failed | (moving.sum(0) == moving))
+    levels, reach = _levels(task, own)
+    hit = np.abs(levels[:, :, None] - played[:, None]).max(3) <= reach[:, None]  # (player, level, call)
+    pending = ~(hit & trial[:, None]).any(2) & np.all((low <= levels) & (levels <= high), axis=2)
+    room = np.where((hit & (close & failed)[:, None]).any(2), -1, c.PACK)
+    room = np.c_[room, np.where(pending.any(1), c.PACK, c.TIGHT)] * task.near
+    rows = _pack(model, own[:, 0], np.hstack([levels, doubtful]), np.c_[pending, distance > c.FAR], room)
+
+    cornered = len(point) > len(regret.gain) and model.region.leans(point)
+    passed = bound.worst <= task.tolerance and not pending.any() and not cornered
+    return Check(call, regret, bound, pending.sum(1), distance, rows, cornered, passed)
+
+
+def _spread(task: Task, model: Model, point: np.ndarray, probes: np.ndarray) -> np.ndarray:
+    """(player, probe): the standard deviation of the owner's gain, through the payoffs that it touches most."""
+    players, count, decisions = probes.shape
+
+    def variances(i: int) -> tuple[np.ndarray, np.ndarray]:
+        movers = np.unique(np.flatnonzero(model.means.metric[:, i]) // decisions)
+        movers = movers[task.owner[movers] == task.owner[i]]
+        moved = np.tile(point.reshape(players, decisions), (len(movers), count, 1, 1))
+        moved[np.arange(len(movers)), :, movers] = probes[movers]
+        x = np.vstack([model.rows.x, point, moved.reshape(-1, len(point))])
+        y = np.r_[model.y[:, i], np.full(len(x) - len(model.y), np.nan)]
+        posterior = Posterior(model.fitted[i], Rows(x, decisions), y)
+        return movers, posterior.change_variance(len(model.y)).reshape(len(movers), count)
+
+    total = np.zeros((players, count))
+    for movers, variance in parallel_map(variances, range(players), "Checking"):
+        total[movers] += variance
+    return np.sqrt(total)
+
+
+def _levels(task: Task, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(player, level, decision): each decision across its range, then all at once; and how near a try must be."""
+    count = int(np.clip(c.TRIAL_ROWS // own.size, *c.TRIALS))
+    joint = qmc.Halton(task.decisions, scramble=False).random(count * (task.decisions - 1))
+    levels = np.hstack([_along_axes(own, 0 * own + np.linspace(0, 1, count)[:, None]), 0 * own + joint])
+    reach = np.full(levels.shape[1], 0.4 / (count - 1))
+    reach[: count * task.decisions].reshape(-1, count)[:, [0, -1]] = c.RADIUS[0]  # the bounds themselves
+    return levels.clip(*map(task.by_player, task.limits.T)), reach
+
+
+def _along_axes(own: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each decision in turn takes its `values` (player, level, decision), while the others stay at `own`."""
+    return np.hstack([np.where(axis, values, own) for axis in np.eye(own.shape[2])])
+
+
+def _pack(
+    model: Model, own: np.ndarray, levels: np.ndarray, pending: np.ndarray, room: np.ndarray
+) -> np.ndarray:
+    """Rows in which many players deviate, and each feels at most its `room`: a weighted colouring by first fit."""
+    players = len(own)
+    influence, (who, which) = model.influence.reshape(*own.shape, players), np.nonzero(pending)
+    moves = np.abs(levels[who, which] - own[who])
+    rows: list[np.ndarray] = []
+    felt, bearable = np.zeros((0, players)), np.zeros((0, players))
+    for k in np.argsort(-moves.sum(1), kind="stable"):
+        i, push, limit = who[k], moves[k] @ influence[who[k]], room[who[k], which[k]]
+        fits = np.isinf(bearable[:, i]) & (felt[:, i] <= limit) & np.all(felt + push <= bearable, axis=1)
+        row = np.r_[fits, True].argmax()
+        if row == len(rows):
+            rows.append(own.copy())
+            felt, bearable = np.vstack([felt, 0 * push]), np.vstack([bearable, np.full(players, np.inf)])
+        rows[row][i], bearable[row, i] = levels[i, which[k]], limit
+        felt[row] += push
+    return np.reshape(rows, (-1, own.size))

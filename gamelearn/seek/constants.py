@@ -1,0 +1,84 @@
+"""Every number that the search rests on. Actions are in units of their range, payoffs of their spread."""
+
+from typing import NamedTuple
+
+# The prior of a payoff
+
+
+class Variance(NamedTuple):
+    """Of one part of a payoff. The answers choose it, from a guess that counts as `weight` observations."""
+
+    guess: float
+    weight: float
+
+
+FIRM, LOOSE = 1.0, 1e-3  # a smooth part never quite vanishes; the others do where the answers lack them
+KERNELS = {
+    "own_narrow": Variance(3e-3, FIRM),  # keeps the gaps between tried actions in doubt
+    "own_rough": Variance(1e-3, LOOSE),  # kinks
+    "joint_smooth": Variance(0.03, FIRM),  # what no aggregate explains
+    "joint_rough": Variance(1e-3, LOOSE),
+    "own_smooth": Variance(0.1, FIRM),
+    "all_slopes": Variance(1e-3, LOOSE),  # many weak neighbours, none of which stands out
+    "all_curves": Variance(1e-4, LOOSE),
+    "all_crossed": Variance(1e-4, LOOSE),
+    "noise": Variance(1e-3, 0.0),
+}
+GROUPS = {
+    "own": Variance(1.0, 1e6),  # always there
+    "link": Variance(0.03, FIRM),
+    "common_slope": Variance(0.1, FIRM),  # everyone acts alike, as in a market
+    "common_curve": Variance(0.01, FIRM),
+    "common_crossed": Variance(0.01, FIRM),
+    "shared_curve": Variance(0.01, FIRM),  # the neighbours act through one curve
+}
+LINK = 0.3  # the most for "link": a freer one takes over the weights' work, and they collapse
+KINDS = (1.0, 0.1, 0.01, 0.1)  # a neighbour's slope, square, cube, and product with the own action
+DECAY = 0.3  # of a polynomial's variance with each degree
+LEVELS = (1.0, 0.1, 1e-2, 1e-3, 1e-4, 1e-5)  # variances that a neighbour's slope may have, equally likely
+NEIGHBORS = 4  # expected before any answer
+OWN_LENGTH, JOINT_LENGTH = 0.7, 0.8  # of the kernels: payoffs bend about once within a range
+FAINT = 0.05  # where all others together do less to a payoff, each one's share of that counts for less
+
+# Fitting it
+WORKING_SET = 40  # coordinates with a variance of their own; the time of a step grows with them
+PARTNERS = 8  # coordinates in the joint kernels, which learn little in more dimensions
+MOST_ROWS = 400  # in a fit, whose time grows with their cube
+FIRST_STEPS, STEPS, MOST_STEPS = 8, 3, 8  # of a new fit, and the fewest and most of a later one
+RISE = 2.0  # a smaller change in the log evidence ends a fit
+CHANGE = (0.1, 30.0)  # of a variance in one step: quicker to admit a surprise than to rule one out
+JITTER = 1e-12  # the least variance that Cholesky's factor survives
+
+# Searching it
+GRID = 17  # levels of a line search: two for each length of the narrow kernel
+SWEEPS, MEMORY = 30, 6  # of best responses, and of Anderson's acceleration
+STILL = 1e-4  # a smaller step ends them: its gain is about its square
+STARTS = 3  # further starts, where the first finds no equilibrium
+SHAKES = 12  # of a team's optimum; together they push each coordinate about once
+CANDIDATES = 4  # calls that are weighed as the answer in each round
+
+# Choosing calls
+OPENING = (
+    4  # calls of the first round for each doubling of the coordinates, and a third of that in later ones
+)
+TOGETHER = 4  # of them move everyone the same way, since independent moves leave an aggregate at its mean
+GROWTH = 0.2  # the least that a round adds to the calls, which keeps the rounds few
+REPEAT, STEEP = 3e-6, 30  # so small a step is a new question, yet shows noise beyond the steepest slope
+RADIUS = (0.01, 0.3)  # around the model's point: a regret of 1e-4 is a miss by the first
+STEP_SHARE = 0.7  # the radius over the last step, as the next step is shorter
+NOISE_RADIUS = 2.0  # times the root of the noise: there the loss to curvature stands out from it
+FINE, FAR = 3e-4, 0.03  # the radius in a check, for a player that is beyond doubt and at most
+CHANCE = 0.1  # failures mark a region if luck would line them up so less often
+
+# Checking
+SETTLED = 3e-3  # the regret from which on the point moves too little to outdate a trial
+TRIALS, TRIAL_ROWS = (7, 13), 100  # levels of each decision: the fewest and most, and how many in all
+NEAR, CROWD = 0.1, 20  # how far others may be off in a trial, by influence; less with fewer than so many
+PACK, TIGHT = 0.6, 0.1  # the share of that which is planned, as influences change; and for a doubt that lasts
+OFFSETS = (2e-4, 6e-4, 0.002, 0.006, 0.02, 0.05)  # small deviations whose gain is bounded, beside the grid
+SIGMAS = 2.0  # of the bound
+WITNESSES = 12  # the nearest calls, whose leave-one-out errors correct the bound
+INDIFFERENT = (
+    5e-4  # an own action that moves the payoff less counts as not moving it: ripples of a fit are as large
+)
+RESOLUTION = 1e-5  # smaller gains are lost in the jitter

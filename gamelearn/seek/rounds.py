@@ -1,0 +1,167 @@
+"""From the answers so far to the best point and the next batch."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from gamelearn.seek import constants as c
+from gamelearn.seek import kernels
+from gamelearn.seek.check import Check, check, expected_regret
+from gamelearn.seek.model import Model, fit
+from gamelearn.seek.task import Task, scatter
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A pure function of the task and the answers. `memo` only saves work while answers are appended."""
+
+    task: Task
+    x: np.ndarray  # (call, coordinate)
+    y: np.ndarray  # (call, player), NaN where the simulator failed
+    memo: list[Model] = field(default_factory=list)
+
+    @cached_property
+    def ready(self) -> bool:
+        """Whether there are answers enough for a model."""
+        return self._enough(len(self.x))
+
+    def _enough(self, calls: int) -> bool:
+        return bool(np.isfinite(self.y[:calls]).sum(0).min() >= self.task.opening // 2)
+
+    @cached_property
+    def model(self) -> Model:
+        """Fits start from each other at fixed numbers of calls, so it is no matter how calls were batched."""
+        task, last = self.task, self.memo[0] if self.memo else None
+        calls = last.calls + task.batch(last.calls) if last else task.opening
+        while calls <= min(len(self.x), c.MOST_ROWS):
+            if self._enough(calls):
+                last = fit(task, self.x[:calls], self.y[:calls], last)
+                self.memo[:] = [last]
+            calls += task.batch(calls)
+        return last if last and last.calls == len(self.x) else fit(task, self.x, self.y, last)
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        """The calls that can be the answer: those with every payoff, unless nearly all lack some."""
+        missing = np.isnan(self.y).mean(1)
+        few = np.quantile(missing[missing < 1], 0.25, method="lower") if (missing < 1).any() else 0
+        return np.flatnonzero(missing <= few)
+
+    @cached_property
+    def _blur(self) -> float:
+        """The radius below which noise hides what a move does."""
+        noise, scale = np.transpose([(each.noise, each.scale) for each in self.model.beliefs])
+        twice = self.y[np.abs(self.x - self.task.baseline).max(1) < 2 * c.REPEAT]
+        if len(twice) > 1:  # what a fit takes for noise may be its own fault
+            noise = np.where(np.ptp(twice, axis=0) < c.STEEP * c.REPEAT * scale, 0, noise)
+        return c.NOISE_RADIUS * np.sqrt(np.mean(noise / scale))
+
+    @property
+    def noisy(self) -> bool:
+        return bool(self._blur > c.RADIUS[0])
+
+    def _ranked(self, count: int) -> list[int]:
+        """Of the calls nearest to the model's point, the best first."""
+        task, model, usable = self.task, self.model, self.usable
+        if task.team:
+            return [usable[kernels.payoffs(model.means, self.x[usable]).sum(1).argmax()]]
+        nearest = usable[np.linalg.norm(self.x[usable] - model.point, axis=1).argsort(kind="stable")[:count]]
+        return sorted(nearest, key=lambda call: expected_regret(task, model, self.x[call]).worst)
+
+    @cached_property
+    def best(self) -> int:
+        return self._ranked(c.CANDIDATES)[0]
+
+    @cached_property
+    def regret(self) -> float:
+        """What the model expects at the best call, in the terms of `tolerance`."""
+        return expected_regret(self.task, self.model, self.x[self.best]).worst
+
+    @cached_property
+    def settled(self) -> bool:
+        """Whether the best call is about as good as the model's point, and so worth a check."""
+        return self.ready and self.regret <= max(self.task.tolerance, c.SETTLED, 2 * self.model.unrest)
+
+    @cached_property
+    def check(self) -> Check:
+        return check(self.task, self.model, self.x, self.y, self.best)
+
+    @cached_property
+    def converged(self) -> bool:
+        return self.settled and self.check.passed
+
+    @cached_property
+    def answer(self) -> Check:
+        """The call to end with. Where none passed the check, an earlier one may be safer than the latest."""
+        if self.converged:
+            return self.check
+        others = [call for call in self._ranked(c.TRIAL_ROWS)[: c.CANDIDATES] if call != self.best]
+        checks = [check(self.task, self.model, self.x, self.y, call) for call in others]
+        return min([self.check, *checks], key=lambda each: each.regret.worst + each.bound.worst / c.SIGMAS**2)
+
+    def within(self, calls: int) -> np.ndarray:
+        """The next batch of a run that may make so many more calls. Its last call tries the model's point."""
+        return self.x[:0] if calls <= 0 or self.converged else self.batch()[: max(calls - 1, 1)]
+
+    def batch(self, size: int | None = None) -> np.ndarray:
+        """The next calls: the model's point, the trials that are due, and calls around the point."""
+        task, calls = self.task, len(self.x)
+        rng = task.random("batch", calls)
+        if calls < task.opening:
+            return self._opening(rng, size or task.opening - calls)
+        if not self.ready:
+            return self._retreat(rng, size or task.batch(calls))
+        model = self.model
+        trials = self.check.rows if self.settled else self.x[:0]
+        rows = self._new(np.vstack([model.point, trials, self._baseline()]))
+        count = (size or task.batch(calls)) - len(rows)
+        step = np.sqrt(np.mean((self.x[self.usable] - model.point) ** 2, axis=1).min())
+        radius = np.clip(max(c.STEP_SHARE * step, self._blur), *c.RADIUS)
+        if self.settled and not self.noisy and model.unrest < c.SETTLED:  # only the doubts are left
+            radius = np.repeat(np.clip(2 * self.check.distance, c.FINE, c.FAR), task.decisions)
+            if not size and (len(rows) or self.check.distance.any()):
+                halved = 1 + (len(rows) > task.batch(0))  # many trials tell much of what is near, too
+                count = task.batch(calls // 2) // halved if self.check.distance.any() else 0
+        around = scatter(rng, max(count, 0), model.point - radius, model.point + radius)
+        batch = self._new(np.vstack([rows, model.region.project(around)]))
+        return self._filled(rng, batch, size or 1)[:size]
+
+    def _baseline(self) -> np.ndarray:
+        """What is missing of the baseline and its near repetition, allowing for actions that were rounded."""
+        baseline = self.task.baseline
+        pair = np.array([baseline, baseline + c.REPEAT * np.where(baseline < 0.5, 1, -1)])
+        return pair.clip(*self.task.limits.T)[np.sum(np.abs(self.x - baseline).max(1) < c.RADIUS[0]) :]
+
+    def _opening(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        """The baseline; the whole box; and everyone low, middling or high together."""
+        task, (low, high) = self.task, self.task.limits.T
+        first = task.random("opening")
+        together = np.linspace(0, 1 - c.RADIUS[1], c.TOGETHER)[:, None] + c.RADIUS[1] * scatter(
+            first, c.TOGETHER, low, high
+        )
+        rows = np.vstack(
+            [self._baseline(), scatter(first, task.opening - 2 - c.TOGETHER, low, high), together]
+        )
+        return self._filled(rng, self._new(rows.clip(low, high)), size)[:size]
+
+    def _retreat(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        """Where most calls fail: ever nearer to those that did not, or without any, all along the diagonal."""
+        low, high = self.task.limits.T
+        centers, share = rng.random((size, 1)), rng.random((size, 1)) ** 2
+        if len(self.usable):
+            centers, share = (
+                self.x[rng.choice(self.usable, size)],
+                share * 0 + self.task.opening / len(self.x) / 2,
+            )
+        return (centers + share * (scatter(rng, size, low, high) - centers)).clip(low, high)
+
+    def _filled(self, rng: np.random.Generator, rows: np.ndarray, size: int) -> np.ndarray:
+        return np.vstack([rows, scatter(rng, max(size - len(rows), 0), *self.task.limits.T)])
+
+    def _new(self, rows: np.ndarray) -> np.ndarray:
+        """Those that were not asked yet, in their order."""
+        first = np.unique(np.vstack([self.x, rows]).round(9) + 0.0, axis=0, return_index=True)[1] - len(
+            self.x
+        )
+        return rows[np.sort(first[first >= 0])]

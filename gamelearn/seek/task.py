@@ -1,0 +1,50 @@
+"""What is sought, and the answers so far. Within this package, actions are rows in the unit box."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gamelearn.model.streams import stream
+from gamelearn.seek import constants as c
+
+
+@dataclass(frozen=True)
+class Task:
+    owner: np.ndarray  # (player,): numbers from 0 without gaps. The team optimum has one owner.
+    decisions: int
+    limits: np.ndarray  # (coordinate, 2): 0 and 1, or the same value twice for a decision that is fixed
+    baseline: np.ndarray  # (coordinate,)
+    team: bool
+    tolerance: float
+    seed: tuple[int, int]  # and replicate
+
+    @cached_property
+    def opening(self) -> int:
+        """The calls of the first round. Telling a few neighbours from all others takes a logarithm."""
+        return max(12, round(c.OPENING * np.log2(len(self.baseline))))
+
+    @cached_property
+    def near(self) -> float:
+        """How far the others may be from a point, weighted by influence, while a player tries to leave it."""
+        return c.NEAR * min(1, (len(self.owner) - 1) / c.CROWD)
+
+    def batch(self, calls: int) -> int:
+        """The calls of a later round."""
+        return max(self.opening // 3, round(c.GROWTH * calls))
+
+    def random(self, *names: object) -> np.random.Generator:
+        return stream(*self.seed, "seek", *names)
+
+    def by_player(self, x: np.ndarray) -> np.ndarray:
+        """From (row, coordinate) to (player, row, decision)."""
+        return x.reshape(-1, len(self.owner), self.decisions).swapaxes(0, 1).copy()
+
+    def by_owner(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.owner, values)
+
+
+def scatter(rng: np.random.Generator, count: int, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """A Latin hypercube with more points near its faces, which suits polynomials."""
+    cells = rng.permuted(np.tile(np.arange(count)[:, None], len(low)), axis=0)
+    return low + (high - low) * (1 - np.cos(np.pi * (cells + rng.random(cells.shape)) / max(count, 1))) / 2
