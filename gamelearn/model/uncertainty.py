@@ -11,7 +11,7 @@ from itertools import combinations, product
 import numpy as np
 import xarray as xr
 
-from gamelearn.model.aggregates import Aggregates
+from gamelearn.model.aggregates import Aggregates, polynomials
 from gamelearn.model.constraints import Constraints
 from gamelearn.model.game import Game, from_unit, to_unit
 from gamelearn.model.parallel import parallel_map
@@ -19,7 +19,9 @@ from gamelearn.model.parallel import parallel_map
 Z90 = 1.6449  # half the width of a 90% interval, in standard errors
 SINGLES = 8  # neighbours' decisions that are inputs of their own
 DECAY = 0.6  # of a coefficient's prior sd with each degree
-POWERS = 7  # of an input, from 0
+POWERS = (
+    7  # of an input, from 0. One more function follows them: its squared distance from the samples' range.
+)
 USUAL = 0.95  # the usual error is that at this quantile of the samples, each left out in turn
 LIMIT = 1.5, 4.0  # times the usual error, up to which a payoff is pinned down: always, and within these sd:
 PINNED = 0.15, 0.5
@@ -56,10 +58,7 @@ class Uncertainty:
         self.constraints = Constraints(self.actions(t), array("reference_failed"))
         typical = np.nan_to_num(to_unit(array("typical_action"), game.knots), nan=0.5)
         self.samples = t = np.where(np.isnan(t), typical, t)
-        self.middle, self.stretch = (
-            np.zeros((players, size.shape[1], 1)),
-            np.ones((players, size.shape[1], 1)),
-        )
+        self.middle, self.stretch = np.zeros(self.used.shape), np.ones(self.used.shape)
         step = max(1, 2**21 // (players * game.basis.size))
         inputs = np.concatenate(
             [self.at(t[k : k + step]).astype(np.float32) for k in range(0, len(t), step)], 2
@@ -69,11 +68,9 @@ class Uncertainty:
 
         first, power, _, own_power = self.products
         prior = size[:, first] * DECAY ** np.maximum(power + own_power - 2, 0)
-        residual, effective, overfit = (
-            array("reference_residual").T,
-            array("effective_samples"),
-            array("overfit"),
-        )
+        prior[:, power == POWERS] = _curvatures(game) / self.spread[:, None]
+        residual = array("reference_residual").T
+        effective, overfit = array("effective_samples"), array("overfit")
 
         def fit(part: slice) -> tuple[np.ndarray, ...]:
             scaled = (inputs[part] - self.middle[part]) * self.stretch[part].astype(float)
@@ -128,8 +125,10 @@ class Uncertainty:
         """At one point, the gradient (player, input) of each player's amounts·features, in the unscaled inputs."""
         first, power, own, own_power = self.products
         powers, each = _powers(inputs)[..., 0], np.eye(inputs.shape[1])
-        slopes = (amounts * power * powers[:, first, power - 1] * powers[:, own, own_power]) @ each[first]
-        slopes += (amounts * own_power * powers[:, first, power] * powers[:, own, own_power - 1]) @ each[own]
+        rates = np.roll(powers, 1, axis=2) * np.arange(POWERS + 1)
+        rates[..., POWERS] = 2 * (inputs - inputs.clip(-1, 1))[..., 0]
+        slopes = (amounts * rates[:, first, power] * powers[:, own, own_power]) @ each[first]
+        slopes += (amounts * powers[:, first, power] * rates[:, own, own_power]) @ each[own]
         return slopes * self.stretch[..., 0]
 
     def margins(self, errors: np.ndarray) -> np.ndarray:
@@ -167,10 +166,8 @@ def _posterior(
     rows = np.maximum(seen.sum(axis=1), 1)
     inside = np.where(rows > 2, np.sum(residual**2, axis=1) / rows, 1) + 1e-12
     outside = overfit * inside
-    noise, share = (
-        np.sqrt(inside * outside),
-        np.maximum(effective, 1) / rows,
-    )  # a fit errs as much less as more
+    noise = np.sqrt(inside * outside)  # the fit errs as much less than the noise inside as more outside
+    share = np.maximum(effective, 1) / rows
 
     columns = features * prior[..., None] * seen[:, None]
     precision = columns @ columns.swapaxes(1, 2) * (share / noise)[:, None, None]
@@ -224,6 +221,15 @@ def _sums(game: Game) -> Aggregates:
     return replace(sums, loading=np.pad(given.loading, ((0, 0), (1, 0), (0, 0))), shared=given.shared)
 
 
+def _curvatures(game: Game) -> np.ndarray:
+    """(player, aggregate). Past its range an aggregate goes on straight, where the truth may bend on and more."""
+    if not game.aggregates:
+        return np.empty((len(game.players), 0))
+    coefficient = np.nan_to_num(game.aggregates.coefficient)
+    bends = coefficient @ polynomials(np.array([-1.0, 0.0, 1.0]), coefficient.shape[-1], 2)
+    return np.hypot.reduce(bends, axis=2).max(axis=2)
+
+
 @cache
 def _products(decisions: int, singles: int, inputs: int) -> np.ndarray:
     """(4, feature): each is a power of an input times a power of an own decision."""
@@ -235,12 +241,13 @@ def _products(decisions: int, singles: int, inputs: int) -> np.ndarray:
         found += [(other, power, 0, 0) for power in range(1, degree + 1)]
         powers = product(range(1, degree), own, range(1, own_degree + 1))
         found += [(other, power, d, b) for power, d, b in powers if power + b <= degree]
-    return np.array(found).T
+    return np.array(found + [(level, POWERS, 0, 0) for level in range(singles + 1, inputs)]).T
 
 
 def _powers(inputs: np.ndarray) -> np.ndarray:
     """(player, input, power, point)"""
-    powers = np.ones((*inputs.shape[:2], POWERS, inputs.shape[2]))
+    powers = np.ones((*inputs.shape[:2], POWERS + 1, inputs.shape[2]))
     for power in range(1, POWERS):
         np.multiply(powers[:, :, power - 1], inputs, out=powers[:, :, power])
+    powers[:, :, POWERS] = (inputs - inputs.clip(-1, 1)) ** 2
     return powers

@@ -26,6 +26,9 @@ EDGE_COLUMNS = (
     "strength",
     "strength_low",
     "strength_high",
+    "slope",
+    "slope_low",
+    "slope_high",
     "strategic_strength",
     "share",
     "confidence",
@@ -80,11 +83,13 @@ def edge_table(subject: Subject) -> Table:
 
 def player_table(subject: Subject) -> Table:
     """Those whose fit is worst come first."""
-    table = players(subject.estimate)
+    table = players(subject.estimate).drop(columns="overfit", errors="ignore")  # R² has taken it in
     meanings = {"edges_in": "players who affect this one", "edges_out": "players whom it affects"}
     for name, end in zip(meanings, ("target", "source"), strict=True):
         table[name] = subject.edges[end].value_counts().reindex(table["player"], fill_value=0).to_numpy()
-    first = [name for name in ("player", "status", "edges_in", "edges_out", "r2") if name in table]
+    first = [
+        name for name in ("player", "status", "edges_in", "edges_out", "r2", "thin_share") if name in table
+    ]
     table = table[[*first, *table.columns.drop([*first, "reason"]), "reason"]]
     rank = np.select(
         [table["status"] == FAILED, table["status"] == CANNOT_TELL, table["reason"] != ""], [0, 1, 2], 3

@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 
 import gamelearn
+from gamelearn import learn
 from gamelearn.estimate.mistyped import mistyped
 from gamelearn.estimate.reference import VARIABLES
 from gamelearn.graph.export import actions_table
@@ -26,12 +27,6 @@ def market(rows, players=6, noise=0.05, low=0.0, high=1.0, **options):
     return gamelearn.from_arrays(
         actions, payoffs(actions) + noise * rng.standard_normal(actions.shape), **options
     )
-
-
-def learn(samples, **settings):
-    from gamelearn.estimate.reference import with_reference
-
-    return with_reference(gamelearn.learn(samples, **settings), samples)
 
 
 def decide(samples, settings=None, **options):
