@@ -1,12 +1,13 @@
 """The calls that `gamelearn.solve` needs, beside its peers. Every call counts, and every setting is the default.
 
-    python -m benchmarks.seek [equilibrium noise team farm scale honesty firms market] [--seeds 0 1 2]
+    python -m benchmarks.seek [equilibrium noise team farm rose scale honesty firms market] [--seeds 0 1 2]
 
-`farm` needs FLORIS, `firms` PyBLP, and `market` PYPOWER.
+`farm` and `rose` need FLORIS, `firms` PyBLP, and `market` PYPOWER.
 """
 
 import argparse
 import time
+from itertools import product
 
 import numpy as np
 
@@ -90,13 +91,36 @@ def team(seeds):
 
 
 def farm(seeds):
-    game, calls, gain = outside_games.farm()
-    base = game.payoffs(0 * game.low[None]).sum()
-    print(f"Serial-Refine gains {gain / base:.1%} with {calls} calls.")
+    turbines = outside_games.Farm()
+    base, geometric, refined, calls = turbines.peers()
+    print(
+        f"Serial-Refine gains {refined / base - 1:.1%} with {calls} calls, geometric yaw {geometric / base - 1:.1%}."
+    )
     for samples in (45, 60, 75):
-        points = [solve(game, seed, seek="team_optimum", samples=samples)[1] for seed in seeds]
-        shares = (game.payoffs(np.array(points)).sum(1) - base) / gain
-        print(f"{samples} calls reach {', '.join(f'{share:.1%}' for share in shares)} of that.", flush=True)
+        settings = {"players": 25, "bounds": (-25, 25), "seek": "team_optimum", "samples": samples}
+        totals = [
+            gamelearn.solve(turbines.power, **settings, seed=seed)["payoff"].sum().item() for seed in seeds
+        ]
+        shares = ", ".join(f"{(total - base) / (refined - base):.1%}" for total in totals)
+        print(f"{samples} calls reach {shares} of Serial-Refine's gain.", flush=True)
+
+
+def rose(seeds):
+    turbines, winds = outside_games.Farm(), {"direction": range(250, 291, 5), "speed": [6, 8, 10, 12]}
+    each = [turbines.peers(direction=direction, speed=speed) for direction, speed in product(*winds.values())]
+    base, geometric, refined, calls = np.sum(each, axis=0)
+    print(
+        f"Serial-Refine gains {refined / base - 1:.2%} with {calls:.0f} calls, geometric yaw {geometric / base - 1:.2%}."
+    )
+    for seed in seeds:
+        settings = {"players": 25, "bounds": (-25, 25), "seek": "team_optimum", "samples": int(calls // 10)}
+        found = gamelearn.solve(turbines.power, **settings, conditions=winds, seed=seed)
+        totals = found["payoff"].sum("player").values[0]
+        print(
+            f"{found['calls'].item()} calls in {found.sizes['round']} rounds gain {totals.sum() / base - 1:.2%}; "
+            f"{np.sum(totals < np.array(each)[:, 0] - 1e-6)} conditions are worse than without steering.",
+            flush=True,
+        )
 
 
 def scale(seeds):
@@ -144,7 +168,9 @@ def market(seeds):
 
 
 def main():
-    parts = {each.__name__: each for each in (equilibrium, noise, team, farm, scale, honesty, firms, market)}
+    parts = {
+        each.__name__: each for each in (equilibrium, noise, team, farm, rose, scale, honesty, firms, market)
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=["equilibrium"], help=", ".join(parts))
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])

@@ -62,7 +62,7 @@ class Plan:
                 {"samples": made["samples"]},
             )
             made["equilibria"] = self._add(
-                "equilibria", settings, size, inputs, experiment.stake_paths(), "solution"
+                "equilibria", settings, size, inputs, experiment.search_paths(), "solution"
             )
         elif shown and experiment.equilibria:
             settings = {"play": _plain(experiment.equilibria), "seed": experiment.seed}
@@ -99,7 +99,7 @@ class Plan:
                 "samples": self._add("samples", _plain(experiment.table, "truth"), size, {}, paths, "table")
             }
         if (simulator := experiment.simulator) and simulator.seek:
-            settings, paths = self._seeking(experiment, simulator, streams), experiment.stake_paths()
+            settings, paths = self._seeking(experiment, simulator, streams), experiment.search_paths()
             workers = WORKERS[simulator.isolated or simulator.batch == 1]
             parts = [
                 self._add(

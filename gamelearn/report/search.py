@@ -8,6 +8,7 @@ from gamelearn.report.words import count, number
 def headline(found: xr.Dataset) -> str:
     team = found.attrs["seek"] == "team_optimum"
     what = f"{'the team optimum' if team else 'an equilibrium'} of {count(found.sizes['player'], 'player')}"
+    what += f" under {count(found.sizes['condition'], 'condition')}" if "condition" in found.dims else ""
     spent = f"{count(found['calls'].item(), 'call')} in {count(found.sizes['round'], 'round')}"
     return (
         f"Found and checked {what}, with {spent}."
@@ -18,10 +19,12 @@ def headline(found: xr.Dataset) -> str:
 
 def topics(found: xr.Dataset) -> dict[str, str]:
     team = found.attrs["seek"] == "team_optimum"
+    weight = found.coords.get("weight", 1)
     total, baseline = (
-        found[name].sum().item() for name in ("team_payoff" if team else "payoff", "baseline_payoff")
+        (found[name] * weight).sum(skipna=False).item()
+        for name in ("team_payoff" if team else "payoff", "baseline_payoff")
     )
-    text = f"{found['verdict'].item()} The total payoff is {number(total, 5)}, against {number(baseline, 5)} at the baseline."
+    text = f"{found['verdict'].item()} The {'weighted mean ' * ('condition' in found.dims)}total payoff is {number(total, 5)}, against {number(baseline, 5)} at the baseline."
     more = "" if found["converged"].item() else " A larger `samples` goes on from here."
     return {"Team optimum" if team else "Equilibrium": f"{text} The actions are in actions.csv.{more}"}
 
@@ -32,6 +35,6 @@ def next_trials(proposed: xr.Dataset) -> str:
     trials = f"next.csv has {count(proposed.sizes['sample'], 'joint action')} to try and add to the table."
     return (
         f"{trials} Of its best sample so far: {proposed['verdict'].item()}"
-        if proposed.attrs["asked"]
+        if proposed.attrs["asked"] and proposed["verdict"].item()
         else trials
     )

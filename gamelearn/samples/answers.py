@@ -17,6 +17,7 @@ from typing import IO, TYPE_CHECKING, Any
 from zipfile import BadZipFile
 
 from gamelearn.errors import InputError
+from gamelearn.files.checksums import digest
 from gamelearn.settings.simulator import SimulatorSettings
 
 if TYPE_CHECKING:  # the Snakefile counts answers, and must not wait for numpy
@@ -67,7 +68,7 @@ def searches(settings: SimulatorSettings, version: Path, seed: int, replicate: i
 
 def ending(settings: SimulatorSettings) -> str:
     """The file that says after which round a search with this budget and tolerance ended."""
-    return f"end-{settings.samples}-{settings.precision}.json"
+    return f"end-{digest([settings.samples, settings.precision, settings.conditions])}.json"
 
 
 def unspent(settings: SimulatorSettings, version: Path, seed: int, replicate: int) -> int:

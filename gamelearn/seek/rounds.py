@@ -20,6 +20,7 @@ class Advice:
     x: np.ndarray  # (call, coordinate)
     y: np.ndarray  # (call, player), NaN where the simulator failed
     memo: list[Model] = field(default_factory=list)
+    lent: Model | None = None  # of a similar game, with its answer as its point
 
     @cached_property
     def ready(self) -> bool:
@@ -32,14 +33,18 @@ class Advice:
     @cached_property
     def model(self) -> Model:
         """Fits start from each other at fixed numbers of calls, so it is no matter how calls were batched."""
-        task, last = self.task, self.memo[0] if self.memo else None
-        calls = last.calls + task.batch(last.calls) if last else task.opening
+        task, last = self.task, self.memo[0] if self.memo else self.lent
+        calls = self.memo[0].calls + task.batch(self.memo[0].calls) if self.memo else task.opening
         while calls <= min(len(self.x), c.MOST_ROWS):
             if self._enough(calls):
                 last = fit(task, self.x[:calls], self.y[:calls], last)
                 self.memo[:] = [last]
             calls += task.batch(calls)
-        return last if last and last.calls == len(self.x) else fit(task, self.x, self.y, last)
+        return (
+            self.memo[0]
+            if self.memo and self.memo[0].calls == len(self.x)
+            else fit(task, self.x, self.y, last)
+        )
 
     @cached_property
     def usable(self) -> np.ndarray:
@@ -71,7 +76,13 @@ class Advice:
 
     @cached_property
     def best(self) -> int:
-        return self._ranked(c.CANDIDATES)[0]
+        """The call that is the answer so far."""
+        if self.ready:
+            return self._ranked(c.CANDIDATES)[0]
+        if self.task.team:
+            return self.usable[np.nansum(self.y[self.usable], axis=1).argmax()]
+        guess = self.lent.point if self.lent else self.task.baseline
+        return self.usable[np.abs(self.x[self.usable] - guess).max(1).argmin()]
 
     @cached_property
     def regret(self) -> float:
@@ -108,7 +119,13 @@ class Advice:
         """The next calls: the model's point, the trials that are due, and calls around the point."""
         task, calls = self.task, len(self.x)
         rng = task.random("batch", calls)
-        if calls < task.opening:
+        if self.lent and calls < task.opening // 2:
+            low, high = np.clip([self.lent.point - c.NEAR, self.lent.point + c.NEAR], *task.limits.T)
+            rows = np.vstack(
+                [self.lent.point, self._baseline(), scatter(rng, task.opening // 2 - calls, low, high)]
+            )
+            return self._new(rows)
+        if calls < task.opening and not self.lent:
             return self._opening(rng, size or task.opening - calls)
         if not self.ready:
             return self._retreat(rng, size or task.batch(calls))
@@ -137,12 +154,10 @@ class Advice:
         """The baseline; the whole box; and everyone low, middling or high together."""
         task, (low, high) = self.task, self.task.limits.T
         first = task.random("opening")
-        together = np.linspace(0, 1 - c.RADIUS[1], c.TOGETHER)[:, None] + c.RADIUS[1] * scatter(
-            first, c.TOGETHER, low, high
-        )
-        rows = np.vstack(
-            [self._baseline(), scatter(first, task.opening - 2 - c.TOGETHER, low, high), together]
-        )
+        corners = np.linspace(0, 1 - c.RADIUS[1], c.TOGETHER)[:, None]
+        together = corners + c.RADIUS[1] * scatter(first, c.TOGETHER, low, high)
+        wide = scatter(first, task.opening - 2 - c.TOGETHER, low, high)
+        rows = np.vstack([self._baseline(), wide, together])
         return self._filled(rng, self._new(rows.clip(low, high)), size)[:size]
 
     def _retreat(self, rng: np.random.Generator, size: int) -> np.ndarray:
@@ -150,10 +165,8 @@ class Advice:
         low, high = self.task.limits.T
         centers, share = rng.random((size, 1)), rng.random((size, 1)) ** 2
         if len(self.usable):
-            centers, share = (
-                self.x[rng.choice(self.usable, size)],
-                share * 0 + self.task.opening / len(self.x) / 2,
-            )
+            centers = self.x[rng.choice(self.usable, size)]
+            share[:] = min(self.task.opening / len(self.x), 1) / 2
         return (centers + share * (scatter(rng, size, low, high) - centers)).clip(low, high)
 
     def _filled(self, rng: np.random.Generator, rows: np.ndarray, size: int) -> np.ndarray:
@@ -161,7 +174,6 @@ class Advice:
 
     def _new(self, rows: np.ndarray) -> np.ndarray:
         """Those that were not asked yet, in their order."""
-        first = np.unique(np.vstack([self.x, rows]).round(9) + 0.0, axis=0, return_index=True)[1] - len(
-            self.x
-        )
+        _, first = np.unique(np.vstack([self.x, rows]).round(9) + 0.0, axis=0, return_index=True)
+        first -= len(self.x)
         return rows[np.sort(first[first >= 0])]

@@ -10,6 +10,7 @@ from gamelearn.model.schema import names, replicate_of, replicates
 from gamelearn.samples.simulator import Folder, open_simulator
 from gamelearn.samples.simulator_version import ANSWERS
 from gamelearn.samples.user_function import Function
+from gamelearn.seek import graph, results
 from gamelearn.seek.campaign import Campaign
 from gamelearn.seek.goal import Goal
 from gamelearn.seek.rounds import Advice
@@ -32,12 +33,12 @@ def solve(
     Parameters
     ----------
     function : from actions (batch, player, decision) to payoffs (batch, player), or `"file.py:name"`.
-    seek : "equilibrium" or "team_optimum".
+    seek : "equilibrium", "team_optimum", or "graph", which returns an estimate in place of a point.
     owners : `{owner: players}`, or a table of `player, owner`. Each sets its players' actions for their sum.
     baseline : what is played today. The team's gain is measured from it; by default it is mid-range.
     seed, replicate : name the random choices.
     folder : where the answers of a file or a `command` are kept, so that none is bought twice.
-    settings : those of `simulator`, such as `players`, `bounds`, `samples` and `tolerance`.
+    settings : those of `simulator`, such as `players`, `bounds`, `samples`, `tolerance` and `conditions`.
 
     Returns `action`, `payoff`, `regret`, `calls`, `converged`, a `verdict` in words, and every answer.
 
@@ -92,17 +93,22 @@ def suggest(
     goal = Goal(
         chosen.seek, players, bounds, chosen.tolerance, owners, baseline, seed, replicate_of(one), labels
     )
-    advice = Advice(goal.task, goal.inside(actions), payoffs)
-    proposed = np.where(absent, np.nan, goal.outside(advice.batch(chosen.batch)))
-    attrs = {
-        "long_name": "joint action to try next",
-        "converged": advice.converged,
-        "verdict": goal.verdict(advice),
-    }
-    attrs |= {"best": int(np.flatnonzero(whole)[advice.answer.call])} if advice.ready else {}
+    attrs: dict[str, Any]
+    if chosen.seek == "graph":
+        x, attrs = graph.design(goal.task, len(whole), chosen.batch), {"verdict": ""}
+    else:
+        advice = Advice(goal.task, goal.inside(actions), payoffs)
+        x, attrs = (
+            advice.batch(chosen.batch),
+            {"verdict": results.verdict(goal, advice), "converged": advice.converged},
+        )
+        attrs |= {"best": int(np.flatnonzero(whole)[advice.answer.call])} if advice.ready else {}
+    proposed = np.where(absent, np.nan, goal.outside(x))
     coords = {
         "sample": len(whole) + np.arange(len(proposed)),
         "player": players,
         "decision": labels,
     }
-    return xr.DataArray(proposed, coords, name="action", attrs=attrs)
+    return xr.DataArray(
+        proposed, coords, name="action", attrs={"long_name": "joint action to try next", **attrs}
+    )

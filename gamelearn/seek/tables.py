@@ -14,15 +14,16 @@ def found_table(found: xr.Dataset) -> pd.DataFrame:
     prefix = "team_" * (found.attrs["seek"] == "team_optimum")
     columns = {"owner": "owner"} if not prefix and (found["owner"] != found["player"]).any() else {}
     columns |= {"baseline": "baseline_action", found.attrs["seek"]: f"{prefix}action"}
-    columns |= {name: prefix + name for name in ("payoff", "regret", "regret_high")} | {
-        "converged": "converged"
-    }
+    columns |= {name: prefix + name for name in ("payoff", "regret", "regret_high")}
+    columns["converged"] = "condition_converged" if "condition" in found.dims else "converged"
     order = [dim for dim in ("replicate", "condition", "player", "decision") if dim in found.dims]
     table = (
         xr.Dataset({name: found[source] for name, source in columns.items()})
         .to_dataframe(order)
         .reset_index()
     )
+    keywords = [name for name in found.coords if found[name].dims == ("condition",)]
+    table = table[[*dict.fromkeys(["replicate", *keywords, *table])]]
     if found.sizes["decision"] == 1:
         table["decision"] = "action"
     return table.drop(columns="replicate" if found.sizes["replicate"] == 1 else [])

@@ -105,6 +105,11 @@ class Experiment(StakeSettings):
         """Whether the answer is a point that the simulator is searched for."""
         return bool(self.simulator and self.simulator.seek in ("equilibrium", "team_optimum"))
 
+    def search_paths(self) -> list[str]:
+        """The user's files that steer a search, beside the simulator's."""
+        conditions = self.simulator and self.simulator.conditions
+        return [*self.stake_paths(), *([conditions] if isinstance(conditions, str) else [])]
+
     def paths(self) -> list[str]:
         """The user's files that decide the source of data."""
         source = self.game or self.table or self.simulator

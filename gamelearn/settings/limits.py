@@ -14,6 +14,7 @@ VALUES = 4_000_000_000  # numbers in one array: a replicate's actions, or a game
 
 CATEGORIES = 2000  # of one control
 SOUGHT = 4_000  # decisions of all players in a search, whose memory grows with their square
+CONDITIONS = 2_000
 UNASKED = 100  # players of a table, up to which `next.csv` comes by default
 
 TILE = 64  # players fitted together. Blocks hold whole tiles, so no result depends on the block size.

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from math import prod
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -12,6 +13,7 @@ from gamelearn.settings.base import Invalid, Settings
 from gamelearn.settings.fields import Bounds, Names, Pair, Text, each_bound, plain
 from gamelearn.settings.seek import ABOUT_TOLERANCE, TOLERANCE
 
+Value = bool | int | float | str
 BUDGET = 500  # calls of a search, which mostly ends well before
 OBJECT = "<python>:function"  # stands for a function that is passed itself
 
@@ -39,7 +41,7 @@ class SimulatorSettings(Settings):
         (-1.0, 1.0),
         description="`[low, high]`, a pair for each player or each decision, or `player: [low, high]`.",
     )
-    seek: Literal["equilibrium", "team_optimum"] | None = Field(
+    seek: Literal["equilibrium", "team_optimum", "graph"] | None = Field(
         None, description="Ask in rounds until this is found and checked. Unset, one fixed design is asked."
     )
     samples: int = Field(
@@ -50,6 +52,11 @@ class SimulatorSettings(Settings):
     )
     tolerance: float | None = Field(
         None, gt=0, lt=1, description=f"{ABOUT_TOLERANCE} By default {TOLERANCE}."
+    )
+    conditions: dict[str, list[Value]] | list[dict[str, Value]] | Text | None = Field(
+        None,
+        description="Further keywords, under each set of which the answer is sought: `name: [values]` for every "
+        "combination, or a table with a row for each and perhaps a `weight`.",
     )
     batch: int = Field(
         25, ge=1, description="Joint actions in one call of a function, and the fewest in a job."
@@ -102,6 +109,17 @@ class SimulatorSettings(Settings):
     def _empty(cls, value: Any) -> Any:
         return {} if value is None else value
 
+    @field_validator("conditions", mode="before")
+    @classmethod
+    def _lists(cls, value: Any) -> Any:
+        value = plain(value.to_dict("records") if hasattr(value, "columns") else value)
+        if not isinstance(value, dict):
+            return value
+        value = {name: values if isinstance(values, list) else [values] for name, values in value.items()}
+        if not 0 < prod(map(len, value.values())) <= limits.CONDITIONS:
+            raise ValueError(f"expected 1 to {limits.CONDITIONS:,} combinations.")
+        return value or None
+
     @field_serializer("parameters")
     def _plain(self, value: dict[str, Any]) -> dict[str, Any]:
         return plain(value)
@@ -121,6 +139,11 @@ class SimulatorSettings(Settings):
     def _possible(self) -> Self:
         if (self.function is None) == (self.command is None):
             raise Invalid("function", "give either a `function`, as in `sim.py:payoffs`, or a `command`.")
+        if self.conditions and self.seek in (None, "graph"):
+            raise Invalid(
+                "conditions",
+                "this needs `seek: equilibrium` or `team_optimum`. For a design under each, sweep `parameters`.",
+            )
         if self.tolerance and not self.seek:
             raise Invalid("tolerance", "this ends a search, and there is none. Set `seek`, or remove it.")
         if self.seek and len(self.players) * self.decisions > limits.SOUGHT:

@@ -18,7 +18,7 @@ experiments:
   #     function: sim.py:payoffs
   #     players: [a, b, c]
   #     bounds: [-1, 1]
-  #     seek: equilibrium   # or team_optimum
+  #     seek: equilibrium   # or team_optimum, or graph
   #     samples: 300
 
   # Your own table, with the columns sample, player, action, payoff. next.csv says what to try next.

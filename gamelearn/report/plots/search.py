@@ -35,5 +35,10 @@ def _regret(one: xr.Dataset, figure: FigureBase) -> None:
 def _total(one: xr.Dataset, figure: FigureBase) -> None:
     axes = canvas.frame(figure, "calls", "sum of the payoffs")
     axes.plot(one["round_calls"], one["round_total"], "o-", color=BLUE)
-    axes.axhline(one["baseline_payoff"].sum().item(), color="grey", linestyle="--", linewidth=0.8)
+    axes.axhline(
+        (one["baseline_payoff"] * one.coords.get("weight", 1)).sum().item(),
+        color="grey",
+        linestyle="--",
+        linewidth=0.8,
+    )
     axes.set_xlim(0, None)
