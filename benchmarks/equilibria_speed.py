@@ -11,7 +11,7 @@ def ratios(players: int, samples: int = 200) -> str:
     data = gamelearn.query_oracle(game, samples=samples)
     learning, estimate = best_time(gamelearn.learn, data, repeats=1)
     equilibria, _ = best_time(gamelearn.equilibria, estimate, repeats=1)
-    decisions, found = best_time(gamelearn.decide, estimate, data, repeats=1)
+    decisions, found = best_time(gamelearn.decide, estimate, repeats=1)
     return (
         f"{players:,} players, {samples} samples, in seconds: learn {learning:.2f}, "
         f"equilibria {equilibria:.2f} ({equilibria / learning:.2f} of learning), "

@@ -22,7 +22,7 @@ def holds(interval, truth):
 
 def timed(samples, **options):
     start, estimate = process_time(), gamelearn.learn(samples)
-    middle, found = process_time(), gamelearn.decide(estimate, samples, **options)
+    middle, found = process_time(), gamelearn.decide(estimate, **options)
     return found.isel(replicate=0, equilibrium=0), (process_time() - middle) / (middle - start)
 
 

@@ -72,9 +72,7 @@ def owners_regrets(seed: int, noise: float) -> tuple[np.ndarray, bool]:
         gamelearn.from_arrays(prices, observed),
         {f"firm {k}": np.flatnonzero(firm == k) for k in range(6)},
     )
-    found = gamelearn.decide(gamelearn.learn(samples), samples, owners=owners).isel(
-        replicate=0, equilibrium=0
-    )
+    found = gamelearn.decide(gamelearn.learn(samples), owners=owners).isel(replicate=0, equilibrium=0)
     settled = found["action"].values[:, 0]
 
     def loss(own: np.ndarray, owned: np.ndarray) -> float:

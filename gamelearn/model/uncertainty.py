@@ -19,15 +19,12 @@ from gamelearn.model.parallel import parallel_map
 Z90 = 1.6449  # half the width of a 90% interval, in standard errors
 SINGLES = 8  # neighbours' decisions that are inputs of their own
 DECAY = 0.6  # of a coefficient's prior sd with each degree
-POWERS = (
-    7  # of an input, from 0. One more function follows them: its squared distance from the samples' range.
-)
+TAIL = 0.01  # share of the samples, at each end of an aggregate's range, that are too few to show its shape
+POWERS = 7  # of an input, from 0. After them comes its squared distance from the bulk of the samples.
 USUAL = 0.95  # the usual error is that at this quantile of the samples, each left out in turn
 LIMIT = 1.5, 4.0  # times the usual error, up to which a payoff is pinned down: always, and within these sd:
 PINNED = 0.15, 0.5
-SYSTEMATIC = (
-    0.5  # share of an error that is taken to be alike for all players, unless noise is its likelier cause
-)
+SYSTEMATIC = 0.7  # share of an error that is alike for all players, unless noise is its likelier cause
 
 
 class Uncertainty:
@@ -64,19 +61,24 @@ class Uncertainty:
             [self.at(t[k : k + step]).astype(np.float32) for k in range(0, len(t), step)], 2
         )
         low, high = inputs.min(axis=2, keepdims=True), inputs.max(axis=2, keepdims=True)
+        levels = slice(self.player.shape[1] + 1, None)
+        low[:, levels], high[:, levels] = np.quantile(
+            inputs[:, levels], [TAIL, 1 - TAIL], axis=2, keepdims=True
+        )
         self.middle, self.stretch = (low + high) / 2, 2 / np.where(high - low > 1e-6, high - low, np.inf)
 
         first, power, _, own_power = self.products
         prior = size[:, first] * DECAY ** np.maximum(power + own_power - 2, 0)
-        prior[:, power == POWERS] = _curvatures(game) / self.spread[:, None]
+        prior[:, power == POWERS] = (
+            _curvatures(game) / self.spread[:, None] / (2 * self.stretch[:, levels, 0].clip(1) ** 2)
+        )
         residual = array("reference_residual").T
         effective, overfit = array("effective_samples"), array("overfit")
 
         def fit(part: slice) -> tuple[np.ndarray, ...]:
             scaled = (inputs[part] - self.middle[part]) * self.stretch[part].astype(float)
-            return _posterior(
-                self.features(scaled), prior[part], residual[part], effective[part], overfit[part]
-            )
+            features = self.features(scaled) * (power < POWERS)[:, None]  # no sample speaks for a tail
+            return _posterior(features, prior[part], residual[part], effective[part], overfit[part])
 
         step = max(1, 2**19 // (len(first) * len(t)))
         parts = parallel_map(fit, [slice(k, k + step) for k in range(0, players, step)], "uncertainty")
@@ -168,15 +170,16 @@ def _posterior(
     outside = overfit * inside
     noise = np.sqrt(inside * outside)  # the fit errs as much less than the noise inside as more outside
     share = np.maximum(effective, 1) / rows
+    weight = (share / noise)[:, None]  # of a kept sample
 
     columns = features * prior[..., None] * seen[:, None]
-    precision = columns @ columns.swapaxes(1, 2) * (share / noise)[:, None, None]
+    precision = columns @ columns.swapaxes(1, 2) * weight[..., None]
     ridge = 1 + 1e-13 * np.trace(precision, axis1=1, axis2=2)
     root = np.linalg.inv(np.linalg.cholesky(precision + ridge[:, None, None] * np.eye(prior.shape[1])))
     loadings = root @ columns
-    pulled = (loadings @ residual[..., None] * (share / noise)[:, None, None]).swapaxes(1, 2)
+    pulled = (loadings @ residual[..., None] * weight[..., None]).swapaxes(1, 2)
     variance = np.sum(loadings**2, axis=1)
-    leverage = np.minimum(variance * (share / noise)[:, None], 0.999)
+    leverage = np.minimum(variance * weight, 0.999)
     left = np.sum((residual - (pulled @ loadings)[:, 0]) ** 2, axis=1) / np.maximum(
         rows - leverage.sum(axis=1), 1
     )
@@ -189,8 +192,14 @@ def _posterior(
     widening = np.maximum(np.maximum(outside - noise, mean) + found, mean) / mean
     left_out, rank = np.sort(variance / (1 - leverage), axis=1), -1 - (rows * (1 - USUAL)).astype(int)
     usual = np.sqrt(widening * left_out[np.arange(len(rows)), rank])
+    # A sandwich, for where the fit errs more than on average: often far out, where the leverage is high.
+    extra = np.maximum((residual / (1 - leverage.clip(max=0.9))) ** 2 / inside[:, None] - 1, 0) * weight
+    meat = loadings * extra[:, None] @ loadings.swapaxes(1, 2) + widening[:, None, None] * np.eye(
+        prior.shape[1]
+    )
+    wide = np.linalg.cholesky(meat).swapaxes(1, 2) @ root
     bias = pulled @ root / np.sqrt(np.maximum(share, 1))[:, None, None]  # the kept rows are noisier than all
-    root = np.concatenate([bias, root * np.sqrt(widening)[:, None, None]], axis=1) * prior[:, None]
+    root = np.concatenate([bias, wide], axis=1) * prior[:, None]
     limit = np.maximum(LIMIT[0] * usual, np.clip(LIMIT[1] * usual, *PINNED))
     lacking = np.clip((inside - left) / (widening * mean), -1, 1)
     return root.astype(np.float32), limit, lacking, np.sqrt(noise), np.sqrt(mean * (widening - 1))
@@ -222,7 +231,7 @@ def _sums(game: Game) -> Aggregates:
 
 
 def _curvatures(game: Game) -> np.ndarray:
-    """(player, aggregate). Past its range an aggregate goes on straight, where the truth may bend on and more."""
+    """(player, aggregate). Past its range an aggregate goes on straight, where the truth may bend on."""
     if not game.aggregates:
         return np.empty((len(game.players), 0))
     coefficient = np.nan_to_num(game.aggregates.coefficient)
