@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import shutil
@@ -8,7 +9,11 @@ from pathlib import Path
 import pytest
 import yaml
 
+from gamelearn.pipeline.plan import Plan
 from gamelearn.pipeline.shipped import init
+from gamelearn.settings.config import resolve, resolved_settings
+from gamelearn.settings.config_file import read_config
+from gamelearn.store.workspace import Workspace
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests already run side by side
 
@@ -83,3 +88,25 @@ def _finished(tmp_path_factory):
 def finished(_finished, tmp_path):
     """A copy of a workspace that has run once."""
     return Project(Path(shutil.copytree(_finished, tmp_path / "a copy", symlinks=True)))
+
+
+@pytest.fixture
+def compute():
+    """What a run does, in this process."""
+
+    from gamelearn.pipeline.maker import Maker  # late, so that numpy sees the number of threads
+    from gamelearn.pipeline.publish import publish
+
+    def run(project, config="config.yaml"):
+        with contextlib.chdir(project.root):
+            workspace = Workspace()
+            for name, points in resolve(read_config([config], {})).items():
+                plan, maker = Plan(workspace), Maker(workspace)
+                fits = plan.fits(points)
+                for task in plan.tasks.values():
+                    if not workspace.dataset(task.name).exists():
+                        maker.make(task)
+                publish(workspace, name, resolved_settings(points), fits)
+        return project
+
+    return run

@@ -14,6 +14,7 @@ import xarray as xr
 import yaml
 
 import gamelearn
+from gamelearn.cli.main import main
 from gamelearn.store import datasets
 from gamelearn.store.workspace import Workspace
 
@@ -56,7 +57,7 @@ def test_asking_for_the_game_makes_only_that_and_mixes_no_versions(finished):
         xr.open_zarr(results / "game.zarr"), gamelearn.generate_game(players=12, in_degree=2, seed=1)
     )
     finished.gamelearn("verify")
-    assert rules_run(finished.configure().snakemake()) == ["publish"]
+    main(["-C", str(finished.root), "restore", "demo", "current"])
     assert finished.version()["version"] == first
 
 
@@ -139,9 +140,12 @@ rule count:
         assert sums == (finished.root / "results/demo/graph.zarr/SHA256SUMS").read_text()
         return int((finished.root / "count.txt").read_text())
 
-    finished.configure(estimator=EMPTY).snakemake("sums", "count")
+    first = finished.version()
+    assert finished.configure(estimator=EMPTY).made("sums", "count") == {"estimate": 1, "graph": 1}
     assert seen() == 1
-    finished.configure().snakemake()
+    assert rules_run(finished.configure().snakemake()) == ["publish"]
+    assert finished.version() == first
+    assert len(list(finished.root.glob("data/versions/demo/*"))) == 2
     finished.snakemake("sums", "count")
     assert seen() == 25
     assert "Nothing to be done" in finished.snakemake("sums", "count")

@@ -1,6 +1,5 @@
 """A stage runs again only when its settings, inputs or code change."""
 
-import re
 import shutil
 from pathlib import Path
 
@@ -17,19 +16,6 @@ def test_a_second_run_does_nothing_even_after_a_move_or_a_touch(finished):
     printed = finished.snakemake()
     assert IDLE in printed
     assert "results/demo" in printed
-
-
-def test_the_estimator_reruns_alone_and_going_back_runs_no_stage(finished):
-    first = finished.version()
-    assert finished.configure(estimator={"method": "lasso", "penalty": 5}).made() == {
-        "estimate": 1,
-        "graph": 1,
-    }
-    assert pd.read_csv(finished.root / "results/demo/edges.csv").empty
-    assert re.findall("demo: rule (.+)", finished.configure().snakemake()) == ["publish"]
-    assert finished.version() == first
-    assert len(pd.read_csv(finished.root / "results/demo/edges.csv")) == 24
-    assert len(list(finished.root.glob("data/versions/demo/*"))) == 2
 
 
 def test_more_replicates_run_only_the_new_ones(finished):

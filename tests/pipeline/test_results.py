@@ -50,15 +50,15 @@ def test_cores_and_blocks_change_no_bit(project):
     assert project.version()["contents"] == whole
 
 
-def test_a_sweep_shares_what_it_can_and_extends(project):
+def test_a_sweep_shares_what_it_can_and_extends(project, compute):
     sweep = {"oracle.samples": [40, 300], "estimator.penalty": ["1e-1", "theory"]}
-    assert project.configure(sweep=sweep, replicates=2).made() == {
-        "game": 2,
-        "samples": 4,
-        "penalty": 4,
-        "estimate": 8,
-        "graph": 8,
-    }
+    compute(project.configure(sweep=sweep, replicates=2))
+    assert [len(project.stores(stage)) for stage in ("game", "samples", "penalty", "estimate")] == [
+        2,
+        4,
+        4,
+        8,
+    ]
     sweep["oracle.samples"].insert(0, 20)
     assert project.configure(sweep=sweep, replicates=2).made() == {
         "samples": 2,
