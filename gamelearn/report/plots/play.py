@@ -47,7 +47,7 @@ def panels(play: xr.Dataset, places: np.ndarray | None) -> list[Panel]:
         for d, name in enumerate(decisions)
     ]
     # Clouds of dots hide each other, so further equilibria are drawn only where there is nothing else.
-    checked = few = [point for k, point in enumerate(shown) if k < 2 or point.prefix]
+    few = [point for k, point in enumerate(shown) if k < 2 or point.prefix]
     square = {"width": canvas.THIRD, "height": 2.25 + 0.14 * len(few)}
     found = []
     if places is not None:
@@ -55,18 +55,17 @@ def panels(play: xr.Dataset, places: np.ndarray | None) -> list[Panel]:
             _map(shown[:2], point, measure, places) for measure in measures[:MAPPED] for point in shown[:2]
         ]
     for measure in [*measures, Measure("payoff", "payoff")]:
-        if measure.variable == "payoff":  # none is stated for a guess
-            shown, few = ([point for point in some if point.supported] for some in (shown, few))
-        if not few:
+        stated = [point for point in few if point.supported or measure.variable == "action"]
+        if not stated:  # a guess has no payoffs
             continue
         title = label(measure.name[:1].upper() + measure.name[1:])
         if len(players) <= NAMED:
             height = 1.15 + 0.16 * max(len(players), 5)
             found.append(Panel(title, partial(_rows, shown, measure, players), height=height))
         elif places is None or measure not in measures[:MAPPED]:
-            found.append(Panel(title, partial(_cloud, few, measure), **square))
-    if np.isfinite(checked[0].get("true_payoff") + checked[0].get("payoff")).any():
-        found.append(Panel(f"Check in the {play['checked_in'].item()}", partial(_check, checked), **square))
+            found.append(Panel(title, partial(_cloud, stated, measure), **square))
+    if np.isfinite(few[0].get("true_payoff") + few[0].get("payoff")).any():
+        found.append(Panel(f"Check in the {play['checked_in'].item()}", partial(_check, few), **square))
     return found
 
 

@@ -18,7 +18,7 @@ from gamelearn.model.schema import names, replicate_of
 from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import Panel
 from gamelearn.report.plots.network import Network, positions_of
-from gamelearn.report.words import label
+from gamelearn.report.words import count, label
 
 GRID = 41
 AGGREGATES = 3  # that are drawn
@@ -85,7 +85,9 @@ def _aggregate(learned: "Surfaces", target: int, slot: int) -> Panel:
     )
     other = Line((level[:, None] + 1) / 2, 0, "aggregate, low to high")
     members = np.sum(game["aggregate_member"].values[0, target, slot] >= 0)
-    who = "market" if game["aggregate_loading"].values[0, target, slot].any() else f"sum of {members:,}"
+    who = (
+        "market" if game["aggregate_loading"].values[0, target, slot].any() else count(int(members), "player")
+    )
     draw = partial(_draw, own, other, {"learned": values - values.mean(axis=0)})
     return Panel(f"{who} → {label(learned.players[target], 13)}", draw, canvas.THIRD, 1.95)
 
