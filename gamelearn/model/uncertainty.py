@@ -24,7 +24,7 @@ POWERS = 7  # of an input, from 0. After them comes its squared distance from th
 USUAL = 0.95  # the usual error is that at this quantile of the samples, each left out in turn
 LIMIT = 1.5, 4.0  # times the usual error, up to which a payoff is pinned down: always, and within these sd:
 PINNED = 0.15, 0.5
-SYSTEMATIC = 0.7  # share of an error that is alike for all players, unless noise is its likelier cause
+SYSTEMATIC = 0.8  # share of an error that is alike for all players, unless noise is its likelier cause
 
 
 class Uncertainty:
@@ -67,20 +67,19 @@ class Uncertainty:
         )
         self.middle, self.stretch = (low + high) / 2, 2 / np.where(high - low > 1e-6, high - low, np.inf)
 
-        first, power, _, own_power = self.products
-        prior = size[:, first] * DECAY ** np.maximum(power + own_power - 2, 0)
-        prior[:, power == POWERS] = (
-            _curvatures(game) / self.spread[:, None] / (2 * self.stretch[:, levels, 0].clip(1) ** 2)
+        residual, effective, overfit = (
+            array("reference_residual").T,
+            array("effective_samples"),
+            array("overfit"),
         )
-        residual = array("reference_residual").T
-        effective, overfit = array("effective_samples"), array("overfit")
+        prior, in_bulk = self._prior(size, residual), self.products[1, :, None] < POWERS
 
         def fit(part: slice) -> tuple[np.ndarray, ...]:
             scaled = (inputs[part] - self.middle[part]) * self.stretch[part].astype(float)
-            features = self.features(scaled) * (power < POWERS)[:, None]  # no sample speaks for a tail
+            features = self.features(scaled) * in_bulk  # no sample speaks for a tail
             return _posterior(features, prior[part], residual[part], effective[part], overfit[part])
 
-        step = max(1, 2**19 // (len(first) * len(t)))
+        step = max(1, 2**19 // (len(in_bulk) * len(t)))
         parts = parallel_map(fit, [slice(k, k + step) for k in range(0, players, step)], "uncertainty")
         # `root` (player, 1 + draw, feature) gives the error's mean, then its loadings on independent normals.
         # `rough` is the part of its sd that lies beyond the polynomials.
@@ -92,6 +91,20 @@ class Uncertainty:
         shocks = np.nan_to_num(residual) / np.sqrt(np.nansum(residual**2, axis=1, keepdims=True) + 1e-30)
         common = np.sum(shocks.sum(axis=0) ** 2) / max(np.sum(shocks**2), 1e-30) - 1
         self.correlation = float(np.clip(common / max(players - 1, 1), 0, 1))  # of two players' residuals
+
+    def _prior(self, size: np.ndarray, residual: np.ndarray) -> np.ndarray:
+        """The sd (player, feature) of each coefficient."""
+        (first, power, _, own_power), singles = self.products, self.player.shape[1]
+        prior = size[:, first] * DECAY ** np.maximum(power + own_power - 2, 0)
+        # How a sum bends is bounded by the curvature that the fit found in it, or else by what the fit left.
+        bend = _curvatures(self.game) / (
+            2 * self.spread[:, None] * self.stretch[:, singles + 1 :, 0].clip(1) ** 2
+        )
+        left = np.sqrt(np.mean(np.nan_to_num(residual) ** 2, axis=1, keepdims=True))
+        curved = (first >= singles) & (power > 1)
+        prior[:, curved] *= np.c_[2 * left, bend + left / 10].clip(max=1)[:, first[curved] - singles]
+        prior[:, power == POWERS] = bend
+        return prior
 
     def actions(self, t: np.ndarray) -> np.ndarray:
         actions = from_unit(t, self.game.knots)

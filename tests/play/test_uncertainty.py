@@ -119,6 +119,16 @@ def test_an_equilibrium_far_from_every_sample_is_a_guess():
     assert found["team_supported"] and found["team_action"].sum() < found["baseline_action"].sum()
 
 
+def test_a_straight_aggregate_is_followed_past_its_samples():
+    """Ten Cournot firms each make 0.25, and hardly a sample's total is that low."""
+    rng = np.random.default_rng(0)
+    q = rng.random((200, 10))
+    found = decide(
+        gamelearn.from_arrays(q, q * (2.75 - q.sum(axis=1, keepdims=True)) + rng.normal(0, 0.01, q.shape))
+    )
+    assert found["supported"] and found["action"].values == pytest.approx(0.25, abs=0.05)
+
+
 @pytest.mark.parametrize("bounds", [None, (0, 1), (0.7, 1)])
 def test_the_end_of_the_samples_is_no_equilibrium_unless_it_is_a_bound(bounds):
     found = decide(market(100, players=3, noise=0.002, low=0.7, bounds=bounds))
