@@ -1,4 +1,4 @@
-"""Keeps what cannot be computed again out of the reach of `git clean -X`, whatever is ignored further up."""
+"""Keeps what cannot be computed again out of the reach of `git clean -X`, unless `data/` is ignored as a whole."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +8,9 @@ RULES = """\
 !/versions/
 !/versions/**
 !/refs/
+!/refs/**
+!/edited/
+!/edited/**
 !/damaged/
 !/answers/
 !/answers/**

@@ -154,11 +154,12 @@ def _require_kept(order: Order, version: Version, losses: list[tuple[Path, Order
 
 
 def _lost(folder: Path) -> Iterator[tuple[Path, Order]]:
-    """The manifests of results whose answers no version holds."""
+    """The manifests of results whose answers are gone."""
     known, unknown, forgotten = records(folder), without_record(folder), _forgotten(folder)
     for manifest in sorted(folder.parent.glob("versions/*/*.json")) if folder.match(ANSWERS) else ():
         try:
-            settings = json.loads(manifest.read_bytes())["settings"]
+            result = json.loads(manifest.read_bytes())
+            settings, used = result["settings"], result.get("answers")  # format 1 does not name them
             wanted = "simulator" in settings and manifest.name not in forgotten
             points = resolve({"experiments": {"past": settings}})["past"] if wanted else []
         except (ValueError, KeyError, TypeError):  # `verify` reports a damaged manifest
@@ -166,7 +167,7 @@ def _lost(folder: Path) -> Iterator[tuple[Path, Order]]:
         for order in orders(points):
             asked = digests(order.settings)
             holders = [*unknown, *(path for path, record in known.items() if record.questions == asked)]
-            if all(any(order.missing(path).values()) for path in holders):
+            if all(any(order.missing(path).values()) for path in holders if not used or path.name in used):
                 yield manifest, order
 
 

@@ -214,6 +214,7 @@ def _stored(workspace: Workspace, names: list[str]) -> dict[str, dict]:
     return {
         "code": {origin["recipe"]: origin["code"] for origin in origins},
         "libraries": {name: ", ".join(v for n, v in libraries if n == name) for name, _ in libraries},
+        "answers": sorted({origin["settings"].get("answers", "") for origin in origins} - {""}),
         "contents": contents,
         "sketches": {stage: drift.combined(each) for stage, each in stages.items() if all(each)},
     }

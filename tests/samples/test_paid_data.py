@@ -12,11 +12,16 @@ import pytest
 
 from gamelearn import InputError, query_simulator
 from gamelearn.cli.main import main
+from gamelearn.pipeline.maker import Maker
+from gamelearn.pipeline.plan import Plan
 from gamelearn.samples.git_ignore import keep_in_git
 from gamelearn.samples.simulator import evaluate
 from gamelearn.samples.simulator_version import simulator_version
 from gamelearn.samples.spending import problems
+from gamelearn.settings.config import resolve, resolved_settings
 from gamelearn.settings.simulator import SimulatorSettings
+from gamelearn.store import versions
+from gamelearn.store.workspace import Workspace
 
 ROOT = Path(__file__).parents[2]
 ASKED = {"function": "sims/sim.py:payoffs", "players": ["a", "b", "c"], "samples": 40, "files": ["inputs"]}
@@ -103,6 +108,25 @@ def test_answers_that_are_gone_stop_the_run(lost, calls):
     assert (simulator_version(SimulatorSettings.parse(ASKED)) == old) == (calls < 40)
 
 
+def test_the_answers_from_before_an_edit_do_not_hide_that_later_ones_are_gone():
+    query()
+    Path("model.py").write_text("GAIN = 2")
+    assert query(gain=2) == 40
+    plan, points = Plan(Workspace()), resolve({"experiments": {"demo": {"simulator": ASKED}}})["demo"]
+    samples = plan.tasks[plan.fits(points)[0]["datasets"]["samples"]]
+    Maker(Workspace()).make(samples)
+    versions.record(
+        Workspace(), "demo", resolved_settings(points), [{"datasets": {"samples": samples.name}}], {}
+    )
+    assert not list(problems(Path()))
+    shutil.rmtree(Path("data/answers", samples.settings["answers"]))
+    with pytest.raises(InputError, match="that are gone"):
+        query(gain=2)
+    assert len(list(problems(Path()))) == 1
+    main(["forget"])
+    assert query(gain=2) == 80
+
+
 def test_a_new_version_does_not_take_the_name_of_stored_samples():
     settings = SimulatorSettings.parse(ASKED | {"bounds": [0, 1]})
     name = simulator_version(settings)
@@ -147,3 +171,17 @@ def test_a_full_disk_is_met_before_anything_is_paid():
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert not list(Path().rglob("*.partial"))
     assert query(samples=65) == 25
+
+
+def test_git_clean_spares_a_workspace_within_a_project_that_ignores_data():
+    main(["init", "study"])
+    Path(".gitignore").write_text("data/\n*.csv\n")
+    keep_in_git(Path("study/data"))
+    kept = [
+        Path("study/data", name) for name in ("answers/a/0-1.npz", "refs/logs/paper", "edited/x/edges.csv")
+    ]
+    for path in kept:
+        path.parent.mkdir(parents=True)
+        path.touch()
+    subprocess.run("git init -q && git clean -qfdX", shell=True, check=True)
+    assert all(map(Path.exists, kept))
