@@ -41,7 +41,9 @@ def restore(root: Path, experiment: str, version: str) -> None:
             )
         else:
             show(Result(workspace, manifest))
-        print((workspace.results / experiment / "summary.txt").read_text("utf-8"), difference, sep="\n")
+        print((workspace.results / experiment / "summary.txt").read_text("utf-8"))
+        if difference:
+            print(difference)
     print(
         f"The next `snakemake` follows config.yaml again. This version's settings are in results/{experiment}/config.yaml."
     )
@@ -50,7 +52,8 @@ def restore(root: Path, experiment: str, version: str) -> None:
 def remove(root: Path, experiment: str) -> None:
     workspace = _existing(root)
     with workspace.lock("run", waiting="the running pipeline"), workspace.lock("store"):
-        versions.require_known(workspace, experiment)
+        if experiment not in links.experiments(workspace):  # its runs may all have stopped early
+            versions.require_known(workspace, experiment)
         if tags := sorted(
             versions.refs(workspace, experiment).keys() - {versions.CURRENT, versions.PREVIOUS}
         ):

@@ -144,8 +144,13 @@ def changes(old: Any, new: Any, key: str = "") -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for name in old | new:
             yield from changes(old.get(name), new.get(name), f"{key}.{name}" if key else name)
-    elif old != new:
+    elif _spelled(old) != _spelled(new):
         yield f"{key}: {'unset' if old is None else old} -> {'unset' if new is None else new}"
+
+
+def _spelled(value: Any) -> Any:
+    """A setting means the same when it is empty as when it is unset, and a name the same as a list of it."""
+    return None if value in ({}, []) else [value] if isinstance(value, str) else value
 
 
 def _when(manifest: versions.Manifest) -> str:

@@ -24,7 +24,7 @@ from gamelearn.pipeline.plan import Plan
 from gamelearn.pipeline.task import TRANSIENT, Job
 from gamelearn.samples.git_ignore import keep_in_git
 from gamelearn.samples.spending import review
-from gamelearn.settings.config import resolve
+from gamelearn.settings.config import Point, resolve
 from gamelearn.settings.workflow_config import workflow_settings
 from gamelearn.store import atomic, links, versions
 from gamelearn.store.inspection import Inspection
@@ -40,6 +40,7 @@ class Run:
         self.workspace = Workspace(Path(workflow.modifier.path_modifier.replace_prefix("data")).parent)
         self.plan, self.experiments = Plan(self.workspace), {}
         self.jobs, self.settled = Jobs(self.plan, {}), set[str]()
+        self.unreviewed: dict[str, list[Point]] = {}
         self.begun, self.inspection = False, Inspection(self.workspace, mend=False)
         # A job that was submitted has its own description, so the config may be half edited by now.
         with _explained() if workflow.is_main_process else suppress(InputError, OSError):
@@ -57,7 +58,13 @@ class Run:
                 self._begin()
         if key not in self.jobs:
             raise InputError("The present settings make no such output. `gamelearn show` lists theirs.")
-        return self.jobs[key]
+        job = self.jobs[key]
+        if job.asks and (
+            points := self.unreviewed.pop(job.experiment, None)
+        ):  # the targets lead to a simulator
+            with _explained():
+                review(job.experiment, points, self.workflow.dryrun, self.workspace.answers)
+        return job
 
     def _begin(self) -> None:
         workflow, workspace = self.workflow, self.workspace
@@ -67,7 +74,7 @@ class Run:
         elif workspace.held("run"):  # its outputs are not ours to remove
             return
         if workflow.executor_plugin is not None:
-            review(self.experiments, not real, workspace.answers)
+            self.unreviewed = dict(self.experiments)
         for job in self.jobs.values():
             job.forced = self._named(job, workflow.dag.forcerules, workflow.dag.forcefiles)
         self.inspection = Inspection(workspace, mend=real)

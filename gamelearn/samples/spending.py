@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -52,15 +52,10 @@ def orders(points: Iterable[Point]) -> list[Order]:
     return [Order(one.simulator, one.seed, range(one.replicates)) for one in experiments if one.simulator]
 
 
-def review(experiments: Mapping[str, list[Point]], dry: bool = False, folder: Path = Path(ANSWERS)) -> None:
+def review(experiment: str, points: list[Point], dry: bool, folder: Path) -> None:
     """Say what changed and how many calls follow. Raises rather than buy what was bought before."""
-    placed = {
-        name: [(order, _version(order, folder, dry)) for order in orders(points)]
-        for name, points in experiments.items()
-    }
-    for name, versions in placed.items():
-        for line in _announcements(versions):
-            print(f"gamelearn: {name}: {line}", file=sys.stderr)
+    for line in _announcements([(order, _version(order, folder, dry)) for order in orders(points)]):
+        print(f"gamelearn: {experiment}: {line}", file=sys.stderr)
 
 
 def review_one(order: Order, folder: Path) -> Path:

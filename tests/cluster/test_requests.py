@@ -104,12 +104,22 @@ def test_a_finished_job_is_seen_before_slurm_forgets_it(program, accounting, age
 
 
 @pytest.mark.parametrize(
-    ("refusal", "outcome"),
-    [("QOSMaxSubmitJobPerUserLimit", (0, "17 a b\n", "")), ("Invalid account", (1, "", "Invalid account\n"))],
+    ("refusal", "queue", "outcome"),
+    [
+        ("QOSMaxSubmitJobPerUserLimit", "echo 16", (0, "17 a b\n", "")),
+        ("AssocGrpSubmitJobsLimit", "echo 16", (0, "17 a b\n", "")),
+        ("AssocMaxSubmitJobLimit", "true", (1, "", "AssocMaxSubmitJobLimit\n")),
+        ("Invalid account", "echo 16", (1, "", "Invalid account\n")),
+    ],
 )
-def test_a_full_queue_is_waited_for_and_any_other_refusal_is_not(program, refusal, outcome):
+def test_a_full_queue_is_waited_for_and_any_other_refusal_is_not(program, refusal, queue, outcome):
     adapted(program, "(null)", 0, "sacct")
-    program("sbatch", f'[ -e refused ] && echo 17 "$1" && exit; touch refused; echo {refusal} >&2; exit 1')
+    program("squeue", queue)
+    program("sleep", "true")
+    program(
+        "sbatch",
+        f'echo >> tries; [ $(wc -l < tries) = 12 ] && echo 17 "$1" && exit; echo {refusal} >&2; exit 1',
+    )
     done = subprocess.run("sbatch 'a b'", shell=True, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stdout, done.stderr) == outcome
 

@@ -46,6 +46,8 @@ def test_calls_are_announced_and_a_crash_is_logged(project):
     (project.root / "model.py").touch()
     simulator = {"function": "sims/sim.py:payoffs", "players": 2, "samples": 20}
     project.configure(game=None, oracle=None, simulator=simulator)
+    other = "experiments={other: {game: {players: 4, in_degree: 1}}}"
+    assert "will follow" not in project.snakemake("results/other/game.zarr", "--dry-run", "--config", other)
     assert "20 calls of the simulator will follow" in project.snakemake(fails=True)
     log = "".join(path.read_text() for path in project.root.glob("logs/**/*.log"))
     assert "so far" in log

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 import gamelearn
-from gamelearn.store import datasets
+from gamelearn.cli.history import changes
+from gamelearn.store import datasets, links
+from gamelearn.store.workspace import Workspace
 
 
 def test_last_months_result_comes_back(finished, compute, cli):
@@ -95,3 +97,17 @@ def test_a_workspace_of_release_0_1_goes_on(project, cli):
     assert (root / "results/demo/edges.csv").read_text().count("\n") == 1 + 7
     assert "intact" in cli(root, "verify")
     assert "datasets removed" in next(line for line in cli(root, "log").splitlines() if "dce6c2422a" in line)
+
+
+def test_a_setting_that_is_only_spelled_otherwise_is_no_change():
+    old = {"table": {"player": "shop", "sample": "day"}, "seed": 0}
+    new = {"table": {"player": ["shop"], "sample": ["week"]}, "parameters": {}}
+    assert list(changes(old, new)) == ["table.sample: day -> ['week']", "seed: 0 -> unset"]
+
+
+def test_an_experiment_that_never_reached_a_result_can_be_removed(finished, cli):
+    links.announce(Workspace(finished.root), "draft", [])
+    shutil.copytree(finished.root / "results/demo/game.zarr", finished.root / "results/draft/game.zarr")
+    assert "draft" in cli(finished.root, "show")
+    cli(finished.root, "remove", "draft")
+    assert not list(finished.root.rglob("draft"))
