@@ -7,7 +7,7 @@ from gamelearn.errors import InputError
 from gamelearn.samples import adoption, spending
 from gamelearn.samples.simulator_version import Version, records
 from gamelearn.settings.base import suggest
-from gamelearn.settings.config import resolve
+from gamelearn.settings.config import Config, resolve
 from gamelearn.settings.config_file import read_config
 from gamelearn.settings.simulator import SimulatorSettings
 
@@ -17,7 +17,11 @@ def adopt(
 ) -> None:
     with chdir(root):
         config = configfile or Path("config.yaml")
-        experiments = resolve(read_config([config], {})) if configfile or config.exists() else {}
+        values = read_config([config], {}) if configfile or config.exists() else {}
+        ours = {
+            key: values[key] for key in Config.model_fields if key in values
+        }  # the rest is for users' rules
+        experiments = resolve(ours) if ours else {}
         if experiment and experiment not in experiments:
             raise InputError(f"{config} has no experiment {experiment!r}. {suggest(experiment, experiments)}")
         chosen = [experiment] if experiment else experiments

@@ -82,6 +82,7 @@ def test_a_copy_in_which_every_file_is_newer_than_the_answers_buys_nothing():
 @pytest.mark.parametrize("configured", [True, False])
 def test_an_edit_before_the_first_run_is_put_to_the_user(name, edit, command, gain, calls, configured):
     append(name, edit)
+    append("config.yaml", "\nreport: for a rule of mine\n")
     if not configured:
         Path("config.yaml").unlink()
     for _ in range(2):
