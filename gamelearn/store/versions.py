@@ -200,7 +200,7 @@ def same_name(name: str, others: Iterable[str]) -> str | None:
     )
 
 
-def _stored(workspace: Workspace, names: list[str]) -> dict[str, dict]:
+def _stored(workspace: Workspace, names: list[str]) -> Manifest:
     """What a manifest says of these datasets, as they are in the store."""
     contents, origins, stages = {}, [], defaultdict(list)
     for name in names:
