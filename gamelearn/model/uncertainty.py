@@ -210,12 +210,16 @@ def _posterior(
     meat = loadings * extra[:, None] @ loadings.swapaxes(1, 2) + widening[:, None, None] * np.eye(
         prior.shape[1]
     )
-    wide = np.linalg.cholesky(meat).swapaxes(1, 2) @ root
+    rough = np.sqrt(mean * (widening - 1))  # it is there even where the leverage is low
+    wide = np.concatenate(
+        [np.linalg.cholesky(meat).swapaxes(1, 2) @ root, rough[:, None, None] * np.eye(1, len(meat.T))],
+        axis=1,
+    )
     bias = pulled @ root / np.sqrt(np.maximum(share, 1))[:, None, None]  # the kept rows are noisier than all
     root = np.concatenate([bias, wide], axis=1) * prior[:, None]
     limit = np.maximum(LIMIT[0] * usual, np.clip(LIMIT[1] * usual, *PINNED))
     lacking = np.clip((inside - left) / (widening * mean), -1, 1)
-    return root.astype(np.float32), limit, lacking, np.sqrt(noise), np.sqrt(mean * (widening - 1))
+    return root.astype(np.float32), limit, lacking, np.sqrt(noise), rough
 
 
 def _sums(game: Game) -> Aggregates:

@@ -34,7 +34,7 @@ class Draws:
         model, basis, rng = self.model, self.arena.basis, stream(0, "errors")
         nodes = (1 + np.cos(np.pi * rng.random((4 * basis.size, basis.decisions)))) / 2
         own = model.features(model.alone(self.inputs, nodes[None])) @ np.linalg.pinv(basis(nodes)).T
-        normal = rng.standard_normal((len(own), DRAWS // 2, own.shape[1]), np.float32)
+        normal = rng.standard_normal((len(own), DRAWS // 2, model.root.shape[1] - 1), np.float32)
         weights = self.arena.objectives.weights(self.terms)[:, None]
         amounts = model.root[:, :1] + np.concatenate([normal, -normal], axis=1) @ model.root[:, 1:]
         amounts = amounts * (model.spread * self.problem.known)[:, None, None]
