@@ -94,7 +94,8 @@ def decide(
     if problem.judged:
         every["supported"] = np.array([not finding.point.objection for finding in findings])
     advice = _advice(every, team, best, where == "simulator")
-    if advice == "baseline" and where != "simulator" and not findings[-1].point.objection:
+    comparable = not findings[-1].point.objection or every["total"][-1] > every["total"][team]
+    if advice == "baseline" and where != "simulator" and comparable:
         for value in every.values():  # the samples support nothing better
             value[team] = value[-1]
 

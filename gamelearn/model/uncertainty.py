@@ -1,18 +1,15 @@
 """How far each fitted payoff may be from the truth, at any joint action. docs/decisions.md has the model.
 
 A player's residuals are regressed on polynomials of the *inputs* of its payoff: its own decisions, its strongest
-neighbours' decisions, its aggregates, and one sum that stands for all its edges. The posterior is the error.
+neighbours' decisions, its aggregates and their curved parts, and one sum that stands for all its edges.
+The posterior is the error.
 """
-
-from dataclasses import replace
-from functools import cache
-from itertools import combinations, product
 
 import numpy as np
 import xarray as xr
 
-from gamelearn.model.aggregates import Aggregates, polynomials
 from gamelearn.model.constraints import Constraints
+from gamelearn.model.error_terms import POWERS, curvatures, powers_of, products, sums_of
 from gamelearn.model.game import Game, from_unit, to_unit
 from gamelearn.model.parallel import parallel_map
 
@@ -20,10 +17,9 @@ Z90 = 1.6449  # half the width of a 90% interval, in standard errors
 SINGLES = 8  # neighbours' decisions that are inputs of their own
 DECAY = 0.6  # of a coefficient's prior sd with each degree
 TAIL = 0.01  # share of the samples, at each end of an aggregate's range, that are too few to show its shape
-POWERS = 7  # of an input, from 0. After them comes its squared distance from the bulk of the samples.
 USUAL = 0.95  # the usual error is that at this quantile of the samples, each left out in turn
 LIMIT = 1.5, 4.0  # times the usual error, up to which a payoff is pinned down: always, and within these sd:
-PINNED = 0.15, 0.5
+PINNED = 0.25, 0.5
 SYSTEMATIC = 0.8  # share of an error that is alike for all players, unless noise is its likelier cause
 
 
@@ -42,13 +38,17 @@ class Uncertainty:
         # The inputs that are single terms: of whom, and which.
         self.player = np.c_[np.arange(players), np.maximum(source, 0)].repeat(decisions, axis=1)
         self.term = np.tile(1 + np.arange(decisions), 1 + source.shape[1])
-        self.sums = _sums(game)
+        self.sums = sums_of(game)
         used = self.sums.weight.any(axis=(2, 3)) | self.sums.loading.any(axis=2)
         size = np.c_[
             np.ones((players, decisions)), np.minimum(2 * strength, 1).repeat(decisions, axis=1), used
         ]
         self.used = size[..., None] > 0
-        self.products = _products(decisions, self.player.shape[1], size.shape[1])
+        singles, slots = self.player.shape[1], used.shape[1] // 2
+        self.products, self._levels = (
+            products(decisions, singles, slots),
+            slice(singles + 1, singles + 1 + slots),
+        )
 
         t = array("reference_action").astype(float)
         self._logged = np.array(estimate.attrs.get("log_action", 0), bool)
@@ -61,11 +61,12 @@ class Uncertainty:
             [self.at(t[k : k + step]).astype(np.float32) for k in range(0, len(t), step)], 2
         )
         low, high = inputs.min(axis=2, keepdims=True), inputs.max(axis=2, keepdims=True)
-        levels = slice(self.player.shape[1] + 1, None)
+        levels = self._levels
         low[:, levels], high[:, levels] = np.quantile(
             inputs[:, levels], [TAIL, 1 - TAIL], axis=2, keepdims=True
         )
         self.middle, self.stretch = (low + high) / 2, 2 / np.where(high - low > 1e-6, high - low, np.inf)
+        self.stretch[:, levels.stop :] = self.stretch[:, levels]  # a part of a level is in its units
 
         residual, effective, overfit = (
             array("reference_residual").T,
@@ -97,8 +98,8 @@ class Uncertainty:
         (first, power, _, own_power), singles = self.products, self.player.shape[1]
         prior = size[:, first] * DECAY ** np.maximum(power + own_power - 2, 0)
         # How a sum bends is bounded by the curvature that the fit found in it, or else by what the fit left.
-        bend = _curvatures(self.game) / (
-            2 * self.spread[:, None] * self.stretch[:, singles + 1 :, 0].clip(1) ** 2
+        bend = curvatures(self.game) / (
+            2 * self.spread[:, None] * self.stretch[:, self._levels, 0].clip(1) ** 2
         )
         left = np.sqrt(np.mean(np.nan_to_num(residual) ** 2, axis=1, keepdims=True))
         curved = (first >= singles) & (power > 1)
@@ -125,7 +126,7 @@ class Uncertainty:
 
     def features(self, inputs: np.ndarray) -> np.ndarray:
         first, power, own, own_power = self.products
-        powers = _powers(inputs)
+        powers = powers_of(inputs)
         return powers[:, first, power] * powers[:, own, own_power]
 
     def errors(self, inputs: np.ndarray) -> np.ndarray:
@@ -139,7 +140,7 @@ class Uncertainty:
     def slopes(self, inputs: np.ndarray, amounts: np.ndarray) -> np.ndarray:
         """At one point, the gradient (player, input) of each player's amounts·features, in the unscaled inputs."""
         first, power, own, own_power = self.products
-        powers, each = _powers(inputs)[..., 0], np.eye(inputs.shape[1])
+        powers, each = powers_of(inputs)[..., 0], np.eye(inputs.shape[1])
         rates = np.roll(powers, 1, axis=2) * np.arange(POWERS + 1)
         rates[..., POWERS] = 2 * (inputs - inputs.clip(-1, 1))[..., 0]
         slopes = (amounts * rates[:, first, power] * powers[:, own, own_power]) @ each[first]
@@ -220,60 +221,3 @@ def _posterior(
     limit = np.maximum(LIMIT[0] * usual, np.clip(LIMIT[1] * usual, *PINNED))
     lacking = np.clip((inside - left) / (widening * mean), -1, 1)
     return root.astype(np.float32), limit, lacking, np.sqrt(noise), rough
-
-
-def _sums(game: Game) -> Aggregates:
-    """The game's aggregates, after the one sum of each player's neighbours' terms that its edges follow best."""
-    players, slots, size, _ = game.coefficient.shape
-    edges = np.nan_to_num(game.coefficient) * (game.source >= 0)[..., None, None]
-    edges /= np.abs(edges).max(axis=(1, 2, 3), keepdims=True, initial=1e-300)
-    leading = np.linalg.eigh(np.einsum("psac,psbc->pab", edges, edges, optimize=True))[1][..., -1]
-    given, more = game.aggregates, game.aggregates.member.shape[1:] if game.aggregates else (0, 0)
-    member = np.full((players, 1 + more[0], max(slots, more[1])), -1)
-    weight = np.zeros((*member.shape, size))
-    member[:, 0, :slots], weight[:, 0, :slots, 1:] = game.source, np.einsum("pa,psac->psc", leading, edges)
-    ends = np.tile([-1.0, 1.0], (*member.shape[:2], 1))
-    sums = Aggregates(
-        member,
-        weight,
-        ends[..., :0],
-        ends,
-        np.zeros((*member.shape[:2], size, 1)),
-        np.empty((0, players, size)),
-    )
-    if not given:
-        return sums
-    member[:, 1:, : more[1]], weight[:, 1:, : more[1]], ends[:, 1:] = given.member, given.weight, given.range
-    return replace(sums, loading=np.pad(given.loading, ((0, 0), (1, 0), (0, 0))), shared=given.shared)
-
-
-def _curvatures(game: Game) -> np.ndarray:
-    """(player, aggregate). Past its range an aggregate goes on straight, where the truth may bend on."""
-    if not game.aggregates:
-        return np.empty((len(game.players), 0))
-    coefficient = np.nan_to_num(game.aggregates.coefficient)
-    bends = coefficient @ polynomials(np.array([-1.0, 0.0, 1.0]), coefficient.shape[-1], 2)
-    return np.hypot.reduce(bends, axis=2).max(axis=2)
-
-
-@cache
-def _products(decisions: int, singles: int, inputs: int) -> np.ndarray:
-    """(4, feature): each is a power of an input times a power of an own decision."""
-    own, one = range(decisions), decisions == 1
-    found = [(0, 0, 0, 0)] + [(d, power, 0, 0) for d in own for power in range(1, POWERS if one else 5)]
-    found += [(d, a, e, b) for d, e in combinations(own, 2) for a, b in ((1, 1), (1, 2), (2, 1))]
-    for other in range(decisions, inputs):
-        degree, own_degree = (2, 1) if other < singles else (5, 2 if one else 1)
-        found += [(other, power, 0, 0) for power in range(1, degree + 1)]
-        powers = product(range(1, degree), own, range(1, own_degree + 1))
-        found += [(other, power, d, b) for power, d, b in powers if power + b <= degree]
-    return np.array(found + [(level, POWERS, 0, 0) for level in range(singles + 1, inputs)]).T
-
-
-def _powers(inputs: np.ndarray) -> np.ndarray:
-    """(player, input, power, point)"""
-    powers = np.ones((*inputs.shape[:2], POWERS + 1, inputs.shape[2]))
-    for power in range(1, POWERS):
-        np.multiply(powers[:, :, power - 1], inputs, out=powers[:, :, power])
-    powers[:, :, POWERS] = (inputs - inputs.clip(-1, 1)) ** 2
-    return powers
