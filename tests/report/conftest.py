@@ -92,7 +92,12 @@ def stored(tmp_path):
             stages = given | {"graph": graph_dataset(given["estimate"], {})}
             names = {stage: f"{stage}/{next(keys)}" for stage in stages}
             for stage, dataset in stages.items():
-                datasets.put(workspace, names[stage], dataset, {"recipe": stage, "code": "", "libraries": {}})
+                datasets.put(
+                    workspace,
+                    names[stage],
+                    dataset,
+                    {"recipe": stage, "code": "", "libraries": {}, "settings": {}},
+                )
             fits.append({"point": {}, "replicate": number, "datasets": names})
         return Result(workspace, versions.record(workspace, "demo", {"report": True} | settings, fits, {}))
 
