@@ -62,7 +62,7 @@ OPENING = (
     4  # calls of the first round for each doubling of the coordinates, and a third of that in later ones
 )
 TOGETHER = 4  # of them move everyone the same way, since independent moves leave an aggregate at its mean
-GROWTH = 0.2  # the least that a round adds to the calls, which keeps the rounds few
+GROWTH = 0.2  # the least that a round adds to the calls, rising to twice that, which keeps the rounds few
 REPEAT, STEEP = 3e-6, 30  # so small a step is a new question, yet shows noise beyond the steepest slope
 RADIUS = (0.01, 0.3)  # around the model's point: a regret of 1e-4 is a miss by the first
 STEP_SHARE = 0.7  # the radius over the last step, as the next step is shorter

@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import pytest
+import xarray as xr
 
 pytestmark = pytest.mark.slurm
 SLOW = """
@@ -79,3 +80,34 @@ def test_a_slow_simulator_behind_a_full_queue_needs_no_retry(project, tmp_path):
     asked = {job[0].split("_")[1]: job[1:4] for job in jobs}
     assert asked["query"] == ["COMPLETED", "3000M", "1:10:00"]
     assert asked["equilibria"][:2] == ["COMPLETED", "3000M"]
+
+
+COUNTED = """
+import time
+
+def payoffs(actions, pull):
+    time.sleep(0.3)
+    with open("paid", "a") as file:
+        file.write("".join(f"{pull} {row.ravel().tolist()}\\n" for row in actions))
+    x = actions[:, :, 0]
+    return x * (pull + 0.4 * x[:, [1, 2, 0]]) - x**2 / 2
+"""
+
+
+def test_a_search_under_conditions_survives_a_cancelled_worker_and_pays_once(project):
+    (project.root / "sim.py").write_text(COUNTED)
+    simulator = {
+        "function": "sim.py:payoffs",
+        "players": 3,
+        "seek": "equilibrium",
+        "conditions": {"pull": [0.1, 0.3]},
+    }
+    jobs = submit(project.configure(game=None, oracle=None, simulator=simulator), cancel="rule_query")
+    assert "CANCELLED" in [job[1] for job in jobs]
+    found, paid = (
+        xr.open_zarr(project.root / "results/demo/equilibria.zarr"),
+        (project.root / "paid").read_text().splitlines(),
+    )
+    assert found["converged"].values.item()
+    assert abs(found["action"] - found["pull"] / 0.6).max() < 0.02
+    assert found["calls"].values.item() == len(paid) == len(set(paid))
