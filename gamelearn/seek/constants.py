@@ -69,7 +69,7 @@ STEP_SHARE = 0.7  # the radius over the last step, as the next step is shorter
 NOISE_RADIUS = 2.0  # times the root of the noise: there the loss to curvature stands out from it
 FINE, FAR = 3e-4, 0.03  # the radius in a check, for a player that is beyond doubt and at most
 CHANCE = 0.1  # failures mark a region if luck would line them up so less often
-GRAPH_LEVELS, GRAPH_REPEATS = 4, 4  # as few levels as show a cubic; each comes so often in a cycle of calls
+GRAPH_LEVELS, GRAPH_REPEATS = 4, 4  # with 3 levels some edges never show; each comes so often in a cycle
 ALIKE = 0.9  # the cosine of two conditions' responses to one probe, from which on one can follow the other
 URGENT = 0.3  # a round serves the conditions with this share of the greatest stake, so that many run at once
 

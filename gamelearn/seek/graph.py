@@ -12,7 +12,7 @@ from gamelearn.seek.task import Task
 def design(task: Task, calls: int, size: int | None = None) -> np.ndarray:
     """The rows after so many calls. Each action takes Chebyshev's levels, all equally often, in an order of its own."""
     stop = calls + (size or max(2 * task.opening - calls, task.batch(calls)))
-    levels = (1 - np.cos(np.pi * (np.arange(c.GRAPH_LEVELS) + 0.5) / c.GRAPH_LEVELS)) / 2
+    levels = (1 - np.cos(np.linspace(0, np.pi, c.GRAPH_LEVELS))) / 2
     cycle = np.tile(np.repeat(levels, c.GRAPH_REPEATS)[:, None], len(task.baseline))
     cycles = [task.random("graph", k).permuted(cycle, axis=0) for k in range(stop // len(cycle) + 1)]
     return np.vstack(cycles)[calls:stop].clip(*task.limits.T)
