@@ -37,7 +37,7 @@ class Check:
     regret: Regret
     bound: Regret
     untried: np.ndarray  # (player,): how many levels of its range
-    distance: np.ndarray  # (player,): of its most doubtful deviation, or 0 if it has none
+    distance: np.ndarray  # (player,): of its most doubtful small deviation, or 0 if it has none
     rows: np.ndarray  # joint actions that try those levels, and the doubtful deviations that lie far
     cornered: bool  # an owner stands at failures that only several of its decisions together could skirt
     passed: bool
@@ -75,9 +75,13 @@ def check(task: Task, model: Model, x: np.ndarray, y: np.ndarray, call: int) -> 
     most = upper.reshape(len(players), task.decisions, -1).max(2).clip(0).sum(1)
     bound = replace(regret, gain=np.maximum(regret.gain, task.by_owner(most)))
     allowed = task.tolerance * regret.unit / np.bincount(task.owner)
-    doubted = (bound.share > task.tolerance)[task.owner] & (most > allowed[task.owner])
-    doubtful = probes[players, upper.argmax(1)][:, None]
-    distance = np.abs(doubtful - own).max((1, 2)) * doubted
+    doubted = (bound.share > task.tolerance)[task.owner, None] & (
+        upper > allowed[task.owner, None] / task.decisions
+    )
+    size = np.abs(probes - own).max(2)
+    small, large = (np.where(doubted & side, upper, 0) for side in (size <= c.FAR, size > c.FAR))
+    distance = size[players, small.argmax(1)] * small.any(1)
+    doubtful = players[:, None], np.argsort(-large, axis=1, kind="stable")[:, : c.DOUBTS]
 
     # A failed call tries a level only if no one else moved. Otherwise that level gets a call of its own.
     moving = task.by_player(moved).max(2) > c.FAR
@@ -86,8 +90,11 @@ def check(task: Task, model: Model, x: np.ndarray, y: np.ndarray, call: int) -> 
     hit = np.abs(levels[:, :, None] - played[:, None]).max(3) <= reach[:, None]  # (player, level, call)
     pending = ~(hit & trial[:, None]).any(2) & np.all((low <= levels) & (levels <= high), axis=2)
     room = np.where((hit & (close & failed)[:, None]).any(2), -1, c.PACK)
-    room = np.c_[room, np.where(pending.any(1), c.PACK, c.TIGHT)] * task.near
-    rows = _pack(model, own[:, 0], np.hstack([levels, doubtful]), np.c_[pending, distance > c.FAR], room)
+    # Until the levels are tried, most doubts are idle: one of them goes along, in a call as crowded as theirs.
+    first = pending.sum(1, keepdims=True) > 1
+    wanted = (large[doubtful] > 0) & ~(first & (np.arange(c.DOUBTS) > 0))
+    room = np.c_[room, np.where(first, c.PACK, c.TIGHT).repeat(c.DOUBTS, 1)] * task.near
+    rows = _pack(model, own[:, 0], np.hstack([levels, probes[doubtful]]), np.c_[pending, wanted], room)
 
     cornered = len(point) > len(regret.gain) and model.region.leans(point)
     passed = bound.worst <= task.tolerance and not pending.any() and not cornered
@@ -116,7 +123,7 @@ def _spread(task: Task, model: Model, point: np.ndarray, probes: np.ndarray) -> 
 
 def _levels(task: Task, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(player, level, decision): each decision across its range, then all at once; and how near a try must be."""
-    count = int(np.clip(c.TRIAL_ROWS // own.size, *c.TRIALS))
+    count = int(np.clip(c.TRIAL_ROWS // (2 * own.size - len(own)), *c.TRIALS))
     joint = qmc.Halton(task.decisions, scramble=False).random(count * (task.decisions - 1))
     levels = np.hstack([_along_axes(own, 0 * own + np.linspace(0, 1, count)[:, None]), 0 * own + joint])
     reach = np.full(levels.shape[1], 0.4 / (count - 1))

@@ -58,9 +58,7 @@ SHAKES = 12  # of a team's optimum; together they push each coordinate about onc
 CANDIDATES = 4  # calls that are weighed as the answer in each round
 
 # Choosing calls
-OPENING = (
-    4  # calls of the first round for each doubling of the coordinates, and a third of that in later ones
-)
+OPENING = 4  # calls of the first round for each doubling of the coordinates; later ones have a third
 TOGETHER = 4  # of them move everyone the same way, since independent moves leave an aggregate at its mean
 GROWTH = 0.2  # the least that a round adds to the calls, rising to twice that, which keeps the rounds few
 REPEAT, STEEP = 3e-6, 30  # so small a step is a new question, yet shows noise beyond the steepest slope
@@ -79,9 +77,8 @@ TRIALS, TRIAL_ROWS = (7, 13), 100  # levels of each decision: the fewest and mos
 NEAR, CROWD = 0.1, 20  # how far others may be off in a trial, by influence; less with fewer than so many
 PACK, TIGHT = 0.6, 0.1  # the share of that which is planned, as influences change; and for a doubt that lasts
 OFFSETS = (2e-4, 6e-4, 0.002, 0.006, 0.02, 0.05)  # small deviations whose gain is bounded, beside the grid
+DOUBTS = 4  # large deviations of a player that a round tries, which saves rounds
 SIGMAS = 2.0  # of the bound
 WITNESSES = 12  # the nearest calls, whose leave-one-out errors correct the bound
-INDIFFERENT = (
-    5e-4  # an own action that moves the payoff less counts as not moving it: ripples of a fit are as large
-)
+INDIFFERENT = 5e-4  # an own action that moves the payoff less counts as idle: a fit's ripples are as large
 RESOLUTION = 1e-5  # smaller gains are lost in the jitter

@@ -46,10 +46,8 @@ class Region:
         low, high = self.box.T.copy()
         for normal, bound in zip(self.normal[chosen], bounds[chosen], strict=True):
             edge = x + (bound - normal @ x) / np.where(normal, normal, np.inf)
-            low, high = (
-                np.where(normal < 0, np.maximum(low, edge), low),
-                np.where(normal > 0, np.minimum(high, edge), high),
-            )
+            low = np.where(normal < 0, np.maximum(low, edge), low)
+            high = np.where(normal > 0, np.minimum(high, edge), high)
         return np.c_[np.minimum(low, high), high]
 
 

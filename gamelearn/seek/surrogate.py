@@ -69,16 +69,8 @@ class Belief:
         tilt = np.zeros((1 + DEGREE * decisions, POWERS))
         tilt[0, 0] = 1
         relevance, density = np.full(size, c.DECAY / size), min(0.5, c.NEIGHBORS / size)
-        return cls(
-            player,
-            scale,
-            np.zeros((CURVE + decisions, size)),
-            tilt,
-            relevance,
-            _kinds(decisions),
-            density,
-            hyperprior()[0],
-        )
+        weights = np.zeros((CURVE + decisions, size))
+        return cls(player, scale, weights, tilt, relevance, _kinds(decisions), density, hyperprior()[0])
 
     @property
     def noise(self) -> float:
@@ -146,6 +138,7 @@ class Posterior:
             _unit(self.belief.weights[0]) @ rows.basis[1:CURVE] * self.slope,
             self._terms_of(rows.basis[:CURVE, self.working]),
         ]
+        # Positions in GROUPS, block by block.
         group = np.r_[
             np.tile(power > 0, len(degree)), np.repeat([2, 3, 3] + [4] * decisions, decisions), 5, 5
         ]
