@@ -41,7 +41,7 @@ OWN_LENGTH, JOINT_LENGTH = 0.7, 0.8  # of the kernels: payoffs bend about once w
 FAINT = 0.05  # where all others together do less to a payoff, each one's share of that counts for less
 
 # Fitting it
-WORKING_SET = 40  # coordinates with a variance of their own; the time of a step grows with them
+WORKING_SET = (40, 300)  # coordinates with a variance of their own: twice as many as seem to matter
 PARTNERS = 8  # coordinates in the joint kernels, which learn little in more dimensions
 MOST_ROWS = 400  # in a fit, whose time grows with their cube
 FIRST_STEPS, STEPS, MOST_STEPS = 8, 3, 8  # of a new fit, and the fewest and most of a later one

@@ -90,12 +90,17 @@ class Posterior:
         index = belief.weights[:CURVE].ravel() @ rows.basis[:CURVE].reshape(-1, count) / self.reach
         self.powers = index ** np.arange(1 + POWERS)[:, None]
         self.slope = (belief.tilt.T @ self.terms * self.powers[:-1]).sum(0)
+        # The link leaves the slope at the latest calls to the weights, or it would take over their work.
+        latest = np.flatnonzero(self.known)[-self.known.sum() // 3 :]
+        gauge = np.median(self.terms[:, None, latest] * self.powers[:-1, latest], axis=2)
+        self.gauge = np.c_[0 * gauge[:, 0], gauge * np.arange(1, 1 + POWERS)]
 
         strength = np.sqrt(belief.relevance + (belief.weights**2).sum(0))
         strength[self.own] = 0
         self.influence = strength / max(strength.sum(), c.FAINT)
         self.order = np.argsort(-strength, kind="stable")[: size - decisions]
-        self.working, self.partners = self.order[: c.WORKING_SET], self.order[: c.PARTNERS]
+        many = np.clip(2 * belief.density * size, *c.WORKING_SET)
+        self.working, self.partners = self.order[: int(many)], self.order[: c.PARTNERS]
         self.metric = strength[self.partners] / max(strength.max(), TINY) / c.JOINT_LENGTH**2
 
         self.kernels = self._kernels()
@@ -133,7 +138,7 @@ class Posterior:
         link *= np.where(power, self.reach**2, 0.1 ** np.maximum(degree - 2, 0))
         link[0, :2] = 10, 0  # a free constant, and no slope, which the weights carry
         blocks = [
-            self.terms[:, None] * self.powers,
+            self.terms[:, None] * self.powers - self.gauge[..., None] * self.powers[1],
             self._terms_of(rows.sums),
             _unit(self.belief.weights[0]) @ rows.basis[1:CURVE] * self.slope,
             self._terms_of(rows.basis[:CURVE, self.working]),
@@ -164,7 +169,7 @@ class Posterior:
         weights[:CURVE] += every[:, None] * (basis[:CURVE] @ (self.slope * self.dual))
         weights[CURVE:] += belief.variances[CROSSED] / size * (self.lever * self.dual) @ basis[0].T
         link = link.reshape(len(self.terms), -1)
-        link[0, 1] = self.reach
+        link[0, 1] = self.reach - np.sum(link * self.gauge)
         return weights, link
 
     def change_variance(self, start: int) -> np.ndarray:
