@@ -31,13 +31,15 @@ MOST_MEMBERS = 128  # that are a player's own, and can be named. Larger sums are
 WINSOR = 2.0  # times the errors' 90% quantile: 3.3 sd of Gaussian errors, and at most a tenth of any
 GAP = 2.5  # ratio of successive errors that sets mistakes apart; a tail of finite variance seldom has one
 QUIETEST = 0.05  # of the mean variance: with less, samples where nothing happens would outvote all others
+LEVEL = 0.01  # of a test whose false alarm costs only some precision
+SERIES_COST = 2.0  # of an edge in a series, whose persistence is estimated from the same samples
 EXTENSION = (
     7.0  # log likelihood ratio that the noise needs for uneven variance, and a control to scale or label
 )
 PERSISTENCE = np.array(
     [0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995]
 )  # of shared shocks: up to a random walk
-RATIOS = np.logspace(-3.5, 3, 14)  # of their innovations' variance to the white noise: negligible to dominant
+RATIOS = np.logspace(-3.5, 3, 27)  # of their innovations' variance to the white noise: negligible to dominant
 RECURRENCE = 3, 30  # samples a value from which a whole number may be a label, and from which it always is
 MODERATING = 12  # most values of a label that may each have an own slope, such as the months
 DISTINCT = 30  # joint actions from which their repeats count as clusters; fewer cannot show the shocks
@@ -59,6 +61,7 @@ COLLINEAR, IDENTICAL = (
 # Reporting
 FALSE_EDGES = 0.1  # expected among the named members of all aggregates, at most
 KURTOSIS = 3.0  # of an ordinary column: one that is no more peaked keeps all its degrees of freedom
+TAIL = 1.5  # of the variance that a main effect's first coefficients suggest for those that were left out
 TEMPER = 0.7  # of an edge's log odds: its factor takes the other terms as given, which overstates it
 SHAPE_COST = 12.0  # the χ² that an edge of unknown smooth shape needs, beyond twice its cost
 BLIND = 0.7  # payoff sd: `no neighbors` needs that an edge with half of the variance would have been found

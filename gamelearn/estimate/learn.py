@@ -86,7 +86,9 @@ def fit_block(
 
 def _auto(design: Design, dependence: Dependence, settings: EstimatorSettings, pooled: xr.Dataset) -> Auto:
     hyperparameters = Hyperparameters.from_dataset(pooled)
-    return Auto(Features(design, dependence, hyperparameters.family), settings, hyperparameters)
+    features = Features(design, dependence, hyperparameters.family)
+    features.differentiate()
+    return Auto(features, settings, hyperparameters)
 
 
 def _lasso(design: Design, settings: EstimatorSettings, penalty: np.ndarray | None) -> Lasso:

@@ -11,16 +11,16 @@ FINE = 8  # frequencies tried for each that the samples resolve
 
 
 def patterns(actions: np.ndarray) -> np.ndarray:
-    """A trend and the seasons, as (pattern, period), from standardised actions (period, action)."""
+    """Seasons and breaks, as (pattern, period), from standardised actions (period, action)."""
     time = np.linspace(-1, 1, len(actions))
-    columns = [time]
+    columns = [np.ones_like(time), time]  # the shocks' persistence takes care of a trend
     for find, most in ((_season, SEASONS), (_break, BREAKS)):
         for _ in range(most):
-            known = np.array([np.ones_like(time), *columns]).T
+            known = np.array(columns).T
             if not (new := find((actions - known @ np.linalg.lstsq(known, actions)[0]).T)):
                 break
             columns += new
-    return np.array(columns) - np.mean(columns, axis=1, keepdims=True)
+    return (np.array(columns) - np.mean(columns, axis=1, keepdims=True))[2:]
 
 
 def _independent(series: np.ndarray) -> float:

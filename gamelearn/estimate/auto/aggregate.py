@@ -51,6 +51,7 @@ class Aggregate:
     cost: float = 0.0  # minus the log prior of the members, and the Occam factor
     penalty: float = 0.0  # what the prior adds to the residual sum of squares
     freedom: float = 0.0  # the effective number of parameters
+    diffuse: bool = False  # everyone is a member, and the game's other players vouch for it
     named: frozenset[int] = frozenset()  # the members that stand out singly
 
     @cached_property

@@ -1,6 +1,7 @@
 """The errors' covariance: uneven white noise, fixed effects, and an autoregressive shock for each period."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,25 +11,32 @@ from gamelearn.estimate.constants import PERSISTENCE, RATIOS
 from gamelearn.model.kernel import kernel
 
 
+class Shocks(NamedTuple):
+    """Of the periods. For what that model misses, samples count for less by two design effects."""
+
+    persistence: float = 0.0
+    ratio: float = 0.0  # of their innovations' variance to the white noise's
+    within: float = 1.0  # of the differences within periods
+    serial: float = 1.0  # of all samples
+
+
 class Covariance:
     """Whitening takes from each sample an offset for each of its levels, and multiplies the rest by `root`.
 
     `weight` is the precision of the white noise, 0 for an unused sample. Each of `fixed` labels the samples.
-    The periods' shocks have this `persistence`, and innovations of `ratio` times the white noise's variance.
-    Samples of one period count for less by the `design_effect`, since they may share slopes as well.
     """
 
     def __init__(
-        self, weight: np.ndarray, fixed: list[np.ndarray], period: np.ndarray | None = None, persistence: float = 0.0,
-        ratio: float = 0.0, design_effect: float = 1.0,
-    ) -> None:  # fmt: skip
-        self.weight, self.shocks = weight, (persistence, ratio, design_effect)
+        self, weight: np.ndarray, fixed: list[np.ndarray], period: np.ndarray | None, shocks: Shocks
+    ) -> None:
+        self.weight, self.shocks, self.persistence = weight, shocks, shocks.persistence
         periods = 1 if period is None else period.max() + 1
-        self.persistence, self.ratio = (
-            persistence,
-            max(ratio - (design_effect - 1) * periods / len(weight), 1e-6 * ratio) / design_effect,
+        # The white noise grows by its design effect, and a period's mean stays as noisy as it is.
+        self.ratio = (
+            max(shocks.ratio - (shocks.within - 1) * periods / len(weight), 1e-6 * shocks.ratio)
+            / shocks.within
         )
-        self.period = period if ratio else None
+        self.period = period if shocks.ratio else None
         factors = fixed + ([] if self.period is None else [self.period])
         self.starts = np.cumsum([0] + [codes.max() + 1 for codes in factors])
         self.codes = np.array(factors, np.int64).reshape(len(factors), len(weight)) + self.starts[:-1, None]
@@ -36,13 +44,15 @@ class Covariance:
         self.totals = self.sums(np.ones((1, len(weight))))[:, 0] if factors else np.empty(0)
         if self.period is not None:  # a determinant of 1 keeps whitened columns near unit size
             totals = self.totals[self.fixed :]
-            log_det = _filter(np.zeros((len(totals), 0)), totals, persistence, self.ratio)
+            log_det = _filter(np.zeros((len(totals), 0)), totals, self.persistence, self.ratio)
             self.unit = np.exp(log_det / np.count_nonzero(weight))
         self.root = np.sqrt(weight * self.unit)
         # Of the fixed effects. Each set of them repeats the constant, which they also absorb.
         self.rank = int(np.count_nonzero(self.totals[: self.fixed])) - max(len(fixed) - 1, 0)
         count = float(np.count_nonzero(weight) - self.rank)
-        self.count = min(count, periods + (count - periods) / design_effect)  # of independent samples
+        self.count = (
+            min(count, periods + (count - periods) / shocks.within) / shocks.serial
+        )  # of independent samples
         self.leverage = sum(weight / (self.totals[codes] + 1e-300) for codes in self.codes[: len(fixed)])
 
     def sums(self, columns: np.ndarray, part: slice = slice(None)) -> np.ndarray:
@@ -95,9 +105,7 @@ class Covariance:
         return self._equations[self.fixed :, : self.fixed]
 
 
-def shock_likelihoods(
-    residual: np.ndarray, weight: np.ndarray, period: np.ndarray, ordered: bool
-) -> np.ndarray:
+def likelihoods(residual: np.ndarray, weight: np.ndarray, period: np.ndarray, ordered: bool) -> np.ndarray:
     """Restricted log likelihoods (persistence, ratio) of a residual, over that of white noise."""
     totals = np.bincount(period, weight)
     means = np.bincount(period, weight * residual) / (totals + 1e-300)
@@ -107,10 +115,10 @@ def shock_likelihoods(
     return values[:, 1:] - values[0, 0]
 
 
-def innovations(means: np.ndarray, totals: np.ndarray, persistence: float, ratio: float) -> np.ndarray:
+def innovations(means: np.ndarray, totals: np.ndarray, shocks: Shocks) -> np.ndarray:
     """The periods' `means` (column, period), whitened."""
     result = means.T.copy()
-    _filter(result, totals, persistence, ratio)
+    _filter(result, totals, shocks.persistence, shocks.ratio)
     return result.T * np.sqrt(totals)
 
 

@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 from scipy.special import chdtri, ndtri
 from scipy.stats import rankdata
 
-from gamelearn.estimate.auto import gauss_newton, sandwich
+from gamelearn.estimate.auto import sandwich
 from gamelearn.estimate.auto.aggregate import Extra
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.constants import FALSE_ALARM, SHAPE_COST
@@ -42,7 +42,7 @@ def detectable(regression: Regression, others: np.ndarray, thorough: bool) -> np
     strengths, others = [], others if thorough else others[:: -(-len(others) // SURVEYED)]
     for start in range(0, len(others), 64):
         linear = regression.features.powers[1, others[start : start + 64]]
-        information = gauss_newton.unexplained(regression, linear).diagonal()[:-1].clip(1e-30)
+        information = regression.unexplained(linear)[0].diagonal()[:-1].clip(1e-30)
         whitened = np.concatenate(
             [each[: len(linear)] for _, each in regression.columns([Extra(linear)])], axis=1
         )

@@ -12,6 +12,7 @@ from gamelearn.estimate.auto import gauss_newton, sandwich
 from gamelearn.estimate.auto.aggregate import Aggregate, turns
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.terms import AGGREGATE, EDGE, JOINT, Term
+from gamelearn.estimate.constants import TAIL
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,6 @@ class Part:
 
     def terms(self) -> list[tuple[Term, slice]]:
         return [(term, span) for term, span in self.regression.fit.spans.items() if isinstance(term, Term)]
-
-    def errors(self, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The model's variance of these combinations of the coefficients, and the squared margin of a 90% interval."""
-        fit = self.regression.fit
-        variance = fit.noise * np.einsum("ek,ek->e", directions @ fit.covariance, directions)
-        excess, freedom = sandwich.inflation(self.regression, directions)
-        return variance, variance * excess * stdtrit(np.maximum(freedom, 2), 0.95) ** 2
 
 
 def named_members(part: Part) -> dict[int, float]:
@@ -46,7 +40,7 @@ def named_members(part: Part) -> dict[int, float]:
             * np.mean(each.slope(gauss_newton.surface(regression, each)) ** 2)
             / regression.variance
         )
-        passed = (squares > gauss_newton.critical(each.among.players, freedom) ** 2) & (
+        passed = (squares > gauss_newton.critical(regression, freedom) ** 2) & (
             shares >= regression.rules.min_share
         )
         factors = (freedom * np.log1p(squares / freedom) - np.log1p(squares)) / 2
@@ -59,7 +53,7 @@ def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
     """In the units of the standardised payoff. Slopes are for a step of the whole range, the own action's last."""
     features, position = parts[0].regression.features, parts[0].regression.position
     everyone, size = [*sources, position], len(features.table)
-    derivatives = features.derivatives(everyone)
+    derivatives = features.derivatives[everyone]
     edges, joint, thin = np.zeros((len(sources), size, size)), np.zeros(len(sources)), 0.0
     for part in parts:
         thin += _add_coefficients(part, sources, edges, joint)
@@ -70,16 +64,23 @@ def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
 
     slope, shrunk = np.zeros(derivatives.shape[:2]), np.zeros(len(sources))
     margins = np.zeros(len(sources) + slope.size)
+    own = sum(part.regression.fit.mean[part.regression.fit.spans[part.regression.own]] for part in parts)
+    tails = _tails(np.vstack([edges[:, 0, 1:], own]), features.degrees[1:])
     for part in parts:
         values, gradients = _slopes(part, everyone, derivatives)
         directions, spread = _strength_gradients(part, sources, edges, live)
         directions /= np.maximum(strength, 1e-150)[:, None]
-        variance, squares = part.errors(np.vstack([directions, *gradients]))
-        slope, margins, shrunk = (
-            slope + values,
-            margins + squares,
-            shrunk + np.maximum(spread - variance[: len(sources)], 0),
+        fit, directions = part.regression.fit, np.vstack([directions, *gradients])
+        variance = fit.noise * np.einsum("ek,ek->e", directions @ fit.covariance, directions)
+        shift, doubt = _debiased(part.regression, everyone, derivatives, directions[len(sources) :], tails)
+        excess, freedom = sandwich.inflation(part.regression, directions)
+        margins += (
+            (variance + np.pad(doubt, (len(sources), 0)))
+            * excess
+            * stdtrit(np.maximum(freedom, 2), 0.95) ** 2
         )
+        slope += values + shift.reshape(slope.shape)
+        shrunk += np.maximum(spread - variance[: len(sources)], 0)
     # Shrinkage shortens the coefficients. What it took is the posterior variance across their direction. That
     # correction rests on the prior, so it is as uncertain as it is large.
     middle = np.sqrt(strength**2 + shrunk)
@@ -95,6 +96,43 @@ def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
         "slope_high": slope + slope_margin,
         "thin": np.array(thin),
     }
+
+
+def _tails(main: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+    """Prior variances of what a fit left out of main effects (player, function). Their coefficients fall as 1 / degree²
+    at least, from the size that the first ones show, and that the next ones still have."""
+    sizes, low = main**2 * degrees**4.0, degrees <= 2
+    size = np.minimum(sizes[:, low].sum(axis=1), sizes[:, ~low & (degrees <= 4)].sum(axis=1))
+    return TAIL * size[:, None] * degrees**-4.0 * (degrees > 1)
+
+
+def _debiased(
+    regression: Regression,
+    everyone: list[int],
+    derivatives: np.ndarray,
+    gradients: np.ndarray,
+    tails: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """How each slope and its variance change once it is free of the prior's pull to zero, and the `tails` are fitted."""
+    features, noise, decisions = regression.features, regression.fit.noise, derivatives.shape[1]
+    slopes = derivatives[:, :, 1:] @ (
+        regression.known * regression.gain / regression.count
+    )  # of each function
+    # Of a tail, only the direction that moves the slope matters.
+    rough = (
+        slopes * tails[:, None] / np.sqrt(np.sum(slopes**2 * tails[:, None], axis=2, keepdims=True) + 1e-300)
+    )
+    linear = features.to_powers[everyone, 1 : 1 + decisions, 1:] * np.sqrt(regression.variance)
+    shapes = np.concatenate([linear, rough], axis=1)  # (player, column, function), each of prior variance 1
+    gram, taken = regression.unexplained(
+        (shapes @ features.table[1:, everyone].swapaxes(0, 1)).reshape(-1, len(regression.raw))
+    )
+    direct = np.einsum("pdf,pcf,pq->pdqc", slopes, shapes, np.eye(len(everyone))).reshape(len(gradients), -1)
+    rise, covariance = (
+        direct - gradients @ taken.T,
+        np.linalg.inv(gram[:-1, :-1] + (noise + 1e-7 * regression.count) * np.eye(len(taken))),
+    )
+    return rise @ covariance @ gram[:-1, -1], noise * np.einsum("ek,ek->e", rise @ covariance, rise)
 
 
 def _add_coefficients(part: Part, sources: list[int], edges: np.ndarray, joint: np.ndarray) -> float:
@@ -123,10 +161,15 @@ def _member_shapes(
     """The payoff's slope in the level. To first order, a member of weight 1 is an edge with these coefficients
     (source, own function, its function), and moves this further variance together with the other members."""
     features, slope = regression.features, each.slope(gauss_newton.surface(regression, each))
-    own = features.table[:, regression.position] @ (slope * regression.known) / regression.count
+    powers = each.own @ (slope * regression.known) / regression.count
+    own = powers @ features.to_powers[regression.position]
     curves = each.curve @ features.to_powers[sources, 1 : 1 + len(each.curve)]
     curves[:, 0] = 0
-    return slope, own[:, None] * curves[:, None], max(np.mean(slope[regression.known] ** 2) - own @ own, 0)
+    return (
+        slope,
+        own[:, None] * curves[:, None],
+        max(np.mean(slope[regression.known] ** 2) - powers @ powers, 0),
+    )
 
 
 def _strength_gradients(

@@ -17,7 +17,7 @@ from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.search import MOST_COLUMNS, Search
 from gamelearn.estimate.auto.stepwise import Rules
 from gamelearn.estimate.auto.terms import AGGREGATE, EDGE, make_kinds
-from gamelearn.estimate.constants import BLIND, IDENTICAL, MIN_SHARE, TEMPER, WORST_R2
+from gamelearn.estimate.constants import BLIND, IDENTICAL, MIN_SHARE, SERIES_COST, TEMPER, WORST_R2
 from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS, WORSE_THAN_CONSTANT
 from gamelearn.settings.estimator import EstimatorSettings
 
@@ -101,6 +101,7 @@ class Auto:
         cost = self.hyperparameters.edge_cost(
             int(allowed.sum()) - len(given), min(len(known), self.features.dependence.occasions)
         )
+        cost += SERIES_COST * self.features.dependence.series
         rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 4), self.min_share)
         centre = noise.quantile(known, 0.5)
         scale = noise.quantile(np.abs(known[known != centre] - centre), 0.5)

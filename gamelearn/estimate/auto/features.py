@@ -1,6 +1,7 @@
 """The functions of each action that the search works with: orthonormal, and sorted from smooth to rough."""
 
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable
+from functools import cache
 
 import numpy as np
 
@@ -19,17 +20,20 @@ class Features:
     """`table` (function, player, sample) is `maps` (player, function, term) times the stored basis.
 
     Function 0 is the constant. The others are 0 where an action is missing or never varies. `powers` are the
-    action's orthonormal polynomials, and are `to_powers` (player, power, function) times the table.
+    action's orthonormal polynomials, and are `to_powers` (player, power, function) times the table. They are
+    made for all players, or `only` for some.
     """
 
-    def __init__(self, design: Design, dependence: Dependence, family: str) -> None:
+    def __init__(
+        self, design: Design, dependence: Dependence, family: str, only: Iterable[int] | None = None
+    ) -> None:
         samples, players, decisions = design.actions.shape
         self.design, self.dependence, self.ball = (
             design,
             dependence,
             design.budget is not None and decisions > 1,
         )
-        self.basis = Basis(*STORED[decisions], decisions)
+        self.family, self.basis = family, Basis(*STORED[decisions], decisions)
         self._rotation, self._exponents, self._scatter = _orthonormal(self.basis, family, self.ball)
         self._plain, self.degrees = (
             _orthonormal(self.basis, "legendre", self.ball)[0],
@@ -44,32 +48,33 @@ class Features:
         self.maps = np.empty((players, *self._rotation.shape))
         self.table = np.empty((len(self.degrees), players, samples), np.float32)
         self.to_powers = np.empty((players, self._polynomials.size, len(self.degrees)))
-        self.powers = np.empty((self._polynomials.size, players, samples), np.float32)
-        step = max(1, 2**14 // samples)
-        parallel_map(
-            self._fill, [slice(start, start + step) for start in range(0, players, step)], "features"
-        )
+        self.powers = np.zeros((self._polynomials.size, players, samples), np.float32)
+        self._in_parts(self._fill, only)
 
-    def derivatives(self, positions: list[int]) -> np.ndarray:
-        """(player, decision, function, sample): of these players' functions, for a step of their whole range."""
-        t, knots = self._units[positions], self.knots[positions]
-        nudges = NUDGE * np.eye(1 + t.shape[-1], t.shape[-1], -1)[:, None]
-        values = self.basis(np.nan_to_num(t)[:, None] + nudges)
-        pieces = np.minimum(np.nan_to_num(t.swapaxes(1, 2)) * (KNOTS - 1), KNOTS - 2).astype(int)
-        widths = np.take_along_axis(np.diff(knots), pieces, axis=2) / (
-            np.ptp(knots, axis=2, keepdims=True) + 1e-300
+    def _in_parts(self, work: Callable[[slice], None], players: Iterable[int] | None = None) -> None:
+        step = max(1, 2**14 // len(self.design.actions)) if players is None else 1
+        starts = range(0, len(self.knots), step) if players is None else players
+        parallel_map(work, [slice(start, start + step) for start in starts], "features")
+
+    def differentiate(self) -> None:
+        """Add `derivatives` (player, decision, function, sample), for a step of the action's whole range."""
+        self.derivatives = np.empty((*self.knots.shape[:2], *self.table.shape[::2]), np.float32)
+        self._in_parts(self._differentiate)
+
+    def _differentiate(self, part: slice) -> None:
+        knots, present = self.knots[part], self.design.present[part]
+        t = np.nan_to_num(to_unit(self.design.actions[:, part], knots).swapaxes(0, 1))
+        values = self.basis(t[:, None] + NUDGE * np.eye(1 + t.shape[-1], t.shape[-1], -1)[:, None])
+        widths = np.diff(knots) / (np.ptp(knots, axis=2, keepdims=True) + 1e-300)
+        steepness = (widths > 0) / ((KNOTS - 1) * NUDGE * np.maximum(widths, 1e-12))
+        factor = np.take_along_axis(
+            steepness, np.minimum(t.swapaxes(1, 2) * (KNOTS - 1), KNOTS - 2).astype(int), axis=2
         )
-        present = self.design.present[positions]
         # A missing action has the slopes of the others, on average.
-        factor = (present / np.maximum(present.mean(axis=1, keepdims=True), 1e-9))[:, None] * (widths > 0)
-        factor /= (KNOTS - 1) * NUDGE * np.maximum(widths, 1e-12)
-        return (
-            self.maps[positions, None] @ (values[:, 1:] - values[:, :1]).swapaxes(2, 3) * factor[:, :, None]
+        factor *= (present / np.maximum(present.mean(axis=1, keepdims=True), 1e-9))[:, None]
+        self.derivatives[part] = (
+            self.maps[part, None] @ (values[:, 1:] - values[:, :1]).swapaxes(2, 3) * factor[:, :, None]
         )
-
-    @cached_property
-    def _units(self) -> np.ndarray:
-        return np.ascontiguousarray(to_unit(self.design.actions, self.knots).swapaxes(0, 1))
 
     def _fill(self, part: slice) -> None:
         actions, present = self.design.actions[:, part], self.design.present[part]

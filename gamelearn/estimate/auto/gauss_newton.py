@@ -6,21 +6,29 @@ from functools import cache
 import numpy as np
 from scipy.special import gammaln, stdtrit
 
-from gamelearn.estimate.auto.aggregate import Aggregate, Extra, Members, turns
+from gamelearn.estimate.auto.aggregate import Aggregate, Members, turns
 from gamelearn.estimate.auto.evidence import sweep
 from gamelearn.estimate.auto.proposals import top
 from gamelearn.estimate.auto.pursuit import pursue
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.stepwise import Prior
 from gamelearn.estimate.auto.terms import AGGREGATE
-from gamelearn.estimate.constants import FALSE_EDGES, MOST_MEMBERS, PATIENCE, SIGNALS, SPREADS
+from gamelearn.estimate.constants import (
+    AGGREGATE_COST,
+    EDGE_COST,
+    FALSE_EDGES,
+    MOST_MEMBERS,
+    PATIENCE,
+    SIGNALS,
+    SPREADS,
+)
 from gamelearn.estimate.scan import scan
 
 STEPS = 12
-NEWCOMERS = 32  # candidates of a step, where there are too many players to try all
+NEWCOMERS = 64  # candidates of a step, where there are too many players to try all
 
 
-def begin(regression: Regression, among: Members) -> bool:
+def begin(regression: Regression, among: Members, diffuse: bool = False) -> bool:
     """Add an aggregate to the regression's fit, if one raises its posterior."""
     fit, own = regression.fit, regression.features.powers[: len(among.powers) + 1, regression.position]
     # The products of the residual with each own power and each power of a member are of rank one.
@@ -31,18 +39,11 @@ def begin(regression: Regression, among: Members) -> bool:
     leading = np.linalg.svd(strongest.reshape(-1, strongest.shape[2]))[0][:, 0]
     left, _, right = np.linalg.svd(leading.reshape(products.shape[:2]))
     straight = np.eye(len(among.powers))[0]
+    shapes = [(own[0], straight), (left[:, 0] @ own, right[0]), (own[0], straight)][: 1 if diffuse else None]
+    empty = Aggregate(among, regression.position, np.empty(0, int), np.empty(0), straight, diffuse=diffuse)
     starts = [
-        _step(
-            regression,
-            Aggregate(among, regression.position, np.empty(0, int), np.empty(0), curve),
-            slope,
-            ratio,
-        )
-        for slope, curve, ratio in (
-            (own[0], straight, SIGNALS[2]),
-            (left[:, 0] @ own, right[0], SIGNALS[1]),
-            (own[0], straight, SIGNALS[0]),
-        )
+        _step(regression, replace(empty, curve=curve), slope, signal)
+        for (slope, curve), signal in zip(shapes, SIGNALS, strict=False)
     ]
     gain, aggregate = max(starts, key=lambda start: start[0])
     if gain < regression.rules.kinds[AGGREGATE].cost or not len(aggregate.members):
@@ -84,30 +85,6 @@ def surface(regression: Regression, aggregate: Aggregate) -> np.ndarray:
     )
 
 
-def unexplained(regression: Regression, columns: np.ndarray, pinned: Aggregate | None = None) -> np.ndarray:
-    """The Gram matrix of these columns and of the residual, once the fit has taken what it can of each.
-
-    The size of a `pinned` aggregate's surface is held, since its weights can scale it too.
-    """
-    fit, extra = regression.fit, Extra(columns)
-    spans, gram = regression.gram([extra, *fit.priors])
-    every = np.arange(len(gram))
-    held = np.concatenate(
-        [*(every[spans[term]] for term in fit.priors), every[-len(regression.flat) - 1 : -1]]
-    )
-    rows = gram[spans[extra]]
-    cross, covariance = rows[:, held], fit.covariance
-    if pinned in fit.spans:
-        along = covariance[:, fit.spans[pinned]] @ fit.mean[fit.spans[pinned]]
-        covariance = covariance - np.outer(along, along) / (
-            along[fit.spans[pinned]] @ fit.mean[fit.spans[pinned]]
-        )
-    result = np.empty((len(columns) + 1,) * 2)
-    result[:-1, :-1] = rows[:, spans[extra]] - cross @ covariance @ cross.T
-    result[-1] = result[:, -1] = np.append(rows[:, -1] - cross @ fit.mean, fit.squares)
-    return result
-
-
 def _step(
     regression: Regression, aggregate: Aggregate, slope: np.ndarray, signal: float = 0.0
 ) -> tuple[float, Aggregate]:
@@ -123,11 +100,11 @@ def _step(
     columns = aggregate.tangents(candidates) * (slope / size)
     if signal > 1:  # the own term was shrunk against a noise that is about to vanish
         own = aggregate.own[1 : 1 + np.sum(among.features.degrees[1:] <= 2)]
-        gram = unexplained(regression, np.vstack([own, columns]))
+        gram = regression.unexplained(np.vstack([own, columns]))[0]
         cost = sweep(gram, 0, np.eye(len(own)) / signal) / 2 + len(own) / 2 * np.log(signal)
         gram = gram[len(own) :, len(own) :]
     else:
-        gram, cost = unexplained(regression, columns, held), 0.0
+        gram, cost = regression.unexplained(columns, held)[0], 0.0
     gram[-1, -1] -= held.penalty
 
     # From steps to the weights themselves, and with the curve's turns integrated out.
@@ -143,7 +120,9 @@ def _step(
     cost += (np.linalg.slogdet(gram[turning, turning])[1] - np.linalg.slogdet(bending[:-1, :-1])[1]) / 2
 
     variance = signal * fit.squares / regression.count or aggregate.weights @ aggregate.weights
-    value, chosen, ridge = _choose(regression, reduced, candidates, start, variance / fit.noise)
+    value, chosen, ridge = _choose(
+        regression, reduced, candidates, start, variance / fit.noise, aggregate.diffuse
+    )
     posterior = reduced[np.ix_(chosen, chosen)] + ridge
     covariance = np.linalg.inv(posterior)
     weights = covariance @ reduced[chosen, -1]
@@ -153,14 +132,14 @@ def _step(
     whole = np.zeros((len(chosen) + len(turn),) * 2)
     whole[: len(chosen), : len(chosen)], whole[len(chosen) :, len(chosen) :] = ridge, bending[:-1, :-1]
     tests = significance(weights, covariance, ridge) ** 2 / max(squares / fit.rows, fit.noise * 1e-2)
-    bar = critical(among.players, fit.free - len(chosen)) ** 2
+    bar = critical(regression, fit.free - len(chosen)) ** 2
     return value - cost + held.cost + fit.rows / 2 * np.log(fit.squares), Aggregate(
         among, aggregate.position, candidates[chosen], weights * np.linalg.norm(curve), curve / np.linalg.norm(curve), whole,
         # The surface pays for the aggregate's size, so the weights need not.
         cost=cost - value - fit.rows / 2 * np.log(squares) - np.log1p(weights @ reduced[chosen, -1] / squares * fit.rows) / 2,
         penalty=weights @ ridge @ weights + np.append(turn, -1) @ bending @ np.append(turn, -1),
         freedom=len(whole) - np.sum(ridge * covariance) - 1,
-        named=frozenset(candidates[chosen][(tests > bar) & (candidates[chosen] < among.players)].tolist()),
+        diffuse=aggregate.diffuse, named=frozenset(candidates[chosen][(tests > bar) & (candidates[chosen] < among.players)].tolist()),
     )  # fmt: skip
 
 
@@ -175,9 +154,13 @@ def significance(weights: np.ndarray, covariance: np.ndarray, ridge: np.ndarray)
     return (weights + mixed * (ridge @ weights) / left) / np.sqrt(free)
 
 
-def critical(players: int, freedom: np.ndarray | float) -> np.ndarray:
-    """The t statistic from which a member is named."""
-    return -stdtrit(np.maximum(freedom, 1), FALSE_EDGES / 2 / max(players * (players - 1), 50))
+def critical(regression: Regression, freedom: np.ndarray | float) -> np.ndarray:
+    """The t statistic from which a member is named. It gets stricter as an edge's cost does."""
+    players = len(regression.allowed)
+    stricter = max(regression.rules.edge_cost - np.log(max(players, 10)) - EDGE_COST, 0)
+    return -stdtrit(
+        np.maximum(freedom, 1), FALSE_EDGES / 2 / max(players * (players - 1), 50) / np.exp(stricter)
+    )
 
 
 def _candidates(regression: Regression, aggregate: Aggregate, slope: np.ndarray) -> np.ndarray:
@@ -195,7 +178,12 @@ def _candidates(regression: Regression, aggregate: Aggregate, slope: np.ndarray)
 
 
 def _choose(
-    regression: Regression, gram: np.ndarray, candidates: np.ndarray, start: np.ndarray, variance: float
+    regression: Regression,
+    gram: np.ndarray,
+    candidates: np.ndarray,
+    start: np.ndarray,
+    variance: float,
+    diffuse: bool,
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """The best members under any spread of their weights: the log posterior, their places, and their ridge.
 
@@ -220,7 +208,7 @@ def _choose(
             for spread in SPREADS:
                 ridge = 1 / np.where(players, each * spread, variance)
                 mean_ridge = 1 / (each * max(1 - spread, 1e-3))
-                costs = _costs(int(regression.allowed.sum()))
+                costs = _costs(int(regression.allowed.sum()), diffuse)
                 value, found = pursue(padded.copy(), rows, ridge, tied, mean_ridge, first, costs, PATIENCE)
                 best = max(best, (value, found, ridge, tied, mean_ridge), key=lambda state: state[0])
     value, found, ridge, tied, mean_ridge = best
@@ -230,11 +218,13 @@ def _choose(
 
 
 @cache
-def _costs(players: int) -> np.ndarray:
+def _costs(players: int, diffuse: bool) -> np.ndarray:
     """Minus the log prior of a set of members, by its size: few are likely, and so is everyone."""
     sizes = np.arange(players + 1)
     chance = 0.8 / (sizes + 1) / (sizes + 2) + 0.1 / (players + 1) + 0.1 * (sizes == players)
     costs = gammaln(players + 1) - gammaln(sizes + 1) - gammaln(players - sizes + 1) - np.log(chance)
+    if diffuse:
+        return np.where(sizes == players, -2 * AGGREGATE_COST, np.inf)
     return np.where(sizes > MOST_MEMBERS, np.inf, costs)
 
 

@@ -18,6 +18,7 @@ VARIABLES = {
     "rough": Variable((), "whether edges often lie mostly in higher orders"),
     "wide": Variable((), "whether edges are also sought among the high orders"),
     "aggregative": Variable((), "share of the players whose payoff has an aggregate"),
+    "diffuse": Variable((), "whether everyone moves each payoff a little"),
     "shared": Variable(("sum", "member"), "weight of each player's standardised action in a shared sum"),
     "shape": Variable(("component", "row", "column"), "covariance of an edge's coefficients"),
     "weight": Variable(
@@ -35,6 +36,7 @@ class Hyperparameters:
     rough: bool = False
     wide: bool = True
     aggregative: float = 0.5
+    diffuse: bool = False
     shared: np.ndarray | None = None  # (sum, player)
     slab: Slab | None = None  # of an edge; by default the broad one
 

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import chdtri
 
-from gamelearn.estimate.auto.covariance import innovations, shock_likelihoods
 from gamelearn.estimate.auto.regression import Regression
+from gamelearn.estimate.auto.shocks import fit_shocks, within
 from gamelearn.estimate.auto.terms import EDGE
-from gamelearn.estimate.constants import EXTENSION, GAP, NOISE_FLOOR, PERSISTENCE, QUIETEST, RATIOS, WINSOR
+from gamelearn.estimate.constants import EXTENSION, GAP, NOISE_FLOOR, QUIETEST, WINSOR
 
 LOG_RANGE = 4.0  # of the variance, to either side
 
@@ -63,84 +63,10 @@ def update(regression: Regression, uneven: bool, slack: float = 1.0) -> None:
     shift, ratio = response - regression.response, np.log(weight[known] / old.weight[known])
     matters = old.root**2 * regression.retained @ shift**2 > fit.noise * (2 + 0.02 * regression.count)
     matters |= ratio @ ratio > 0.1 * regression.count
-    shocks = _shocks(regression, regression.residual + shift, weight)
+    shocks = fit_shocks(regression, regression.residual + shift, weight)
     if _relabel(regression) | (slack < np.inf and _rescale(regression)) | matters | (shocks != old.shocks):
         regression.response = response
-        regression.refresh(weight, *shocks)
-
-
-def _shocks(regression: Regression, residual: np.ndarray, weight: np.ndarray) -> tuple[float, float, float]:
-    """The likeliest persistence and ratio of the periods' shocks, and the design effect; or the present ones, if near."""
-    dependence, (persistence, ratio, effect) = regression.features.dependence, regression.errors.shocks
-    if dependence.period is None:
-        return persistence, ratio, effect
-    values = shock_likelihoods(residual, weight, dependence.period, dependence.ordered)
-    best = np.unravel_index(values.argmax(), values.shape)
-    if values[best] > values[persistence == PERSISTENCE[: len(values)], ratio == RATIOS].sum() + 0.5:
-        persistence, ratio = PERSISTENCE[best[0]], RATIOS[best[1]]
-    measured = _design_effect(regression, dependence.period, residual, weight, persistence, ratio)
-    return persistence, ratio, measured if abs(np.log(measured / effect)) > 0.3 else effect
-
-
-def _design_effect(
-    regression: Regression,
-    period: np.ndarray,
-    residual: np.ndarray,
-    weight: np.ndarray,
-    persistence: float,
-    ratio: float,
-) -> float:
-    """By how much less than white noise suggests the slopes within periods tell of those in other periods.
-
-    They may differ from period to period, and all of them may differ from the slopes between periods (Hausman).
-    """
-    totals, table = np.bincount(period, weight) + 1e-300, regression.features.powers[1]
-    if len(totals) > regression.count / 2:
-        return 1.0
-    actions = table[sorted({regression.position, *range(0, len(table), -(-len(table) // 12))})].astype(float)
-    for codes in regression.errors.codes[: len(regression.labels)]:
-        actions = np.array([_within(action, codes, weight) for action in actions])
-    within = np.array([_within(each, period, weight) for each in [*actions, residual]]) * np.sqrt(weight)
-    live = np.append(np.sum(within[:-1] ** 2, axis=1) > 1e-3 * regression.count, True)
-    if not live[:-1].any():
-        return 1.0
-    slopes, errors, variances = _least_squares(within[live])
-    pieces = within[live][:-1] * errors
-    effect = np.mean([np.sum(np.bincount(period, each) ** 2) / (each @ each + 1e-300) for each in pieces])
-    if len(totals) > 3 * len(actions):
-        means = np.array(
-            [
-                np.bincount(period, weight * each) / totals
-                for each in [np.ones(len(period)), *actions, residual]
-            ]
-        )
-        others, _, spreads = _least_squares(innovations(means, totals, persistence, ratio))
-        excess = (
-            np.mean((others[1:][live[:-1]] - slopes) ** 2 / (spreads[1:][live[:-1]] + effect * variances)) - 1
-        )
-        effect *= 1 + max(excess - np.sqrt(2 / len(slopes)), 0) * np.median(
-            spreads[1:][live[:-1]] / (effect * variances) + 1
-        )
-    return max(
-        min(effect, (1 + ratio * totals.mean()) / 2 if ratio * totals.mean() > 2 * effect else effect), 1.0
-    )
-
-
-def _least_squares(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Of the last column on the others: the coefficients, the errors, and the coefficients' variances."""
-    gram = columns[:-1] @ columns[:-1].T
-    inverse = np.linalg.inv(gram + 1e-9 * np.trace(gram) * np.eye(len(gram)))
-    coefficients = inverse @ (columns[:-1] @ columns[-1])
-    errors = columns[-1] - coefficients @ columns[:-1]
-    return (
-        coefficients,
-        errors,
-        np.diag(inverse) * (errors @ errors + 1e-30) / max(len(errors) - len(gram), 1),
-    )
-
-
-def _within(values: np.ndarray, codes: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    return values - (np.bincount(codes, weight * values) / (np.bincount(codes, weight) + 1e-300))[codes]
+        regression.refresh(weight, shocks)
 
 
 def _variance_profile(errors: np.ndarray, functions: np.ndarray) -> np.ndarray:
@@ -231,7 +157,7 @@ def _by_level(
     """For each level, the score and the information of a column: of a constant, or else within the level."""
     weight = regression.errors.weight
     if noise is not None:
-        column = column - (np.bincount(codes, weight * column) / (np.bincount(codes, weight) + 1e-300))[codes]
+        column = within(column, codes, weight)
     noise = regression.noise if noise is None else noise
     return np.bincount(codes, weight * column * noise), np.bincount(codes, weight * column**2)
 

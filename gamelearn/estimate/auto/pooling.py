@@ -5,15 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 import xarray as xr
+from scipy.special import chdtri
 
+from gamelearn.estimate.auto import sandwich
 from gamelearn.estimate.auto.estimator import Auto, Target
 from gamelearn.estimate.auto.features import FAMILIES, Features
 from gamelearn.estimate.auto.hyperparameters import Hyperparameters
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.shapes import learn_slab
+from gamelearn.estimate.auto.shared import learn_sums, totals
 from gamelearn.estimate.auto.slab import broad_slab
 from gamelearn.estimate.auto.terms import DETAIL, EDGE
-from gamelearn.estimate.constants import FEW_PLAYERS, MOST_MEMBERS, PANEL, TRIAL, UNSURE
+from gamelearn.estimate.constants import FEW_PLAYERS, LEVEL, MOST_MEMBERS, PANEL, TRIAL, UNSURE
 from gamelearn.estimate.dependence import Dependence
 from gamelearn.estimate.design import Design
 from gamelearn.model.parallel import parallel_map
@@ -31,11 +34,13 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
     )
     ranked = _ranked(design)
     dependence = Dependence(design)
-    features = {family: Features(design, dependence, family) for family in FAMILIES}
-    pooled = Hyperparameters(FAMILIES[0], shared=_totals(features[FAMILIES[0]]))
+    features = Features(design, dependence, FAMILIES[0])
+    pooled = Hyperparameters(FAMILIES[0], shared=totals(features))
     trial = min(max(len(ranked) // 4, 6), TRIAL)
-    players = _search(Auto(features[pooled.family], settings, pooled), _spread(ranked, trial))
-    others = Auto(features[FAMILIES[1]], settings, pooled)
+    players = _search(Auto(features, settings, pooled), _spread(ranked, trial))
+    parallel_map(sandwich.confirm, [player for player in players if player.fit.aggregates], "pooling")
+    involved = {each for player in players for each in [player.position, *player.fit.sources]}
+    others = Auto(Features(design, dependence, FAMILIES[1], sorted(involved)), settings, pooled)
     if sum(parallel_map(lambda player: _gain(player, others), players, "choosing a basis")) > 0:
         pooled = replace(pooled, family=FAMILIES[1])
     rough = [each for player in players for each in _rough_edges(player)]
@@ -43,6 +48,8 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
         pooled,
         in_degree=_in_degree(players),
         aggregative=sum(bool(player.fit.aggregates) for player in players) / max(len(players), 1),
+        diffuse=_is_diffuse(players),
+        shared=learn_sums(features, players),
         rough=sum(rough) > max(len(rough) / 4, 2),
         wide=any(rough) or len(design.players) <= FEW_PLAYERS or design.actions.shape[2] > 1,
     )
@@ -51,7 +58,10 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
         dense = pooled.in_degree > max(len(design.players) / 2, 10)  # slow to fit, and few edges are in doubt
         if dense or not any(_is_unsure(player) or _may_be_stuck(player) for player in players):
             break
-        auto = Auto(features[pooled.family], settings, pooled)
+        features = (
+            features if features.family == pooled.family else Features(design, dependence, pooled.family)
+        )
+        auto = Auto(features, settings, pooled)
         players = _search(auto, _spread(ranked, PANEL))
         pooled = replace(pooled, in_degree=_in_degree(players))
         seen = [edge for player in players for edge in _edges(player)]
@@ -69,13 +79,22 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
     return replace(pooled, caution=float(np.clip(np.log(UNSURE / (unsure + 1e-9)) / 3, 0, most)))
 
 
-def _totals(features: Features) -> np.ndarray | None:
-    """Among many players: the total of the standardised actions, and that in their own units."""
-    design = features.design
-    if len(design.players) <= MOST_MEMBERS:
-        return None
-    totals = np.array([design.varies * 1.0, design.varies * design.spreads / design.spreads.max()])
-    return totals / (np.std(totals.astype(np.float32) @ features.powers[1], axis=1, keepdims=True) + 1e-30)
+def _is_diffuse(players: list[Regression]) -> bool:
+    """Whether the players that were left out of the fits, all told, explain far more than chance would."""
+    explained, freedom = 0.0, 0
+    for player in players if players and len(players[0].allowed) <= MOST_MEMBERS else ():
+        members = [member for each in player.fit.aggregates for member in each.members]
+        others = np.setdiff1d(np.flatnonzero(player.allowed), player.fit.sources + members)
+        if members and not len(others):
+            explained, freedom = explained + 3 * len(members), freedom + len(members)
+        elif 0 < len(others) < player.fit.free / 2:
+            gram = player.unexplained(player.features.powers[1, others])[0]
+            squares = gram[-1, :-1] @ np.linalg.solve(gram[:-1, :-1] + np.eye(len(others)), gram[-1, :-1])
+            explained, freedom = (
+                explained + min(squares / player.fit.noise, 3 * len(others)),
+                freedom + len(others),
+            )
+    return bool(freedom and explained > max(chdtri(freedom, LEVEL), 1.3 * freedom))
 
 
 def _ranked(design: Design) -> np.ndarray:
@@ -111,7 +130,7 @@ def _gain(player: Regression, others: Auto) -> float:
     """How much likelier the same terms make the same weighted payoffs in other functions."""
     again = copy(player)
     again.features, again.rules = others.features, replace(player.rules, kinds=others.kinds)
-    again.refresh(player.errors.weight, *player.errors.shocks)
+    again.refresh(player.errors.weight, player.errors.shocks)
     theirs = again.select(again.vague(player.fit.priors), [], np.inf)
     return float(np.clip(theirs.log_posterior - player.fit.log_posterior, -30, 30))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gamelearn.estimate.auto import evidence
 from gamelearn.estimate.auto.aggregate import Aggregate, Extra
-from gamelearn.estimate.auto.covariance import Covariance
+from gamelearn.estimate.auto.covariance import Covariance, Shocks
 from gamelearn.estimate.auto.features import Features
 from gamelearn.estimate.auto.stepwise import Block, Fit, Prior, Rules, Stepwise, spans_of
 from gamelearn.estimate.auto.terms import AGGREGATE, MODERATED, OWN, Term
@@ -58,15 +58,15 @@ class Regression:
             self.moderated.append(
                 Extra((controls.moderators[:, None] * own).reshape(-1, len(raw)), MODERATED)
             )
-        self.unexplained = np.inf  # the noise that the own action and the controls leave
-        self.refresh(self.known * 1.0)
+        self.own_noise = np.inf  # the noise that the own action and the controls leave
+        self.refresh(self.known * 1.0, Shocks())
 
-    def refresh(self, weight: np.ndarray, *shocks: float) -> None:
+    def refresh(self, weight: np.ndarray, shocks: Shocks) -> None:
         """Take a new covariance, and note any change of the response, the gain or the labels."""
         dependence = self.features.dependence
         fixed = [self.controls.labels[at].codes for at in self.labels]
         fixed += [] if dependence.crossed is None else [dependence.crossed]
-        self.errors = Covariance(weight, fixed, dependence.period, *shocks)
+        self.errors = Covariance(weight, fixed, dependence.period, shocks)
         self.stale = True  # the fit must be made anew
         self._gram: tuple[dict[Block, slice], np.ndarray] = {}, np.empty((0, 0))
 
@@ -105,6 +105,30 @@ class Regression:
         gram[new:, :new], gram[new:, new:] = gram[:new, new:].T, old.take(kept, axis=0).take(kept, axis=1)
         self._gram = spans, gram
         return spans, gram
+
+    def unexplained(
+        self, columns: np.ndarray, pinned: Aggregate | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The Gram matrix of these columns and of the residual, once the fit has taken what it can of each; and
+        the coefficients (column, coefficient) by which it does.
+
+        The size of a `pinned` aggregate's surface is held, since its weights can scale it too.
+        """
+        fit, extra = self.fit, Extra(columns)
+        spans, gram = self.gram([extra, *fit.priors])
+        every, rows = np.arange(len(gram)), gram[spans[extra]]
+        cross = rows[
+            :, np.concatenate([*(every[spans[term]] for term in fit.priors), every[-len(self.flat) - 1 : -1]])
+        ]
+        taken = cross @ fit.covariance
+        if pinned in fit.spans:
+            span = fit.spans[pinned]
+            along = fit.covariance[:, span] @ fit.mean[span]
+            taken -= np.outer(cross @ along, along) / (along[span] @ fit.mean[span])
+        result = np.empty((len(columns) + 1,) * 2)
+        result[:-1, :-1] = rows[:, spans[extra]] - taken @ cross.T
+        result[-1] = result[:, -1] = np.append(rows[:, -1] - cross @ fit.mean, fit.squares)
+        return result, taken
 
     def accept(self, fit: Fit) -> None:
         """Make `fit` the regression's. `innovation` is its whitened residual, and `residual` the plain one."""

@@ -8,81 +8,95 @@ from scipy.linalg import block_diag
 from gamelearn.estimate.auto import gauss_newton
 from gamelearn.estimate.auto.aggregate import Aggregate, Extra
 from gamelearn.estimate.auto.regression import Regression
-from gamelearn.estimate.auto.stepwise import FLAT, Prior, spans_of
-from gamelearn.estimate.auto.terms import OWN
-from gamelearn.estimate.constants import DISTINCT, JOINT_COST, KURTOSIS
+from gamelearn.estimate.auto.stepwise import FLAT, Block, Prior, spans_of
+from gamelearn.estimate.auto.terms import MODERATED, OWN
+from gamelearn.estimate.constants import DISTINCT, JOINT_COST, KURTOSIS, LENIENCE
 
 
 def confirm(regression: Regression) -> dict[int, float]:
     """Drop the terms that do not hold. Returns the log Bayes factor of each source that stays."""
     while terms := [term for term in regression.fit.priors if term.kind != OWN]:
         fit, rules = regression.fit, regression.rules_for(regression.fit.priors)
-        directions = np.zeros((len(terms), len(fit.mean)))
-        for direction, span in zip(directions, map(fit.spans.__getitem__, terms), strict=True):
-            direction[span] = np.linalg.solve(fit.covariance[span, span], fit.mean[span])
-        excess, freedom = inflation(regression, directions)
-        wald = directions @ fit.mean / fit.noise
-        gain, left = fit.rows / 2 * np.log1p(wald / fit.rows), freedom / 2 * np.log1p(wald / excess / freedom)
-        # With more noise a term would have been fitted less finely, so its Occam factor shrinks too.
         costs = np.array([rules.term_cost(term) for term in terms])
-        plain = np.array([fit.factors[term] for term in terms]) - costs
-        sizes = np.array(
-            [
-                len(fit.priors[term].ridge) + (3 * len(term.members) if term in fit.aggregates else 0)
-                for term in terms
-            ]
-        )
-        surplus = np.minimum(
-            plain,
-            left
-            - np.minimum(
-                gain - plain, costs.clip(0, JOINT_COST) + 4 + sizes / 2 * np.log1p(2 * left / sizes)
-            ),
-        )
         # Only whole sources are in question: dropping one of their terms would leave the others misfitted.
-        least = [0 if term.sources else -np.inf for term in terms]
-        factors = dict(zip(terms, (costs + np.maximum(surplus, least)).tolist(), strict=True))
-        shares = {
-            term: fit.mean[span] @ fit.mean[span] / regression.variance for term, span in fit.spans.items()
-        }
-        if not (failing := rules.failing(factors, shares)):
+        surplus = np.maximum(
+            _surplus(regression, terms, costs), [0 if term.sources else -np.inf for term in terms]
+        )
+        factors = dict(zip(terms, (costs + surplus).tolist(), strict=True))
+        if not (failing := rules.failing(factors, dict.fromkeys(terms, 1.0)) or _stand_ins(regression)):
             return rules.support(factors)
         priors = {term: prior for term, prior in fit.priors.items() if term not in failing}
         regression.accept(regression.select(priors, [], fit.noise))
     return {}
 
 
+def _surplus(regression: Regression, terms: list[Block], costs: np.ndarray) -> np.ndarray:
+    """Each term's log Bayes factor beyond its cost, with the sandwich's t statistic in place of the model's."""
+    fit = regression.fit
+    directions = np.zeros((len(terms), len(fit.mean)))
+    for direction, span in zip(directions, map(fit.spans.__getitem__, terms), strict=True):
+        direction[span] = np.linalg.solve(fit.covariance[span, span], fit.mean[span])
+    excess, freedom = inflation(regression, directions)
+    wald, plain = directions @ fit.mean / fit.noise, np.array([fit.factors[term] for term in terms]) - costs
+    gain, left = fit.rows / 2 * np.log1p(wald / fit.rows), freedom / 2 * np.log1p(wald / excess / freedom)
+    # With more noise a term would have been fitted less finely, so its Occam factor is at most about this.
+    sizes = np.array([len(fit.priors[term].ridge) + 3 * len(getattr(term, "members", ())) for term in terms])
+    occam = costs.clip(0, JOINT_COST) + LENIENCE + sizes / 2 * np.log1p(2 * left / sizes)
+    return np.minimum(plain, left - np.minimum(gain - plain, occam))
+
+
+def _stand_ins(regression: Regression) -> list[Block]:
+    """The weakest terms, if they only help to fit a kink in the own effect: it predicts better without them, when it
+    is interpolated between the nearest own actions."""
+    fit, rows = regression.fit, np.flatnonzero(regression.known)
+    rows = rows[np.argsort(regression.features.powers[1, regression.position, rows], kind="stable")]
+    free = [
+        term
+        for term in fit.priors
+        if term.kind > MODERATED and regression.rules.known.isdisjoint(term.sources)
+    ]
+    terms = [regression.own, *sorted(free, key=lambda term: np.linalg.norm(fit.mean[fit.spans[term]]))]
+    means = np.zeros((len(terms), len(fit.mean)))
+    for mean, span in zip(means, map(fit.spans.__getitem__, terms), strict=True):
+        mean[span] = fit.mean[span]
+    effects = np.concatenate(
+        [means @ columns[:-1] for _, columns in regression.chunks(list(fit.priors))], axis=1
+    )
+    bends = np.diff((regression.noise + effects.cumsum(axis=0))[:, rows], 2) / 2
+    better = np.flatnonzero(np.mean(bends**2, axis=1) < 0.8 * np.mean(regression.noise[rows] ** 2))
+    return terms[1 : better[-1] + 1] if len(better) else []
+
+
 def inflation(regression: Regression, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For combinations (combination, column) of the coefficients: the sandwich variance over the model's, at least 1,
-    and its degrees of freedom."""
-    fit, pulls = regression.fit, directions @ regression.fit.covariance
-    influence = np.concatenate(
+    """For combinations (combination, column) of the coefficients: the sandwich variance over the model's, at
+    least 1, and its degrees of freedom."""
+    fit, leverage, pulls = regression.fit, regression.leverage, directions @ regression.fit.covariance
+    influences = np.concatenate(
         [pulls @ columns[:-1] for _, columns in regression.columns(fit.priors)], axis=1
     )
+    squares = influences**2
     # Left-out errors, so that a term cannot hide the samples that it was made to fit. Scaled to the noise.
-    errors = (
-        regression.innovation
-        / (1 - regression.leverage)
-        * np.sqrt(fit.free / (regression.errors.count + regression.errors.rank) / fit.noise)
-    )
-    squares, pieces = influence**2, influence * errors
+    errors = regression.innovation / (1 - leverage)
+    errors *= np.sqrt(fit.free / (regression.errors.count + regression.errors.rank) / fit.noise)
     total, groups = squares.sum(axis=1) + 1e-300, groupings(regression)
     # The sandwich is noisy itself, and only its errors to one side count: allow half its standard error.
-    ratios = [np.einsum("ks,ks->k", pieces, pieces) / total - 1.5 / np.sqrt(fit.rows)]
+    ratio = squares @ errors**2 / total - 1.5 / np.sqrt(fit.rows)
     for group in groups:
-        left_out = _summed(pieces, group) / np.maximum(1 - _summed(squares, group) / total[:, None], 0.01)
-        ratios.append(np.sum(left_out**2, axis=1) / total - 1.5 / np.sqrt(group.max() + 1))
-    return np.maximum(np.max(ratios, axis=0), 1), np.minimum(occasions(squares, groups), fit.rows)
+        left_out = _summed(influences * errors, group) / np.maximum(
+            1 - _summed(squares, group) / total[:, None], 0.01
+        )
+        ratio = np.maximum(ratio, np.sum(left_out**2, axis=1) / total - 1.5 / np.sqrt(group.max() + 1))
+    witnesses = np.minimum(2 * (1 - squares @ leverage / total), 1)  # a sample that fixes its own fit is none
+    return np.maximum(ratio, 1), np.minimum(occasions(squares, groups) * witnesses, fit.rows)
 
 
 def occasions(squares: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
     """After Satterthwaite: on how many independent samples or groups each whitened column rests, from its squares."""
-    pieces = [squares, *(_summed(squares, group) for group in groups)]
-    shares = [each / (squares.sum(axis=1, keepdims=True) + 1e-300) for each in pieces]
-    counts = [
-        np.minimum(KURTOSIS * (1 / (np.sum(each**2, axis=1) + 1e-300) - 1), each.shape[1]) for each in shares
-    ]
-    return np.maximum(np.min(counts, axis=0), 0.1)
+    total, counts = squares.sum(axis=1), []
+    for each in [squares, *(_summed(squares, group) for group in groups)]:
+        breadth = total**2 / (np.einsum("ks,ks->k", each, each) + 1e-300)
+        counts.append(np.clip(KURTOSIS * (breadth - 1), 0.1, each.shape[1]))
+    return np.min(counts, axis=0)
 
 
 def groupings(regression: Regression) -> list[np.ndarray]:

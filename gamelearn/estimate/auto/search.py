@@ -9,6 +9,7 @@ from gamelearn.estimate.auto import amp, gauss_newton, noise, proposals
 from gamelearn.estimate.auto.aggregate import Members
 from gamelearn.estimate.auto.hyperparameters import Hyperparameters
 from gamelearn.estimate.auto.regression import Regression
+from gamelearn.estimate.auto.shocks import fit_shocks
 from gamelearn.estimate.auto.stepwise import Block, Fit, Prior
 from gamelearn.estimate.auto.terms import EDGE, JOINT, MODERATED, OWN, Term
 from gamelearn.estimate.constants import EXTENSION, HIDING, MOST_AGGREGATES
@@ -45,6 +46,8 @@ class Search:
         ]
         self._climb([each for each in late if each not in early and self._aggregate(each)])
         self._climb([each for each in group if each.fit.aggregates and self._dissolve(each)])
+        if self.hyperparameters.diffuse and not self.pairwise:
+            self._climb([each for each in group if self._diffuse(each)])
         for _ in range(MOST_AGGREGATES):
             late = early = [each for each in dict.fromkeys(early + late) if self._extend(each)]
             self._climb(late)
@@ -52,7 +55,20 @@ class Search:
     def _start(self, regression: Regression) -> None:
         raw = regression.raw
         regression.response = np.clip(raw, *np.array([-3, 3]) * self.slack * noise.limit(raw[raw != 0]))
-        regression.accept(regression.select(regression.vague([regression.own]), [], None))
+        own = regression.vague([regression.own])
+        if (
+            regression.features.dependence.ordered
+        ):  # or the own term would trace the shocks, and hide that they last
+            regression.accept(
+                regression.select({regression.own: Prior(1e9 * own[regression.own].ridge)}, [], None)
+            )
+            regression.refresh(
+                regression.errors.weight,
+                fit_shocks(regression, regression.residual, regression.errors.weight),
+            )
+        regression.accept(
+            regression.select(own, [], np.inf if regression.errors.period is not None else None)
+        )
         noise.update(regression, False, 2 * self.slack)  # most of the errors are still edges
         known = [Term(EDGE, regression.position, source) for source in sorted(regression.rules.known)]
         if regression.features.dependence.period is not None or len(regression.controls.means):
@@ -60,7 +76,7 @@ class Search:
                 regression.accept(regression.select(regression.fit.priors, regression.moderated, np.inf))
                 noise.update(regression, False, 2 * self.slack)
             regression.accept(regression.select(regression.fit.priors, [], np.inf))
-        regression.unexplained = regression.fit.noise
+        regression.own_noise = regression.fit.noise
         if known:
             regression.accept(regression.select(regression.fit.priors | regression.vague(known), [], np.inf))
             noise.update(regression, False, self.slack)
@@ -99,7 +115,7 @@ class Search:
     def _is_hard(self, regression: Regression) -> bool:
         fit = regression.fit
         few = fit.rows < HIDING[1] * max(self.hyperparameters.in_degree, len(fit.sources))
-        return regression.searchable and few and fit.noise > HIDING[0] * regression.unexplained
+        return regression.searchable and few and fit.noise > HIDING[0] * regression.own_noise
 
     def _hints(self, regression: Regression) -> bool:
         """Whether an aggregate is worth a try in a game that seems to have none."""
@@ -146,6 +162,11 @@ class Search:
             lambda: True,
             [],
         )
+
+    def _diffuse(self, regression: Regression) -> bool:
+        others = regression.allowed.sum()
+        has = any(len(aggregate.members) == others for aggregate in regression.fit.aggregates)
+        return others > 1 and not has and gauss_newton.begin(regression, self.among, diffuse=True)
 
     def _extend(self, regression: Regression) -> bool:
         fit = regression.fit
