@@ -52,11 +52,17 @@ class Aggregate:
     penalty: float = 0.0  # what the prior adds to the residual sum of squares
     freedom: float = 0.0  # the effective number of parameters
     diffuse: bool = False  # everyone is a member, and the game's other players vouch for it
+    _functions: dict[int, np.ndarray] = field(default_factory=dict, init=False)
     named: frozenset[int] = frozenset()  # the members that stand out singly
 
     @cached_property
     def level(self) -> np.ndarray:
-        return self.weights @ np.tensordot(self.curve, self.among.of(self.members, self.position), 1)
+        return self.curve @ self._sums
+
+    @cached_property
+    def _sums(self) -> np.ndarray:
+        """(power, sample)"""
+        return self.weights @ self.among.of(self.members, self.position)
 
     @cached_property
     def range(self) -> tuple[float, float]:
@@ -80,7 +86,9 @@ class Aggregate:
         return self.among.features.powers[:, self.position]
 
     def functions(self, derivative: int) -> np.ndarray:
-        return self.mix @ self._plain(derivative)
+        if derivative not in self._functions:
+            self._functions[derivative] = self.mix @ self._plain(derivative)
+        return self._functions[derivative]
 
     def surface(self, kind: Kind, coefficients: np.ndarray) -> np.ndarray:
         """The term's coefficients as a matrix (own function, function of the level)."""
@@ -94,8 +102,10 @@ class Aggregate:
 
     def tangents(self, members: np.ndarray) -> np.ndarray:
         """The level's derivatives (parameter, sample), by these members' weights and then by the curve's turns."""
-        turning = turns(self.curve).T @ (self.weights @ self.among.of(self.members, self.position))
-        return np.vstack([np.tensordot(self.curve, self.among.of(members, self.position), 1), turning])
+        turning = turns(self.curve).T @ self._sums
+        return np.vstack(
+            [self.curve.astype(np.float32) @ self.among.of(members, self.position).swapaxes(0, 1), turning]
+        )
 
     def share_of(self, players: list[int]) -> np.ndarray:
         """(player, member): how much of each member's weight falls on these players."""

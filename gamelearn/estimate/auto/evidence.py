@@ -239,3 +239,13 @@ def complete(gram: np.ndarray, inverse: np.ndarray) -> None:
         gram[last, last] -= gram[i, last] * gram[last, i]
         gram[last, i] = gram[i, last]
     gram[last, last] = max(gram[last, last], 0.0)
+
+
+@kernel
+def submatrix(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    result = np.empty((len(rows), len(columns)))
+    for i in range(len(rows)):
+        row = matrix[rows[i]]
+        for j in range(len(columns)):
+            result[i, j] = row[columns[j]]
+    return result

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from operator import itemgetter
 
 import numpy as np
 from scipy.special import gammaln, stdtrit
@@ -17,6 +18,7 @@ from gamelearn.estimate.constants import (
     AGGREGATE_COST,
     EDGE_COST,
     FALSE_EDGES,
+    HIDING,
     MOST_MEMBERS,
     PATIENCE,
     SIGNALS,
@@ -25,27 +27,44 @@ from gamelearn.estimate.constants import (
 from gamelearn.estimate.scan import scan
 
 STEPS = 12
+DECISIVE = 30.0  # the gain in log posterior that ends the trying of starts
 NEWCOMERS = 64  # candidates of a step, where there are too many players to try all
 
 
-def begin(regression: Regression, among: Members, diffuse: bool = False) -> bool:
-    """Add an aggregate to the regression's fit, if one raises its posterior."""
+def begin(regression: Regression, among: Members, diffuse: bool = False, screened: bool = False) -> bool:
+    """Add an aggregate to the regression's fit, if one raises its posterior. If `screened`, a scan must suggest one."""
     fit, own = regression.fit, regression.features.powers[: len(among.powers) + 1, regression.position]
     # The products of the residual with each own power and each power of a member are of rank one.
     rows = regression.score * own / np.linalg.norm(regression.score * own, axis=1, keepdims=True).clip(1e-300)
     products = np.concatenate([scan(rows, among.powers) * regression.allowed, scan(rows, among.sums)], axis=2)
+    if (
+        screened
+        and max(
+            np.max(products**2) - 2 * np.log(products.size),
+            np.max(products.sum(axis=2) ** 2) / products.shape[2] - 6,
+        )
+        < 2
+    ):
+        return False
     products *= np.outer(np.append(1, among.curvature), among.curvature)[..., None] ** -0.125
     strongest = products[..., top(np.sum(products**2, axis=(0, 1)), PATIENCE)]
     leading = np.linalg.svd(strongest.reshape(-1, strongest.shape[2]))[0][:, 0]
     left, _, right = np.linalg.svd(leading.reshape(products.shape[:2]))
     straight = np.eye(len(among.powers))[0]
-    shapes = [(own[0], straight), (left[:, 0] @ own, right[0]), (own[0], straight)][: 1 if diffuse else None]
     empty = Aggregate(among, regression.position, np.empty(0, int), np.empty(0), straight, diffuse=diffuse)
     starts = [
-        _step(regression, replace(empty, curve=curve), slope, signal)
-        for (slope, curve), signal in zip(shapes, SIGNALS, strict=False)
+        (left[:, 0] @ own, right[0], SIGNALS[1]),
+        (own[0], straight, SIGNALS[0]),
+        (own[0], straight, SIGNALS[2]),
     ]
-    gain, aggregate = max(starts, key=lambda start: start[0])
+    gain, aggregate = -np.inf, empty
+    for slope, curve, signal in starts[1:2] if diffuse else starts[: 2 + (fit.rows < HIDING[1])]:
+        if gain < DECISIVE:
+            gain, aggregate = max(
+                (gain, aggregate),
+                _step(regression, replace(empty, curve=curve), slope, signal),
+                key=itemgetter(0),
+            )
     if gain < regression.rules.kinds[AGGREGATE].cost or not len(aggregate.members):
         return False
     regression.accept(regression.select(fit.priors | regression.vague([aggregate]), [], np.inf))
@@ -64,11 +83,14 @@ def refine(regression: Regression, aggregate: Aggregate) -> None:
     for _ in range(STEPS):
         fit = regression.fit
         slope = aggregate.slope(surface(regression, aggregate))
-        moved = _step(regression, aggregate, slope)[1]
+        gain, moved = _step(regression, aggregate, slope)
+        if gain < 1 and np.array_equal(moved.members, aggregate.members) and moved.named == aggregate.named:
+            break
         others = {term: prior for term, prior in fit.priors.items() if term is not aggregate}
-        for trial in (moved, _halfway(aggregate, moved, slope)) if len(moved.members) else ():
+        for shortened in (False, True) if len(moved.members) else ():
+            trial = _halfway(aggregate, moved, slope) if shortened else moved
             new = regression.select(others | {trial: Prior(fit.priors[aggregate].ridge)}, [], fit.noise)
-            if trial in new.priors and new.log_posterior > fit.log_posterior - 2 * (trial is moved):
+            if trial in new.priors and new.log_posterior > fit.log_posterior - 2 * (not shortened):
                 regression.accept(new)
                 aggregate = trial
                 break
@@ -167,14 +189,15 @@ def _candidates(regression: Regression, aggregate: Aggregate, slope: np.ndarray)
     among, allowed = aggregate.among, regression.allowed
     if among.players <= MOST_MEMBERS:
         return np.flatnonzero(allowed)
-    scores = np.abs(aggregate.curve @ scan(regression.score * slope, among.powers))
-    scores[aggregate.members[aggregate.members < among.players]] = np.inf
-    best = np.argsort(-np.where(allowed, scores, -1))[
-        : min(2 * len(aggregate.members) + NEWCOMERS, allowed.sum())
-    ]
+    rows = regression.score * slope
+    scores = np.abs(aggregate.curve @ scan(rows, among.powers)) * allowed / (np.linalg.norm(rows) + 1e-300)
+    members = aggregate.members[aggregate.members < among.players]
+    best = np.union1d(members, top(np.where(scores > 2, scores, -np.inf), len(members) + NEWCOMERS)).astype(
+        int
+    )
     barred = ~allowed & regression.features.design.varies
     barred[regression.position] = False
-    return np.r_[np.sort(best), among.players + np.flatnonzero(~among.shared[:, barred].any(axis=1))]
+    return np.r_[best, among.players + np.flatnonzero(~among.shared[:, barred].any(axis=1))]
 
 
 def _choose(

@@ -36,11 +36,10 @@ def update(regression: Regression, uneven: bool, slack: float = 1.0) -> None:
     The variance may depend on the own action if `uneven`. `slack` widens the limit for outliers.
     """
     known, old, fit = regression.known, regression.errors, regression.fit
-    # Where a sample all but fixes its own fit, what the others predict of it is wild, and no measure of it.
-    kept = regression.retained * np.maximum(1 - regression.leverage, 0.5)
-    errors = (
-        regression.raw - regression.response + regression.noise / kept
-    )  # in predicting each from the others
+    # The errors in predicting each sample from the others, at the mean leverage. A sample's own would feed back:
+    # where it all but fixes its fit, what the others predict of it is wild.
+    kept = regression.retained * max(fit.free / fit.rows, 0.5)
+    errors = regression.raw - regression.response + regression.noise / kept
     variance = _missing_variance(regression)
     if uneven and slack < np.inf:
         own = regression.features.table[1 : regression.rules.kinds[EDGE].left[-1] + 1, regression.position]
@@ -50,14 +49,8 @@ def update(regression: Regression, uneven: bool, slack: float = 1.0) -> None:
     spread = np.sqrt(variance / kept)
     # Where most payoffs are equal (no sale, say), the others are the signal and not outliers.
     bound = slack * limit((errors / spread)[regression.raw != 0]) * spread
-    response = (
-        regression.raw - (errors - np.clip(errors, -bound, bound)) * known
-        if slack < np.inf
-        else regression.raw
-    )
-    response = np.clip(
-        response, regression.raw.min(), regression.raw.max()
-    )  # a wild prediction draws nothing out
+    response = regression.raw - (errors - np.clip(errors, -bound, bound)) * known
+    response = np.clip(response, regression.raw.min(), regression.raw.max())
     weight = known / variance
     weight *= regression.count / weight.sum()
     shift, ratio = response - regression.response, np.log(weight[known] / old.weight[known])

@@ -80,7 +80,14 @@ class Regression:
         With no such variance, the terms and priors stay as they are.
         """
         spans, gram = self.gram([*priors, *offered])
-        search = Stepwise(gram, spans, self.errors.count, self.rules_for(priors), priors)
+        search = Stepwise(
+            gram,
+            spans,
+            self.errors.count,
+            self.rules_for(priors),
+            priors,
+            self.fit if not self.stale and priors is self.fit.priors else None,
+        )
         if fitted_to is not None:
             search.run(fitted_to, self.variance)
         return search.result()
@@ -102,7 +109,7 @@ class Regression:
         for _, columns in self.columns(terms) if new else ():
             gram[:new, :new] += columns[:new] @ columns[:new].T
             gram[:new, new:] += columns[:new] @ columns[new:].T
-        gram[new:, :new], gram[new:, new:] = gram[:new, new:].T, old.take(kept, axis=0).take(kept, axis=1)
+        gram[new:, :new], gram[new:, new:] = gram[:new, new:].T, evidence.submatrix(old, kept, kept)
         self._gram = spans, gram
         return spans, gram
 
@@ -148,7 +155,8 @@ class Regression:
             self.residual = (self.residual + self.effects[errors.codes[-1]]) * self.known
             self.noise, self.retained = errors.conditional(self.residual)
         self.signal = (controlled - self.residual) * self.known  # the terms, times the gain
-        self.variance = max(np.var(controlled[self.known]), NOISE_FLOOR)
+        controlled = (controlled - controlled @ self.known / self.count) * self.known
+        self.variance = max(controlled @ controlled / self.count, NOISE_FLOOR)
         self.score = (
             errors.weight * self.noise * self.gain
         )  # its product with a column is the gradient of the fit
@@ -176,8 +184,9 @@ class Regression:
         self, terms: list[Block], root: np.ndarray | None = None
     ) -> Iterator[tuple[slice, np.ndarray]]:
         """Those columns as they are, or times `root`."""
-        spans, table, kinds = spans_of(terms, map(self._size, terms)), self.features.table, self.rules.kinds
-        powers, root = self.features.powers, np.ones(len(self.raw)) if root is None else root
+        spans, pairs = spans_of(terms, map(self._size, terms)), [kind.pairs for kind in self.rules.kinds]
+        table, powers, own = self.features.table, self.features.powers, self.position
+        root = np.ones(len(self.raw)) if root is None else root
         for first in range(0, len(self.raw), CHUNK):
             part = slice(first, first + CHUNK)
             factor = root[part] * self.gain[part]
@@ -186,20 +195,9 @@ class Regression:
                 if isinstance(term, Extra):
                     np.multiply(term.values[:, part], factor, out=columns[span])
                 elif isinstance(term, Aggregate):
-                    evidence.fill(
-                        columns[span],
-                        powers,
-                        term.table,
-                        kinds[AGGREGATE].pairs,
-                        self.position,
-                        0,
-                        factor,
-                        first,
-                    )
+                    evidence.fill(columns[span], powers, term.table, pairs[term.kind], own, 0, factor, first)
                 else:
-                    evidence.fill(
-                        columns[span], table, table, kinds[term.kind].pairs, *term[1:], factor, first
-                    )
+                    evidence.fill(columns[span], table, table, pairs[term.kind], *term[1:], factor, first)
             np.multiply(self.flat[:, part], root[part], out=columns[span.stop : -1])
             np.multiply(self.response[part], root[part], out=columns[-1])
             yield part, columns

@@ -178,7 +178,7 @@ class Search:
         return (
             bool(room)
             and fit.noise > regression.rules.min_share * regression.variance / 10
-            and gauss_newton.begin(regression, self.among)
+            and gauss_newton.begin(regression, self.among, screened=True)
         )
 
 

@@ -40,6 +40,7 @@ class Fit:
     noise: float  # the variance of a whitened sample
     rows: float  # degrees of freedom that the unpenalised columns leave
     free: float  # and that all columns leave
+    log_prior: float  # with the determinants
     log_posterior: float  # up to a constant that depends only on the payoffs and their covariance
 
     @cached_property
@@ -104,7 +105,10 @@ class Rules:
 
 
 class Stepwise:
-    """`gram` has the columns of the terms in `spans`, then unpenalised ones, then the payoff: `count` samples."""
+    """`gram` has the columns of the terms in `spans`, then unpenalised ones, then the payoff: `count` samples.
+
+    `fit` is that of the `priors`, if it is at hand.
+    """
 
     def __init__(
         self,
@@ -113,11 +117,18 @@ class Stepwise:
         count: float,
         rules: Rules,
         priors: dict[Block, Prior],
+        fit: Fit | None,
     ) -> None:
         self.gram, self.spans, self.count, self.rules, self.priors = gram, spans, count, rules, dict(priors)
         self.factors: dict[Block, float] = {}
         self._every, self._flat = np.arange(len(gram)), slice(max(span.stop for span in spans.values()), None)
-        self._solve()
+        if fit is None:
+            self._solve()
+        else:
+            self.held, self.swept = fit.spans, np.empty((len(fit.mean) + 1,) * 2)
+            self.rows, self.free, self.noise, self._log_prior = fit.rows, fit.free, fit.noise, fit.log_prior
+            np.negative(fit.covariance, out=self.swept[:-1, :-1])
+            self.swept[-1] = self.swept[:, -1] = np.append(fit.mean, fit.squares)
 
     def run(self, noise: float, variance: float) -> None:
         """Search until no term comes or goes and the `noise` that the priors were fitted to holds.
@@ -158,23 +169,20 @@ class Stepwise:
         )
         return Fit(
             self.priors, self.factors, self.held, self.swept[-1, :-1].copy(), -self.swept[:-1, :-1], squares,
-            self.noise, self.rows, max(self.free, 1.0), self._log_prior - self.rows / 2 * np.log(squares) - cost,
+            self.noise, self.rows, max(self.free, 1.0), self._log_prior, self._log_prior - self.rows / 2 * np.log(squares) - cost,
         )  # fmt: skip
 
     def _solve(self) -> None:
         """Sweep the terms that are in, and the unpenalised columns, with one factorisation."""
         self.held = spans_of(self.priors, (len(prior.ridge) for prior in self.priors.values()))
-        self._index = np.concatenate(
-            [*(self._every[self.spans[term]] for term in self.priors), self._every[self._flat]]
-        )
-        swept = self.gram.take(self._index, axis=0).take(self._index, axis=1)
+        swept = evidence.submatrix(self.gram, index := self._index(self.priors, self._flat), index)
         flat = slice(self._flat.start - len(self.gram), -1)
         for term, span in self.held.items():
             swept[span, span] += self.priors[term].ridge
         diagonal = np.einsum("kk->k", swept)
         diagonal[:-1] += FLAT * 1e-4 * self.count  # against rounding
         diagonal[flat] += FLAT * self.count
-        lower, failure = dpotrf(swept[:-1, :-1], lower=True)
+        lower, failure = dpotrf(swept[:-1, :-1].T, lower=True, clean=False)
         if failure:
             raise np.linalg.LinAlgError("the terms' Gram matrix is not positive")
         self._log_prior = (
@@ -195,11 +203,10 @@ class Stepwise:
 
     def _add(self, waiting: list[Block]) -> bool:
         """Offer each waiting term once, the most promising first, on what the fit leaves of their columns."""
-        index = np.concatenate([*(self._every[self.spans[term]] for term in waiting), [-1]])
+        index = self._index(waiting, slice(-1, None))
         spans = spans_of(waiting, (self.spans[term].stop - self.spans[term].start for term in waiting))
-        rows = self.gram.take(index, axis=0)
-        cross = rows.take(self._index[:-1], axis=1)
-        rest = rows.take(index, axis=1) + cross @ self.swept[:-1, :-1] @ cross.T
+        cross = evidence.submatrix(self.gram, index, self._index(self.priors, self._flat)[:-1])
+        rest = evidence.submatrix(self.gram, index, index) + cross @ self.swept[:-1, :-1] @ cross.T
         rest[-1, -1], before, present = self.swept[-1, -1], len(self.priors), set(sources_of(self.priors))
 
         def margin(term: Block) -> tuple[float, Prior]:
@@ -221,6 +228,9 @@ class Stepwise:
                 present.update(term.sources)
                 waiting.remove(term)
         return len(self.priors) > before
+
+    def _index(self, terms: Iterable[Block], more: slice) -> np.ndarray:
+        return np.concatenate([*(self._every[self.spans[term]] for term in terms), self._every[more]])
 
     def _weigh(
         self, swept: np.ndarray, span: slice, term: Block, ridge: np.ndarray, noise: float
