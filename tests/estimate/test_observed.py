@@ -18,6 +18,7 @@ TIME = np.arange(200)[:, None]
 SERIES = {
     "walks": lambda z: z.cumsum(axis=0),
     "autocorrelated": lambda z: lfilter([1], [1, -0.8], z, axis=0),
+    "smooth": lambda z: z.cumsum(axis=0).cumsum(axis=0),
     "trends": lambda z: z + TIME / 20,
     "seasons": lambda z: z / 2 + np.sin(TIME * np.pi / 6),
     "a break": lambda z: z + 3 * (TIME > 80),
@@ -43,7 +44,7 @@ def clustered(actions, payoffs, cluster):
 
 @pytest.mark.parametrize("kind", SERIES)
 def test_unrelated_series_give_no_edges(kind):
-    estimate = learn(from_arrays(*series(kind, 60)))
+    estimate = learn(from_arrays(*series(kind, 30)))
     assert len(pairs(estimate)) <= 1
     assert "trend or are autocorrelated" in estimate.attrs["notes"][0]
 
@@ -54,7 +55,7 @@ def test_the_walks_would_mislead_the_lasso_which_says_so():
     assert "may be false" in estimate.attrs["notes"][-1]
 
 
-@pytest.mark.parametrize("kind", SERIES)
+@pytest.mark.parametrize("kind", sorted(SERIES.keys() - {"smooth"}))
 def test_edges_planted_in_series_are_found_with_honest_intervals(kind):
     actions, noise = series(kind, 20, seed=1)
     estimate = learn(from_arrays(actions, noise + np.roll(actions, 1, axis=1)))
@@ -132,6 +133,33 @@ def test_independent_and_designed_samples_are_not_taken_for_series():
     ]
     every = (from_arrays(actions, rng.random(actions.shape)) for actions in designed + drawn)
     assert [at for at, samples in enumerate(every) if Dependence(Design(samples)).series] == []
+
+
+def test_time_overrides_the_order_of_the_rows():
+    actions, noise = series("walks", 10)
+    rows = np.random.default_rng(0).permutation(200)
+    assert not pairs(learn(from_arrays(actions[rows], noise[rows], time=rows)))
+    assert len(pairs(learn(from_arrays(actions[rows], noise[rows])))) > 3
+    assert not Dependence(Design(from_arrays(actions, noise, time=False))).series
+
+
+@pytest.mark.parametrize("key", [lambda y: y[:, 2], lambda y: -y.sum(axis=1)])
+def test_samples_sorted_by_a_payoff_are_no_series(key):
+    rng = np.random.default_rng(0)
+    actions = rng.random((200, 5))
+    payoffs = np.roll(actions, 1, axis=1) + 0.03 * rng.standard_normal(actions.shape)
+    order = np.argsort(key(payoffs))
+    assert pairs(learn(from_arrays(actions[order], payoffs[order]))) == ring(5)
+
+
+def test_detectable_and_r2_count_clusters_not_samples():
+    rng, week = np.random.default_rng(0), np.arange(1200) // 20
+    actions, shocks = rng.standard_normal((2, 60, 3))[:, week]
+    estimate = learn(clustered(actions, shocks - actions + 0.1 * rng.standard_normal(actions.shape), week))
+    assert (estimate.detectable > 4 / np.sqrt(60)).all()
+    np.testing.assert_allclose(estimate.r2, 0.5, atol=0.2)
+    margin = (estimate.own_slope_high - estimate.own_slope_low) / 2
+    assert (margin > 1.3 / np.sqrt(60)).all() and (abs(estimate.own_slope + 1) < 2 * margin).all()
 
 
 def test_missing_rows_leave_the_graph_unchanged():

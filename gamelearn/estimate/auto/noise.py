@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import chdtri
 
+from gamelearn.estimate.auto.gauss_newton import surface
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.shocks import fit_shocks, within
 from gamelearn.estimate.auto.terms import EDGE
@@ -43,8 +44,11 @@ def update(regression: Regression, uneven: bool, slack: float = 1.0) -> None:
     variance = _missing_variance(regression)
     if uneven and slack < np.inf:
         own = regression.features.table[1 : regression.rules.kinds[EDGE].left[-1] + 1, regression.position]
-        size = np.log(np.maximum(np.abs(regression.gain), QUIETEST))
-        own = np.vstack([own, (size - size.mean()) / size.std()]) if size.std() > 0.01 else own
+        # Noise may grow with the gain, and what an aggregate misses grows with the payoff's slope in it.
+        for size in [regression.gain, *(each.slope(surface(regression, each)) for each in fit.aggregates)]:
+            size = np.log(size**2 / np.mean(size**2) + QUIETEST)
+            size -= size.mean() + own @ size @ own / len(size)
+            own = np.vstack([own, size / size.std()]) if size.std() > 0.02 else own
         variance[known] *= _variance_profile((errors * np.sqrt(kept / variance))[known], own[:, known])
     spread = np.sqrt(variance / kept)
     # Where most payoffs are equal (no sale, say), the others are the signal and not outliers.

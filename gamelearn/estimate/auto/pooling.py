@@ -41,13 +41,18 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
     parallel_map(sandwich.confirm, [player for player in players if player.fit.aggregates], "pooling")
     involved = {each for player in players for each in [player.position, *player.fit.sources]}
     others = Auto(Features(design, dependence, FAMILIES[1], sorted(involved)), settings, pooled)
-    if sum(parallel_map(lambda player: _gain(player, others), players, "choosing a basis")) > 0:
+    aggregative = sum(bool(player.fit.aggregates) for player in players) / max(len(players), 1)
+    # An aggregate's own polynomials would make up for a poor family, and so hide it.
+    if (
+        aggregative > 0.5
+        or sum(parallel_map(lambda player: _gain(player, others), players, "choosing a basis")) > 0
+    ):
         pooled = replace(pooled, family=FAMILIES[1])
     rough = [each for player in players for each in _rough_edges(player)]
     pooled = replace(
         pooled,
         in_degree=_in_degree(players),
-        aggregative=sum(bool(player.fit.aggregates) for player in players) / max(len(players), 1),
+        aggregative=aggregative,
         diffuse=_is_diffuse(players),
         shared=learn_sums(features, players),
         rough=sum(rough) > max(len(rough) / 4, 2),

@@ -121,6 +121,21 @@ def local_terms(regression: Regression, pairwise: bool) -> list[Term]:
     return sorted(found, key=lambda term: -found[term])[: max(4, len(sources))]
 
 
+def partners(regression: Regression) -> list[Term]:
+    """Terms of the few players that, alone and together with each neighbour, explain most of the residual."""
+    table, sources = regression.features.table, regression.fit.sources
+    size = max(2, regression.features.basis.decisions)
+    anchors = np.vstack([table[0, :1], *table[1 : size + 1, sources]])
+    energy = np.sum(scan(_rows(regression, anchors), table[1 : size + 1]) ** 2, axis=(0, 1))
+    energy[sources] = -np.inf
+    best = top(np.where(regression.allowed, energy, -np.inf), ANCHORS)
+    return [
+        term
+        for other in best
+        for term in [Term(EDGE, regression.position, other), *(joint(other, each) for each in sources)]
+    ]
+
+
 def top(scores: np.ndarray, count: int) -> list[int]:
     """The positions of the highest finite scores, highest first."""
     best = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))

@@ -1,20 +1,23 @@
 """Climbs the posterior of a group of regressions, which share each scan."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
 
 from gamelearn.estimate.auto import amp, gauss_newton, noise, proposals
 from gamelearn.estimate.auto.aggregate import Members
+from gamelearn.estimate.auto.diagnostics import held_out
 from gamelearn.estimate.auto.hyperparameters import Hyperparameters
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.shocks import fit_shocks
-from gamelearn.estimate.auto.stepwise import Block, Fit, Prior
+from gamelearn.estimate.auto.stepwise import Block, Prior
 from gamelearn.estimate.auto.terms import EDGE, JOINT, MODERATED, OWN, Term
 from gamelearn.estimate.constants import EXTENSION, HIDING, MOST_AGGREGATES
 
 ROUNDS = 12
+TANGLED = 10  # most members that are tried as edges, with their pairs
 MOST_COLUMNS = 2500  # of one player's terms
 
 
@@ -96,6 +99,8 @@ class Search:
                 before = each.fit
                 if thorough or not each.searchable:
                     terms += proposals.local_terms(each, self.pairwise)
+                if thorough and self._is_hard(each) and any(term.kind == JOINT for term in before.priors):
+                    terms += proposals.partners(each)
                 terms += [term for term in each.moderated if term not in before.priors]
                 if each.stale or (terms and len(before.mean) < MOST_COLUMNS):
                     moved = each.stale
@@ -153,15 +158,11 @@ class Search:
         """Start again with edges in place of the aggregates, if their members are few."""
         fit = regression.fit
         members = sorted(frozenset().union(*(aggregate.named for aggregate in fit.aggregates)))
-        if len(members) > 2 * self.hyperparameters.in_degree:
+        if not 0 < len(members) <= TANGLED:
             return False
         edges = regression.vague(Term(EDGE, regression.position, member) for member in members)
-        return _restart(
-            regression,
-            edges | {term: prior for term, prior in fit.priors.items() if term not in fit.aggregates},
-            lambda: True,
-            [],
-        )
+        others = {term: prior for term, prior in fit.priors.items() if term not in fit.aggregates}
+        return _restart(regression, edges | others, lambda: _refine(regression), [])
 
     def _diffuse(self, regression: Regression) -> bool:
         others = regression.allowed.sum()
@@ -169,17 +170,24 @@ class Search:
         return others > 1 and not has and gauss_newton.begin(regression, self.among, diffuse=True)
 
     def _extend(self, regression: Regression) -> bool:
-        fit = regression.fit
-        room = (
-            len(fit.aggregates) < MOST_AGGREGATES
-            and regression.allowed.sum() > 1
-            and (fit.aggregates or fit.sources)
+        """Add an aggregate to the terms that there are."""
+        fit, old = regression.fit, copy(regression)
+        room = len(fit.aggregates) < MOST_AGGREGATES and regression.allowed.sum() > 1
+        worth = (
+            fit.aggregates + fit.sources and fit.noise > regression.rules.min_share * regression.variance / 10
         )
-        return (
-            bool(room)
-            and fit.noise > regression.rules.min_share * regression.variance / 10
-            and gauss_newton.begin(regression, self.among, screened=True)
-        )
+        if not (room and worth and gauss_newton.begin(regression, self.among, screened=True)):
+            return False
+        if _error(regression) > _error(old):
+            regression.accept(fit)
+        return regression.fit is not fit
+
+
+def _refine(regression: Regression) -> bool:
+    for _ in range(3):
+        if terms := proposals.local_terms(regression, pairwise=False):
+            regression.accept(regression.select(regression.fit.priors, terms, regression.fit.noise))
+    return True
 
 
 def _given(regression: Regression) -> dict[Block, Prior]:
@@ -195,17 +203,36 @@ def _given(regression: Regression) -> dict[Block, Prior]:
 def _restart(
     regression: Regression, priors: dict[Block, Prior], grow: Callable[[], bool], offered: list[Block]
 ) -> bool:
-    """Fit these terms, `grow` them, offer others, and keep the result if its posterior is the higher."""
-    old: Fit = regression.select(regression.fit.priors, [], np.inf) if regression.stale else regression.fit
+    """Fit these terms, `grow` them, offer others, and keep the result if its posterior is the higher.
+
+    Weights can hide where an aggregate is the wrong model, so against edges it must also predict better.
+    """
+    if regression.stale:
+        regression.accept(regression.select(regression.fit.priors, [], np.inf))
+    old = copy(regression)
     regression.accept(regression.select(priors, [], np.inf))
-    if (grown := grow()) and offered:
+    if (better := grow()) and offered:
         regression.accept(regression.select(regression.fit.priors, offered, regression.fit.noise))
-    better = (
-        grown
-        and regression.fit.log_posterior > old.log_posterior
-        and regression.fit.priors.keys() != old.priors.keys()
-    )
-    if not better:
-        regression.accept(old)
+    new = regression.fit
+    likelier = new.log_posterior > old.fit.log_posterior and new.priors.keys() != old.fit.priors.keys()
+    edges = old.fit.sources if new.aggregates else new.sources
+    if (
+        better
+        and edges
+        and bool(new.aggregates) != bool(old.fit.aggregates)
+        and likelier == bool(new.aggregates)
+    ):
+        likelier = _error(regression) < _error(old)
+    if not (better := better and likelier):
+        regression.accept(old.fit)
     regression.stale = better
     return better
+
+
+def _error(regression: Regression) -> float:
+    """The mean squared error in left-out samples, with an allowance for the aggregates' weights."""
+    fit = regression.fit
+    return (
+        np.mean(held_out(regression) ** 2)
+        * (1 + sum(each.freedom for each in fit.aggregates) / fit.free) ** 2
+    )

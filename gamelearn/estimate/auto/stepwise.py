@@ -11,7 +11,7 @@ from scipy.linalg.lapack import dpotrf, dpotri
 
 from gamelearn.estimate.auto import evidence
 from gamelearn.estimate.auto.aggregate import Aggregate
-from gamelearn.estimate.auto.terms import AGGREGATE, EDGE, JOINT, OWN, Kind, sources_of
+from gamelearn.estimate.auto.terms import AGGREGATE, EDGE, OWN, Kind, sources_of
 from gamelearn.estimate.constants import LENIENCE, NOISE_FLOOR, TERM_COST
 
 Block = Any  # a Term or an Aggregate
@@ -217,7 +217,7 @@ class Stepwise:
             cost = self.rules.term_cost(term) + sum(map(self.rules.source_cost, new))
             if new and len(present) + len(new) > self.rules.most_sources:
                 return -np.inf, prior
-            return factor - (max(cost - LENIENCE, 1.0) if new and term.kind != JOINT else cost), prior
+            return factor - (max(cost - LENIENCE, 1.0) if new else cost), prior
 
         promise = {term: margin(term) for term in waiting}
         for term in sorted(waiting, key=lambda term: -promise[term][0]):
