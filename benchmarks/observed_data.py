@@ -11,11 +11,18 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from scipy.signal import lfilter
+from scipy.special import ndtri
 
 import gamelearn
 
 SEEDS = range(5)
-JUICE = {"controls": ["store", "deal", "feat"], "categorical": "store", "cluster": "week"}
+JUICE = {
+    "payoff": "units",
+    "log": ["action", "payoff"],
+    "controls": ["store", "deal", "feat"],
+    "categorical": "store",
+    "cluster": "week",
+}
 
 
 def pairs(estimate: xr.Dataset) -> set[tuple[str, str]]:
@@ -64,28 +71,56 @@ def made_up() -> None:
         print(f"3% of rows missing, {players} players: {len(whole ^ gapped)} of {len(whole)} edges differ")
 
 
-def held_out(samples: xr.Dataset) -> str:
-    """Squared errors with the edges over those without, each quarter of the weeks being held out in turn."""
-    errors = np.zeros((2, samples.sizes["player"]))
-    for fold in range(4):
-        held = samples["cluster"].values[0] % 4 == fold
-        train, test = samples.isel(sample=~held), samples.isel(sample=held)
-        for row, allowed in zip(errors, (None, []), strict=True):
-            predicted = gamelearn.predict(gamelearn.learn(train, allowed=allowed), test)
-            row += ((predicted - test["payoff"]) ** 2).sum(["replicate", "sample"]).values
-    ratio = errors[0] / errors[1]
-    return (
-        f"{errors[0].sum() / errors[1].sum():.4f} in all; by product {ratio.min():.3f} to {ratio.max():.3f}"
-    )
+def held_out(samples: xr.Dataset, folds: np.ndarray) -> str:
+    """Mean squared errors in each fold from the others: ours, and that of least squares on all prices."""
+    errors, payoffs = np.zeros(2), samples["payoff"].values[0]
+    for held in folds == np.unique(folds)[:, None]:
+        predicted = gamelearn.predict(gamelearn.learn(samples.isel(sample=~held)), samples.isel(sample=held))
+        errors[0] += np.sum((predicted.values[0] - payoffs[held]) ** 2)
+        for player, payoff in enumerate(payoffs.T):
+            columns = regressors(samples, player)
+            errors[1] += np.sum(
+                (columns[held] @ np.linalg.lstsq(columns[~held], payoff[~held])[0] - payoff[held]) ** 2
+            )
+    return "{:.3f}, against {:.3f} by least squares".format(*errors / payoffs.size)
+
+
+def regressors(samples: xr.Dataset, player: int) -> np.ndarray:
+    own = samples["player_control"].values[0, :, player]
+    return np.column_stack([samples["action"].values[0, ..., 0], own, samples["control"].values[0]])
+
+
+def cross_effects(samples: xr.Dataset) -> set[tuple[str, str]]:
+    """Those of least squares with clustered errors, at 0.1 false edges a graph."""
+    names, found = samples["player"].values, set()
+    for player, payoff in enumerate(samples["payoff"].values[0].T):
+        columns = regressors(samples, player)
+        inverse = np.linalg.pinv(columns)
+        slopes = inverse @ payoff
+        pieces = (
+            pd.DataFrame((inverse * (payoff - columns @ slopes)).T)
+            .groupby(samples["cluster"].values[0])
+            .sum()
+        )
+        z = (slopes / np.linalg.norm(pieces, axis=0))[: len(names)]
+        found |= {
+            (name, names[player]) for name in names[abs(z) > -ndtri(0.05 / 110)] if name != names[player]
+        }
+    return found
 
 
 def orange_juice(path: Path) -> None:
     table = pd.read_csv(path)
     samples = gamelearn.read_table(table, **JUICE)
-    print("orange juice, held-out error:", held_out(samples))
-    print("  in logarithms:", held_out(gamelearn.read_table(table, log=["action", "payoff"], **JUICE)))
+    week = samples["cluster"].values[0]
+    print("orange juice, interleaved weeks:", held_out(samples, week % 4))
+    print("  blocks of weeks:", held_out(samples, week * 4 // (week.max() + 1)))
 
-    edges = pairs(gamelearn.learn(samples))
+    estimate = gamelearn.learn(samples)
+    edges, theirs = pairs(estimate), cross_effects(samples)
+    print(
+        f"  {len(edges & theirs)} of its {len(theirs)} cross effects; own slopes up to {estimate['own_slope'].max():.2f}"
+    )
     product = pd.Series([source for source, _ in sorted(edges)]).mode()[0]
     rows, rng = table["player"] == product, np.random.default_rng(0)
     weeks = table["week"].unique()

@@ -61,6 +61,7 @@ COLLINEAR, IDENTICAL = (
 # Reporting
 FALSE_EDGES = 0.1  # expected among the named members of all aggregates, at most
 KURTOSIS = 3.0  # of an ordinary column: one that is no more peaked keeps all its degrees of freedom
+CANCELLED = 0.6  # of its effect, that a term may lose between like own actions; past half, it does harm there
 TAIL = 1.5  # of the variance that a main effect's first coefficients suggest for those that were left out
 TEMPER = 0.7  # of an edge's log odds: its factor takes the other terms as given, which overstates it
 SHAPE_COST = 12.0  # the χ² that an edge of unknown smooth shape needs, beyond twice its cost

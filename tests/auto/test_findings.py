@@ -81,7 +81,7 @@ def test_what_switches_on_with_size_agrees_with_the_exact_path(monkeypatch, modu
 
 def test_a_fit_that_is_worse_than_a_constant_has_failed_and_decides_nothing():
     rng = np.random.default_rng(0)
-    x = rng.uniform(size=(40, 4))
+    x = rng.uniform(size=(80, 4))
     estimate = learn(from_arrays(x, rng.normal(size=x.shape)), method="lasso", penalty=1e-3)
     assert (estimate.status == "failed").all() and (estimate.r2 < -0.5).all()
     assert not equilibria(estimate).is_equilibrium.any()

@@ -157,7 +157,9 @@ def test_detectable_and_r2_count_clusters_not_samples():
     actions, shocks = rng.standard_normal((2, 60, 3))[:, week]
     estimate = learn(clustered(actions, shocks - actions + 0.1 * rng.standard_normal(actions.shape), week))
     assert (estimate.detectable > 4 / np.sqrt(60)).all()
-    np.testing.assert_allclose(estimate.r2, 0.5, atol=0.2)
+    np.testing.assert_allclose(
+        estimate.r2[0], 1 - shocks.var(axis=0) / (shocks - actions).var(axis=0), atol=0.15
+    )
     margin = (estimate.own_slope_high - estimate.own_slope_low) / 2
     assert (margin > 1.3 / np.sqrt(60)).all() and (abs(estimate.own_slope + 1) < 2 * margin).all()
 

@@ -249,7 +249,7 @@ class Auto:
             doubts.append(f"the action of {self._names(constant)} never varies, so its effect cannot be seen")
         if not main.searchable:
             return doubts
-        if np.median(weakest) > BLIND:
+        if np.quantile(weakest, 0.5, method="lower") > BLIND:
             few = (
                 "the others' actions change on too few separate occasions"
                 if main.errors.period is not None

@@ -10,7 +10,7 @@ from gamelearn.estimate.auto.aggregate import Aggregate, Extra
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.stepwise import FLAT, Block, Prior, spans_of
 from gamelearn.estimate.auto.terms import MODERATED, OWN
-from gamelearn.estimate.constants import DISTINCT, JOINT_COST, KURTOSIS, LENIENCE
+from gamelearn.estimate.constants import CANCELLED, DISTINCT, JOINT_COST, KURTOSIS, LENIENCE
 
 
 def confirm(regression: Regression) -> dict[int, float]:
@@ -46,8 +46,11 @@ def _surplus(regression: Regression, terms: list[Block], costs: np.ndarray) -> n
 
 
 def _stand_ins(regression: Regression) -> list[Block]:
-    """The weakest terms, if they only help to fit a kink in the own effect: it predicts better without them, when it
-    is interpolated between the nearest own actions."""
+    """The weakest terms, if they only help to fit a kink or a wave in the own effect.
+
+    Between like own actions any such effect cancels (Yatchew). Taking out a real term leaves a smoother payoff there,
+    and taking out one of these a rougher.
+    """
     fit, rows = regression.fit, np.flatnonzero(regression.known)
     rows = rows[np.argsort(regression.features.powers[1, regression.position, rows], kind="stable")]
     free = [
@@ -62,9 +65,12 @@ def _stand_ins(regression: Regression) -> list[Block]:
     effects = np.concatenate(
         [means @ columns[:-1] for _, columns in regression.chunks(list(fit.priors))], axis=1
     )
-    bends = np.diff((regression.noise + effects.cumsum(axis=0))[:, rows], 2) / 2
-    better = np.flatnonzero(np.mean(bends**2, axis=1) < 0.8 * np.mean(regression.noise[rows] ** 2))
-    return terms[1 : better[-1] + 1] if len(better) else []
+    smooth, others = (
+        np.diff((regression.noise + effects[0])[rows], 2),
+        np.diff(effects[1:, rows].cumsum(axis=0), 2),
+    )
+    gains = np.append(0, others @ smooth + CANCELLED * np.einsum("ks,ks->k", others, others))
+    return terms[1 : 1 + gains.argmin()]
 
 
 def inflation(regression: Regression, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,94 @@
+"""What each step of `auto` buys: a figure with it and without it. `python -m benchmarks.ablation [STEP ...]`"""
+
+import sys
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+
+import gamelearn
+from benchmarks.error_control import ACTIONS, NOISES, false_edges
+from benchmarks.games import PROBLEMS
+from benchmarks.real_games import unexplained
+from benchmarks.sample_efficiency import draw
+
+SEED = 77  # no game of this seed played a part in the design
+
+
+def exact(estimate, neighbors):
+    found = estimate["source"].values[0]
+    return f"{np.mean([set(a) - {-1} == set(b) for a, b in zip(found, neighbors, strict=True)]):.0%} of players exact"
+
+
+def recovery(utility, samples):
+    drawn, neighbors = draw(utility, samples, SEED)
+    return exact(gamelearn.learn(drawn), neighbors)
+
+
+def ring(payoffs, actions, samples, degree=1, players=40):
+    """Each player's neighbours are those before it."""
+    rng = np.random.default_rng(SEED)
+    x = actions(rng, (samples, players))
+    y = payoffs(rng, x, *(np.roll(x, step + 1, axis=1) for step in range(degree)))
+    return exact(
+        gamelearn.learn(gamelearn.from_arrays(x, y)),
+        (np.arange(players)[:, None] - 1 - np.arange(degree)) % players,
+    )
+
+
+def nulls(actions, noise):
+    return f"{false_edges(actions, noise, 400, 60, SEED)} false edges"
+
+
+def series(shape):
+    actions, payoffs = (shape(each) for each in np.random.default_rng(SEED).standard_normal((2, 150, 24)))
+    return f"{len(gamelearn.edges(gamelearn.learn(gamelearn.from_arrays(actions, payoffs))))} false edges"
+
+
+def textbook(name):
+    return f"{unexplained(PROBLEMS[name](seed=SEED), SEED):.3%} unexplained"
+
+
+def walks(rng, shape):
+    return rng.standard_normal(shape).cumsum(axis=0)
+
+
+def alike(rng, shape):
+    return rng.standard_normal((shape[0], 1)) + 0.25 * rng.standard_normal(shape)
+
+
+def noisy(noise, size):
+    return lambda rng, x, other: other + size * NOISES[noise](rng, x)
+
+
+def nothing(value):
+    return lambda *_, **__: value
+
+
+UNIFORM, TIME = ACTIONS["uniform"], np.arange(150)[:, None]
+STEPS = {  # what is replaced, by what, and the measure
+    "message passing": ("auto.amp.start", nothing({}), partial(recovery, "sparse", 110)),
+    "learned slab": ("auto.pooling.FEW_EDGES", 10**9, partial(recovery, "economic", 80)),
+    "family": ("auto.pooling._gain", nothing(-1), partial(recovery, "economic", 80)),
+    "lenience": ("auto.stepwise.LENIENCE", 0, partial(recovery, "landscape", 130)),
+    "partners": ("auto.proposals.partners", nothing([]), partial(ring, lambda rng, x, a, b, c: a + a * b + a * c + b * c + 0.05 * rng.standard_normal(x.shape) + 0.5 * b, UNIFORM, 60, 3)),
+    "aggregates": ("auto.gauss_newton.begin", nothing(False), partial(textbook, "commons")),
+    "exact start": ("auto.gauss_newton.SIGNALS", (0.1, 0.5, 0.1), partial(ring, lambda _, x, *others: sum(others) - x**2 / 20, walks, 25, 3, 20)),
+    "back to edges": ("auto.search.TANGLED", 0, partial(textbook, "queues")),
+    "winsorising": ("auto.noise.WINSOR", 1e9, partial(ring, noisy("outliers", 0.5), UNIFORM, 200)),
+    "uneven variance": ("auto.noise._variance_profile", nothing(1), partial(ring, noisy("growing", 0.8), UNIFORM, 200)),
+    "sandwich": ("auto.sandwich._surplus", lambda _, terms, costs: np.full(len(terms), 1e3), partial(nulls, "lognormal", "growing")),
+    "stand-ins": ("auto.sandwich._stand_ins", nothing([]), partial(nulls, "correlated", "step, no noise")),
+    "collinear sources": ("auto.collinear.COLLINEAR", 2, partial(ring, lambda rng, x, a, b: a - b + 0.1 * rng.standard_normal(x.shape), alike, 150, 2)),
+    "shocks": ("auto.covariance.RATIOS", np.full(27, 1e-9), partial(series, lambda z: z.cumsum(axis=0))),
+    "serial effect": ("auto.shocks._serial_effect", nothing(1.0), partial(series, lambda z: z.cumsum(axis=0).cumsum(axis=0))),
+    "seasons": ("patterns.SEASONS", 0, partial(series, lambda z: z / 2 + np.sin(TIME * np.pi / 6))),
+    "breaks": ("patterns.BREAKS", 0, partial(series, lambda z: z + 3 * (TIME > 80))),
+}  # fmt: skip
+
+if __name__ == "__main__":
+    for step in sys.argv[1:] or STEPS:
+        target, replacement, measure = STEPS[step]
+        whole = measure()
+        with patch(f"gamelearn.estimate.{target}", replacement):
+            print(f"{step}: {whole}; without it, {measure()}", flush=True)
