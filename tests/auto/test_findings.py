@@ -141,6 +141,7 @@ def test_a_control_may_scale_a_payoff_and_turn_its_own_slope(kind):
         x, shop, heat = rng.uniform(size=(600, 3)), rng.integers(0, 20, 600), rng.uniform(-1, 1, 600)
         size = 1 + shop / 10
         y = size[:, None] * (2 + x - x**2 + 2 * before(x) + 0.5 * heat[:, None] * x)
+        x[:5, 0] = np.nan
         control = size if kind == "quantity" else [f"s{each}" for each in shop]
         return read_table(
             long(x, y + 0.05 * rng.normal(size=x.shape), size=control, heat=heat), controls=["size", "heat"]

@@ -6,7 +6,7 @@ from scipy.special import chdtri
 from gamelearn.estimate.auto.gauss_newton import surface
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.shocks import fit_shocks, within
-from gamelearn.estimate.auto.terms import EDGE
+from gamelearn.estimate.auto.terms import EDGE, MODERATED
 from gamelearn.estimate.constants import EXTENSION, GAP, NOISE_FLOOR, QUIETEST, WINSOR
 
 LOG_RANGE = 4.0  # of the variance, to either side
@@ -87,6 +87,8 @@ def _missing_variance(regression: Regression) -> np.ndarray:
     fit, present = regression.fit, regression.features.design.present
     variance = np.ones(len(regression.raw))
     for term, span in fit.spans.items() if regression.features.design.incomplete else ():
+        if term.kind == MODERATED:
+            continue
         if term in fit.aggregates:
             own = term.members < len(present)
             unseen = term.weights[own] ** 2 @ ~present[term.members[own]] / term.level.var()
