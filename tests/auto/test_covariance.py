@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gamelearn.estimate.auto.covariance import Covariance, Shocks, likelihoods
+from gamelearn.estimate.auto.covariance import WHOLE, Covariance, Shocks, likelihoods
 from gamelearn.estimate.constants import PERSISTENCE, RATIOS
 
 RNG = np.random.default_rng(0)
@@ -22,7 +22,7 @@ def test_whitened_products_are_those_of_generalised_least_squares(shocks):
     precision, fixed = np.linalg.inv(dense(*shocks[:2])), np.eye(5)[SHOP]
     precision -= precision @ fixed @ np.linalg.solve(fixed.T @ precision @ fixed, fixed.T @ precision)
     whitened = columns.copy()
-    errors.whiten(whitened, errors.offsets(errors.sums(columns)), slice(None))
+    errors.whiten(whitened, errors.offsets(errors.sums([(WHOLE, columns)])), WHOLE)
     np.testing.assert_allclose(
         whitened @ whitened.T / errors.unit, columns @ precision @ columns.T, atol=1e-5
     )

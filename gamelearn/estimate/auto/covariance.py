@@ -1,5 +1,6 @@
 """The errors' covariance: uneven white noise, fixed effects, and an autoregressive shock for each period."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from scipy.sparse.linalg import splu
 
 from gamelearn.estimate.constants import PERSISTENCE, RATIOS
 from gamelearn.model.kernel import kernel
+
+WHOLE = slice(0, None)
 
 
 class Shocks(NamedTuple):
@@ -41,10 +44,10 @@ class Covariance:
         self.starts = np.cumsum([0] + [codes.max() + 1 for codes in factors])
         self.codes = np.array(factors, np.int64).reshape(len(factors), len(weight)) + self.starts[:-1, None]
         self.fixed, self.unit = int(self.starts[len(fixed)]), 1.0
-        self.totals = self.sums(np.ones((1, len(weight))))[:, 0] if factors else np.empty(0)
+        self.totals = self.sums([(WHOLE, np.ones((1, len(weight))))])[0] if factors else np.empty(0)
         if self.period is not None:  # a determinant of 1 keeps whitened columns near unit size
             totals = self.totals[self.fixed :]
-            log_det = _filter(np.zeros((len(totals), 0)), totals, self.persistence, self.ratio)
+            log_det = _filter(np.zeros((0, len(totals))), totals, self.persistence, self.ratio)
             self.unit = np.exp(log_det / np.count_nonzero(weight))
         self.root = np.sqrt(weight * self.unit)
         # Of the fixed effects. Each set of them repeats the constant, which they also absorb.
@@ -55,32 +58,32 @@ class Covariance:
         )  # of independent samples
         self.leverage = sum(weight / (self.totals[codes] + 1e-300) for codes in self.codes[: len(fixed)])
 
-    def sums(self, columns: np.ndarray, part: slice = slice(None)) -> np.ndarray:
-        """(level, column): the weighted sums of `columns` (column, sample) of this part of the samples."""
-        return _sums(columns, self.weight[part], np.ascontiguousarray(self.codes[:, part]), self.starts[-1])
+    def sums(self, chunks: Iterable[tuple[slice, np.ndarray]]) -> np.ndarray:
+        """(column, level): the weighted sums of the columns, which come in chunks of samples."""
+        sums = np.empty(0)
+        for part, columns in chunks:
+            sums = sums if len(sums) else np.zeros((len(columns), self.starts[-1]))
+            _add_sums(sums, columns, self.weight, self.codes, part.start)
+        return sums
 
     def offsets(self, sums: np.ndarray) -> np.ndarray:
         """The fixed effects by generalised least squares; then what earlier periods foretell of each."""
-        offsets = self._solver.solve(sums) if self.fixed else sums.copy()
+        offsets = np.ascontiguousarray(self._solver.solve(sums.T).T) if self.fixed else sums
         if self.period is not None:
-            rest = sums[self.fixed :] - (self._crossing @ offsets[: self.fixed] if self.fixed else 0)
-            means = np.ascontiguousarray(rest / (self.totals[self.fixed :, None] + 1e-300))
-            offsets[self.fixed :] = means
-            _filter(means, self.totals[self.fixed :], self.persistence, self.ratio)
-            offsets[self.fixed :] -= means
+            fixed, periods = slice(self.fixed), slice(self.fixed, None)
+            rest = sums[:, periods] - (offsets[:, fixed] @ self._crossing if self.fixed else 0)
+            rest /= self.totals[periods] + 1e-300
+            offsets[:, periods] = rest
+            _filter(rest, self.totals[periods], self.persistence, self.ratio)
+            offsets[:, periods] -= rest
         return offsets
 
     def whiten(self, columns: np.ndarray, offsets: np.ndarray, part: slice) -> None:
-        _whiten(
-            columns,
-            np.ascontiguousarray(offsets.T),
-            np.ascontiguousarray(self.codes[:, part]),
-            self.root[part],
-        )
+        _whiten(columns, offsets, self.codes, self.root, part.start)
 
     def conditional(self, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The white noise in a residual, and about which share of a sample's own noise that leaves."""
-        shocks = self._solver.solve(self.sums(residual[None]))[self.codes, 0].sum(axis=0)
+        shocks = self._solver.solve(self.sums([(WHOLE, residual[None])])[0])[self.codes].sum(axis=0)
         return residual - shocks, 1 - self.weight / self._equations.diagonal()[self.codes[-1]]
 
     @cached_property
@@ -102,7 +105,7 @@ class Covariance:
 
     @cached_property
     def _crossing(self) -> sparse.csc_array:
-        return self._equations[self.fixed :, : self.fixed]
+        return self._equations[: self.fixed, self.fixed :]
 
 
 def likelihoods(residual: np.ndarray, weight: np.ndarray, period: np.ndarray, ordered: bool) -> np.ndarray:
@@ -117,26 +120,28 @@ def likelihoods(residual: np.ndarray, weight: np.ndarray, period: np.ndarray, or
 
 def innovations(means: np.ndarray, totals: np.ndarray, shocks: Shocks) -> np.ndarray:
     """The periods' `means` (column, period), whitened."""
-    result = means.T.copy()
+    result = means.copy()
     _filter(result, totals, shocks.persistence, shocks.ratio)
-    return result.T * np.sqrt(totals)
+    return result * np.sqrt(totals)
 
 
 @kernel
 def _filter(means: np.ndarray, totals: np.ndarray, persistence: float, ratio: float) -> float:
-    """Kalman's filter. `means` (period, column) become their innovations, scaled to the noise of a plain mean.
+    """Kalman's filter. `means` (column, period) become their innovations, scaled to the noise of a plain mean.
 
     Returns the log determinant of the errors' covariance, over that of the white noise.
     """
-    state, variance, log_det = np.zeros(means.shape[1]), ratio / (1 - persistence**2), 0.0
+    variance, log_det = ratio / (1 - persistence**2), 0.0
+    keep, shrink = np.empty(len(totals)), np.empty(len(totals))
     for t in range(len(totals)):
         excess = 1 + variance * totals[t]
-        shrink = 1 / np.sqrt(excess)
-        for k in range(len(state)):
-            surprise = means[t, k] - state[k]
-            state[k] = persistence * (state[k] + surprise * (1 - 1 / excess))
-            means[t, k] = surprise * shrink
+        keep[t], shrink[t] = 1 - 1 / excess, 1 / np.sqrt(excess)
         variance, log_det = persistence**2 * variance / excess + ratio, log_det + np.log(excess)
+    for k in range(len(means)):
+        state = 0.0
+        for t in range(len(totals)):
+            surprise = means[k, t] - state
+            state, means[k, t] = persistence * (state + surprise * keep[t]), surprise * shrink[t]
     return log_det
 
 
@@ -149,16 +154,16 @@ def _likelihoods(
     persistence: np.ndarray,
     ratios: np.ndarray,
 ) -> np.ndarray:
-    result, both = np.empty((len(persistence), len(ratios))), np.empty((len(means), 2))
+    result, both = np.empty((len(persistence), len(ratios))), np.empty((2, len(means)))
     for i in range(len(persistence)):
         for j in range(len(ratios)):
             for t in range(len(means)):
-                both[t, 0], both[t, 1] = means[t], 1.0
+                both[0, t], both[1, t] = means[t], 1.0
             log_det, squares, mixed, ones = _filter(both, totals, persistence[i], ratios[j]), within, 0.0, 0.0
             for t in range(len(means)):
-                squares += totals[t] * both[t, 0] ** 2
-                mixed += totals[t] * both[t, 0] * both[t, 1]
-                ones += totals[t] * both[t, 1] ** 2
+                squares += totals[t] * both[0, t] ** 2
+                mixed += totals[t] * both[0, t] * both[1, t]
+                ones += totals[t] * both[1, t] ** 2
             result[i, j] = (
                 -(log_det + np.log(ones) + (count - 1) * np.log(max(squares - mixed**2 / ones, 1e-30))) / 2
             )
@@ -166,20 +171,22 @@ def _likelihoods(
 
 
 @kernel
-def _sums(columns: np.ndarray, weight: np.ndarray, codes: np.ndarray, levels: int) -> np.ndarray:
-    result = np.zeros((len(columns), levels))
+def _add_sums(
+    sums: np.ndarray, columns: np.ndarray, weight: np.ndarray, codes: np.ndarray, first: int
+) -> None:
     for k in range(len(columns)):
         for factor in range(len(codes)):
-            for s in range(len(weight)):
-                result[k, codes[factor, s]] += weight[s] * columns[k, s]
-    return result.T
+            for s in range(columns.shape[1]):
+                sums[k, codes[factor, first + s]] += weight[first + s] * columns[k, s]
 
 
 @kernel
-def _whiten(columns: np.ndarray, offsets: np.ndarray, codes: np.ndarray, root: np.ndarray) -> None:
+def _whiten(
+    columns: np.ndarray, offsets: np.ndarray, codes: np.ndarray, root: np.ndarray, first: int
+) -> None:
     for k in range(len(columns)):
         for factor in range(len(codes)):
-            for s in range(len(root)):
-                columns[k, s] -= offsets[k, codes[factor, s]]
-        for s in range(len(root)):
-            columns[k, s] *= root[s]
+            for s in range(columns.shape[1]):
+                columns[k, s] -= offsets[k, codes[factor, first + s]]
+        for s in range(columns.shape[1]):
+            columns[k, s] *= root[first + s]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
@@ -149,7 +149,7 @@ class Regression:
         controlled = self.response - fit.mean[-len(self.flat) :] @ self.flat
         self.retained: np.ndarray | float = 1.0  # the share of a sample's own `noise` that the shocks leave
         if offsets is not None:
-            self.effects, fixed = offsets @ contrast, len(errors.codes) - (errors.period is not None)
+            self.effects, fixed = contrast @ offsets, len(errors.codes) - (errors.period is not None)
             controlled = controlled - self.effects[errors.codes[:fixed]].sum(axis=0)
         if errors.period is not None:
             self.residual = (self.residual + self.effects[errors.codes[-1]]) * self.known
@@ -203,11 +203,7 @@ class Regression:
             yield part, columns
 
     def _offsets(self, terms: list[Block]) -> np.ndarray | None:
-        if not len(self.errors.codes):
-            return None
-        return self.errors.offsets(
-            reduce(np.add, (self.errors.sums(columns, part) for part, columns in self.chunks(terms)))
-        )
+        return self.errors.offsets(self.errors.sums(self.chunks(terms))) if len(self.errors.codes) else None
 
     def _size(self, term: Block) -> int:
         return len(term.values) if isinstance(term, Extra) else len(self.rules.kinds[term.kind].left)
