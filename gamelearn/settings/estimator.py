@@ -21,7 +21,7 @@ class EstimatorSettings(Settings):
         "auto", description="The estimator: `auto` needs no tuning, and `lasso` is the paper's."
     )
     pairwise: bool | None = Field(
-        None, description="If true, leave out the terms in which two neighbours act together."
+        None, description="If true, leave out aggregates and the terms in which two neighbours act together."
     )
     min_share: float | None = Field(
         None,
