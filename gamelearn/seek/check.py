@@ -68,8 +68,12 @@ def check(task: Task, model: Model, x: np.ndarray, y: np.ndarray, call: int) -> 
 
     steps, grid = np.r_[c.OFFSETS, np.negative(c.OFFSETS)][:, None], np.linspace(0, 1, c.GRID)[:, None]
     probes = _along_axes(own, np.hstack([own + steps, 0 * own + grid])).clip(low, high)
-    upper = kernels.gains(model.means, point, task.owner, probes) + c.SIGMAS * _spread(
-        task, model, point, probes
+    expected = kernels.gains(model.means, point, task.owner, probes)
+    upper = expected + c.SIGMAS * _spread(task, model, point, probes)
+    # The kernels round a kink off, so its tip may be anywhere short of the nearest calls.
+    apart = np.sort(np.where(failed, 1, (moved @ model.influence).T + task.by_player(moved).max(2)), axis=1)
+    upper.reshape(len(players), task.decisions, -1)[..., 0] += (
+        _kinks(own, expected, low, high) * apart[:, 2:3]
     )
     upper[regret.unit[task.owner] == 0] = 0  # indifferent
     most = upper.reshape(len(players), task.decisions, -1).max(2).clip(0).sum(1)
@@ -99,6 +103,15 @@ def check(task: Task, model: Model, x: np.ndarray, y: np.ndarray, call: int) -> 
     cornered = len(point) > len(regret.gain) and model.region.leans(point)
     passed = bound.worst <= task.tolerance and not pending.any() and not cornered
     return Check(call, regret, bound, pending.sum(1), distance, rows, cornered, passed)
+
+
+def _kinks(own: np.ndarray, gains: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """(player, decision): half the jump in the slope, from the losses at two distances. A parabola has none."""
+    steps, gains = np.array(c.OFFSETS), gains.reshape(len(own), own.shape[2], -1)
+    slopes = -(gains[..., : len(steps)] + gains[..., len(steps) : 2 * len(steps)]) / (2 * steps)
+    near, far = np.searchsorted(steps, [c.RADIUS[0] / 10, c.RADIUS[0]])
+    inside = np.minimum(own - low, high - own)[:, 0] > steps[far]
+    return (slopes[..., near] - slopes[..., far] * steps[near] / steps[far]).clip(0) * inside
 
 
 def _spread(task: Task, model: Model, point: np.ndarray, probes: np.ndarray) -> np.ndarray:
