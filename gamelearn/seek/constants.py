@@ -44,6 +44,7 @@ FAINT = 0.05  # where all others together do less to a payoff, each one's share 
 WORKING_SET = (40, 300)  # coordinates with a variance of their own: twice as many as seem to matter
 PARTNERS = 8  # coordinates in the joint kernels, which learn little in more dimensions
 MOST_ROWS = 400  # in a fit, whose time grows with their cube
+DEPTH = 5  # times the way from the median payoff up to the best: a parabola reaches 3 times as far down
 FIRST_STEPS, STEPS, MOST_STEPS = 8, 3, 8  # of a new fit, and the fewest and most of a later one
 RISE = 2.0  # a smaller change in the log evidence ends a fit
 CHANGE = (0.1, 30.0)  # of a variance in one step: quicker to admit a surprise than to rule one out

@@ -38,7 +38,7 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
         else task.baseline
     )
     kept = _most_useful(x, y, start)
-    rows, y = Rows(x[kept], task.decisions), y[kept]
+    rows, y = Rows(x[kept], task.decisions), _tamed(task, y)[kept]
     means = _blank(task, rows)
     influence = np.zeros_like(means.metric)
     typical = hyperprior()[0]
@@ -69,6 +69,18 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
     return Model(
         calls, rows, y, fitted, beliefs, means, influence, feasible, *search(task, means, feasible, start)
     )
+
+
+def _tamed(task: Task, y: np.ndarray) -> np.ndarray:
+    """Payoffs far below both the first and the latest, as at a pole or a penalty, on a logarithmic scale."""
+    tamed = y.copy()
+    for column in tamed.T:
+        known = column[np.isfinite(column)]
+        first, latest = np.median(known[: task.opening]), np.median(known[-task.opening :])
+        if width := known.max() - first:
+            depth = (min(first, latest) - c.DEPTH * width - column).clip(0)
+            column += depth - width * np.log1p(depth / width)
+    return tamed
 
 
 def _most_useful(x: np.ndarray, y: np.ndarray, point: np.ndarray) -> np.ndarray:
