@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from math import prod
 
 import numpy as np
 import xarray as xr
 
+from gamelearn.estimate.constants import RECURRENCE
 from gamelearn.estimate.controls import Controls, filled
 from gamelearn.estimate.mistyped import mistyped
 from gamelearn.estimate.repeats import copies, first_rows
@@ -54,10 +56,25 @@ class Design:
         """
         values = self.samples["payoff"].isel(player=positions).transpose("player", "sample").values
         values = np.where(self.present[positions], values, np.nan)
-        if self.distinct < len(self.first):
-            for payoff in values:
-                payoff[copies(self.first, payoff)] = np.nan
+        if self.distinct < len(self.first) and not self.is_matrix_game:
+            for position, payoff in zip(positions, values, strict=True):
+                payoff[copies(self._first_with_controls(position), payoff)] = np.nan
         return values
+
+    def _first_with_controls(self, position: int) -> np.ndarray:
+        if not self.controls.names:
+            return self.first
+        own = self.controls.of(position)
+        return first_rows(np.vstack([self.first, own.quantities, *(label.codes for label in own.labels)]).T)
+
+    @cached_property
+    def is_matrix_game(self) -> bool:
+        """Whether every combination of a few levels was played often. Exact payoffs then recur without being copies."""
+        if self.distinct >= min(FEW_POINTS, len(self.first) / RECURRENCE[0]):
+            return False
+        points = self.actions[np.unique(self.first)].reshape(self.distinct, -1)
+        levels = 1 + np.sum(np.diff(np.sort(points, axis=0), axis=0) > 0, axis=0)
+        return prod(levels.tolist()) <= self.distinct
 
     def terms(self, basis: Basis, knots: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """The table of non-constant terms (term, player, sample).

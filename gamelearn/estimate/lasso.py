@@ -79,7 +79,7 @@ class _Player:
         self.reason = lasso.design.obstacle(self.observed[known], rank)
         self.scale = float(norm(payoff) / np.sqrt(max(self.rows, 1)))
         if self.scale <= 1e-13 * np.abs(self.observed).max():  # only rounding is left
-            payoff, self.scale = np.zeros_like(payoff), 1.0
+            payoff, self.scale = np.zeros_like(payoff), float(np.abs(self.observed).max()) or 1.0
         self.payoff = self.residual = payoff / self.scale
 
         if lasso.penalty is None:

@@ -34,13 +34,14 @@ def learn(samples: xr.Dataset, **settings: Any) -> xr.Dataset:
         np.asarray(settings.pop("penalty"), float).ravel() if np.ndim(settings.get("penalty", 0)) else None
     )
     chosen = EstimatorSettings.parse(settings if penalty is None else settings | {"penalty": 1.0})
-    return join(
-        [
-            with_reference(fit_block(one, chosen, pool(one, chosen), penalty=penalty), one)
-            for one in replicates(samples)
-        ],
-        "replicate",
-    )
+    parts = [
+        with_reference(fit_block(one, chosen, pool(one, chosen), penalty=penalty), one)
+        for one in replicates(samples)
+    ]
+    if "control" in parts[0].dims:  # a whole number may take other values in each replicate
+        controls = np.array(list({name: None for part in parts for name in part["control"].values}), object)
+        parts = [part.reindex(control=controls, fill_value=0.0) for part in parts]
+    return join(parts, "replicate")
 
 
 def pool(samples: xr.Dataset, settings: EstimatorSettings) -> xr.Dataset:

@@ -12,7 +12,7 @@ FEW_CLUSTERS = 30
 def describe(design: Design, dependence: Dependence, modelled: bool) -> list[str]:
     """`modelled` says whether the estimator allows for the dependence."""
     notes, samples, clustered = [], len(design.actions), "cluster" in design.samples
-    if design.distinct < samples:
+    if design.distinct < samples and not design.is_matrix_game:
         notes.append(
             f"The {samples:,} samples hold {design.distinct:,} different joint actions. A sample that also "
             "repeats the payoff is taken for a copy, and counts once."

@@ -14,14 +14,16 @@ def first_rows(values: np.ndarray) -> np.ndarray:
 
 
 def copies(first: np.ndarray, payoff: np.ndarray) -> np.ndarray:
-    """Which samples repeat an earlier one's joint action (`first`) and known payoff.
+    """Which samples repeat an earlier one's joint action and controls (`first`), and its known payoff.
 
-    Where actions and payoffs take so few values that they meet again by chance, none is a copy.
+    Where payoffs are noisy, a value that many joint actions give (no sale, say) recurs by chance and is no copy.
     """
     result, known = np.zeros(len(payoff), bool), np.flatnonzero(~np.isnan(payoff))
     levels, level = np.unique(payoff[known], return_inverse=True)
     _, kept = np.unique(first[known] * len(levels) + level, return_index=True)
     points = len(np.unique(first[known]))
-    if len(kept) - points <= (len(known) - points) / 10 or len(levels) > len(kept) / 2:
+    exact = len(kept) - points <= min(len(known) - points, points) / 10
+    if exact or len(levels) > len(kept) / 2:
         result[np.delete(known, kept)] = True
+        result[known] &= exact | (np.bincount(level[kept])[level] <= max(points / 10, 1))
     return result

@@ -152,9 +152,11 @@ class Auto:
             main.raw - main.response,
             replace(main.rules, known=set(), neighbors=frozenset(target.confidence), floor=main.fit.noise),
         )
+        mistakes = 0
         for _ in range(2):
-            if excess @ excess < 0.02 * np.sum(main.residual**2):
-                return None
+            tail = None
+            if excess @ excess <= 0.02 * np.sum(main.residual**2):
+                break
             tail = Regression(
                 self.features,
                 main.position,
@@ -166,14 +168,12 @@ class Auto:
             tail.gain = main.gain
             replace(self.climber, slack=np.inf).run([tail])
             sandwich.confirm(tail)
-            errors = main.residual + diagnostics.held_out(tail)
-            if not len(wrong := noise.mistakes(errors)):
+            wrong = noise.mistakes(main.residual + diagnostics.held_out(tail))
+            if not len(wrong := wrong[excess[wrong] != 0]):
                 break
-            wrong = wrong[excess[wrong] != 0]
-            excess[wrong], main.raw[wrong] = 0, main.response[wrong]
-            target.notes.append(
-                f"{len(wrong)} payoff(s) lie far from all others, and were taken for mistakes"
-            )
+            excess[wrong], main.raw[wrong], mistakes = 0, main.response[wrong], mistakes + len(wrong)
+        if mistakes:
+            target.notes.append(f"{mistakes} payoff(s) lie far from all others, and were taken for mistakes")
         return tail
 
     def _result(self, target: Target, alike: dict[int, dict[int, float]]) -> dict[str, Any]:

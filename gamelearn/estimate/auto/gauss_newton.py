@@ -217,24 +217,20 @@ def _choose(
     units = np.zeros(count)
     units[players] = features.design.spreads[candidates[players]]
     units /= units.max(initial=1e-300)
-    ties = (
-        [players * 1.0]
-        if units[players].min(initial=1) < 0.1
-        else [units / (units[players].mean() if players.any() else 1)]
-    )
+    alike = players.any() and units[players].min() >= 0.1
+    tied = units / units[players].mean() if alike else players * 1.0
     padded = np.insert(np.insert(gram, count, 0, axis=0), count, 0, axis=1)
     starts = [start] if start.any() or count > MOST_MEMBERS or not players.all() else [start, players]
-    best: tuple[float, np.ndarray, np.ndarray, np.ndarray, float] = (-np.inf, start, units, units, 1.0)
-    for tied in ties:
-        for first in starts:
-            each = variance / max(np.sum(first & players), 1 if first.any() else 3)
-            for spread in SPREADS:
-                ridge = 1 / np.where(players, each * spread, variance)
-                mean_ridge = 1 / (each * max(1 - spread, 1e-3))
-                costs = _costs(int(regression.allowed.sum()), diffuse)
-                value, found = pursue(padded.copy(), rows, ridge, tied, mean_ridge, first, costs, PATIENCE)
-                best = max(best, (value, found, ridge, tied, mean_ridge), key=lambda state: state[0])
-    value, found, ridge, tied, mean_ridge = best
+    costs = _costs(int(regression.allowed.sum()), diffuse)
+    best: tuple[float, np.ndarray, np.ndarray, float] = (-np.inf, start, units, 1.0)
+    for first in starts:
+        each = variance / max(np.sum(first & players), 1 if first.any() else 3)
+        for spread in SPREADS:
+            ridge = 1 / np.where(players, each * spread, variance)
+            mean_ridge = 1 / (each * max(1 - spread, 1e-3))
+            value, found = pursue(padded.copy(), rows, ridge, tied, mean_ridge, first, costs, PATIENCE)
+            best = max(best, (value, found, ridge, mean_ridge), key=itemgetter(0))
+    value, found, ridge, mean_ridge = best
     link = (ridge * tied)[found]
     precision = np.diag(ridge[found]) - np.outer(link, link) / (mean_ridge + link @ tied[found])
     return value - np.log(len(SPREADS)), np.flatnonzero(found), precision

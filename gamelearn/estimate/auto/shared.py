@@ -16,7 +16,9 @@ def totals(features: Features) -> np.ndarray | None:
     design = features.design
     if len(design.players) <= MOST_MEMBERS:
         return None
-    return _standardised(features, np.array([design.varies * 1.0, design.spreads / design.spreads.max()]))
+    return _standardised(
+        features, np.array([design.varies * 1.0, design.spreads / (design.spreads.max() or 1)])
+    )
 
 
 def learn_sums(features: Features, trial: list[Regression]) -> np.ndarray | None:

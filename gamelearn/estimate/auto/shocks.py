@@ -30,7 +30,7 @@ def fit_shocks(regression: Regression, residual: np.ndarray, weight: np.ndarray)
     between = innovations(
         np.array([np.bincount(period, weight * each) for each in columns]) / totals, totals, new
     )
-    serial = _serial_effect(between[1:]) if dependence.ordered else 1.0
+    serial = _serial_effect(between[1:]) if dependence.ordered and len(totals) > 1 else 1.0
     inside = (
         _within_effect(columns[1:], between, period, weight) if 2 * len(totals) < regression.count else 1.0
     )
