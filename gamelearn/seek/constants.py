@@ -61,10 +61,10 @@ CANDIDATES = 4  # calls that are weighed as the answer in each round
 # Choosing calls
 OPENING = 4  # calls of the first round for each doubling of the coordinates; later ones have a third
 TOGETHER = 4  # of them move everyone the same way, since independent moves leave an aggregate at its mean
-GROWTH = 0.2  # the least that a round adds to the calls, rising to twice that, which keeps the rounds few
+GROWTH = 0.2  # of the calls since the first round, that a round adds, and later twice that: few rounds
 REPEAT, STEEP = 3e-6, 30  # so small a step is a new question, yet shows noise beyond the steepest slope
 RADIUS = (0.01, 0.3)  # around the model's point: a regret of 1e-4 is a miss by the first
-STEP_SHARE = 0.7  # the radius over the last step, as the next step is shorter
+STEP_SHARE = 0.4  # the radius over the last step, as the next step is shorter
 NOISE_RADIUS = 2.0  # times the root of the noise: there the loss to curvature stands out from it
 FINE, FAR = 2e-4, 0.03  # the radius in a check, for a player that is beyond doubt and at most
 CHANCE = 0.1  # failures mark a region if luck would line them up so less often
@@ -73,7 +73,7 @@ ALIKE = 0.9  # the cosine of two conditions' responses to one probe, from which 
 URGENT = 0.3  # a round serves the conditions with this share of the greatest stake, so that many run at once
 
 # Checking
-SETTLED = 3e-3  # the regret from which on the point moves too little to outdate a trial
+SETTLED = 0.01  # the regret from which on the point moves too little to outdate a trial
 TRIALS, TRIAL_ROWS = (7, 13), 100  # levels of each decision: the fewest and most, and how many in all
 NEAR, CROWD = 0.1, 20  # how far others may be off in a trial, by influence; less with fewer than so many
 PACK, TIGHT = 0.6, 0.1  # the share of that which is planned, as influences change; and for a doubt that lasts

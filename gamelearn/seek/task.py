@@ -31,7 +31,7 @@ class Task:
 
     def batch(self, calls: int) -> int:
         """The calls of a later round."""
-        return max(self.opening // 3, round(c.GROWTH * calls * min(1 + calls / c.MOST_ROWS, 2)))
+        return max(self.opening // 3, round(c.GROWTH * (calls - self.opening) * min(1 + calls / c.MOST_ROWS, 2)))
 
     def random(self, *names: object) -> np.random.Generator:
         return stream(*self.seed, "seek", *names)
