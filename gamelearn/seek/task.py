@@ -31,7 +31,8 @@ class Task:
 
     def batch(self, calls: int) -> int:
         """The calls of a later round."""
-        return max(self.opening // 3, round(c.GROWTH * (calls - self.opening) * min(1 + calls / c.MOST_ROWS, 2)))
+        share = c.GROWTH * min(1 + calls / c.MOST_ROWS, 2)
+        return max(self.opening // 3, round(share * (calls - self.opening)))
 
     def random(self, *names: object) -> np.random.Generator:
         return stream(*self.seed, "seek", *names)
