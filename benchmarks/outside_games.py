@@ -83,7 +83,7 @@ def market():
         bids = deepcopy(case)
         bids["gencost"][:, 4:6] *= markup[:, None]
         cleared = rundcopf(bids, quiet)
-        output, price = cleared["gen"][:, 1], cleared["bus"][cleared["gen"][:, 0].astype(int), 13]
+        output, price = cleared["gen"][:, 1], cleared["bus"][cleared["gen"][:, 0].astype(int) - 1, 13]
         return (price - linear - square * output) * output if cleared["success"] else np.full(6, np.nan)
 
     return scalar(lambda markups: np.array(list(map(profit, markups))), 6, 1.0, 2.0)
