@@ -137,10 +137,12 @@ class PlayerControls:
 def _trend(value: np.ndarray, effect: np.ndarray, counts: np.ndarray) -> float:
     """The slope of the effects on the centred values, or 0 unless it stands out from their scatter."""
     freedom, spread = np.count_nonzero(counts) - 2, counts @ value**2
-    effect = effect - np.average(effect, weights=counts)
+    size = np.abs(effect).max() or 1.0  # or squares could overflow
+    effect = (effect - np.average(effect, weights=counts)) / size
     slope = counts @ (value * effect) / (spread + 1e-300)
     scatter = counts @ (effect - slope * value) ** 2 / max(freedom, 1) + 1e-30
-    return slope if stdtr(freedom, -abs(slope) * np.sqrt(spread / scatter)) < np.exp(-EXTENSION) * 10 else 0.0
+    chance = stdtr(freedom, -abs(slope) * np.sqrt(spread / scatter))
+    return size * slope if chance < np.exp(-EXTENSION) * 10 else 0.0
 
 
 def filled(values: np.ndarray) -> np.ndarray:

@@ -66,3 +66,35 @@ def test_replicates_may_see_other_values_of_a_whole_number():
         parts.append(with_control(x, y, day).assign_coords(replicate=[replicate]))
     samples = xr.concat(parts, "replicate")
     assert np.abs((predict(learn(samples), samples) - samples["payoff"]).values).max() < 0.05
+
+
+@pytest.mark.parametrize("unit", [1e160, 1e-160])
+def test_a_whole_number_has_the_same_trend_in_any_unit(unit):
+    rng = np.random.default_rng(0)
+    x, day = rng.random((200, 2)), rng.integers(0, 5, 200)
+    y = x + 3 * day[:, None] + 0.01 * rng.normal(size=x.shape)
+    slopes = learn(with_control(x, unit * y, day), method="lasso")["control_coefficient"].sel(control="day")
+    assert slopes.values / unit == pytest.approx(3, abs=0.01)
+
+
+def test_a_strong_own_effect_of_the_second_decision_hides_no_edge():
+    rng = np.random.default_rng(0)
+    x = rng.random((200, 6, 2))
+    y = 30 * x[..., 1] + np.roll(x[..., 1], 1, axis=1) + 0.05 * rng.normal(size=(200, 6))
+    assert len(edges(learn(from_arrays(x, y)))) == 6
+
+
+def test_edges_that_few_clusters_cannot_confirm_are_not_denied():
+    x, noise = np.random.default_rng(0).random((2, 200, 4))
+    samples = from_arrays(x, x * (8 - x.sum(axis=1, keepdims=True)) + 0.2 * noise, time=np.arange(200))
+    samples["cluster"] = ("replicate", "sample"), [np.arange(200) % 6]
+    estimate = learn(samples)
+    assert "no neighbors" not in estimate["status"].values
+    assert "no edge could be confirmed" in " ".join(estimate["reason"].values[0])
+
+
+def test_a_control_that_changes_the_own_slope_hides_no_edge_among_repeated_actions():
+    rng = np.random.default_rng(0)
+    x, day = rng.integers(0, 4, (300, 3)) / 3, rng.normal(size=300)
+    y = np.roll(x, 1, axis=1) - x * (1 - 0.5 * day[:, None]) + 0.02 * rng.normal(size=x.shape)
+    assert len(edges(learn(with_control(x, y, day)))) == 3

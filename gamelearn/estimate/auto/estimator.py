@@ -177,7 +177,7 @@ class Auto:
         return tail
 
     def _result(self, target: Target, alike: dict[int, dict[int, float]]) -> dict[str, Any]:
-        main, scale = target.regression, target.scale
+        main, scale, searched = target.regression, target.scale, target.regression.fit
         parts = [self._settle(target, main, alike)]
         if tail := self._tail(target):
             parts.append(self._settle(target, tail, collinear.correlated(self.features, tail.fit.sources)))
@@ -219,6 +219,10 @@ class Auto:
             if alone
             else []
         )
+        if alone and main.fit.noise > 2 * searched.noise:
+            doubts.append(
+                "others' actions seem to explain most of its errors, but no edge could be confirmed"
+            )
         if same := [other for other in target.unseen if self.design.varies[other]]:
             doubts.append(f"the action of {self._names(same)} cannot be told from its own")
         if not self.design.varies[main.position]:

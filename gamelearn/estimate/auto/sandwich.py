@@ -65,8 +65,10 @@ def _stand_ins(regression: Regression) -> list[Block]:
     effects = np.concatenate(
         [means @ columns[:-1] for _, columns in regression.chunks(list(fit.priors))], axis=1
     )
+    # The order is that of the first decision, so what else moves the fitted own effect would not cancel.
+    cancels = regression.features.basis.decisions == 1 and not np.ptp(regression.gain)
     smooth, others = (
-        np.diff((regression.noise + effects[0])[rows], 2),
+        np.diff((regression.noise + cancels * effects[0])[rows], 2),
         np.diff(effects[1:, rows].cumsum(axis=0), 2),
     )
     gains = np.append(0, others @ smooth + CANCELLED * np.einsum("ks,ks->k", others, others))

@@ -69,9 +69,10 @@ class Search:
                 regression.errors.weight,
                 fit_shocks(regression, regression.residual, regression.errors.weight),
             )
-        regression.accept(
-            regression.select(own, [], np.inf if regression.errors.period is not None else None)
-        )
+        # A gain can imitate a moderated slope. Shared shocks would then take the edges, so the slope goes first.
+        moderated = regression.moderated if regression.features.dependence.period is not None else []
+        searched = moderated or regression.errors.period is not None
+        regression.accept(regression.select(own, moderated, np.inf if searched else None))
         noise.update(regression, False, 2 * self.slack)  # most of the errors are still edges
         known = [Term(EDGE, regression.position, source) for source in sorted(regression.rules.known)]
         if regression.features.dependence.period is not None or len(regression.controls.means):
