@@ -76,10 +76,10 @@ def decide(
     others += [] if today is None else [Finding("baseline_", problem, _baseline(problem, today))]
     findings = [Finding("", problem, one) for one in found[:EXAMINED]]
     near = [one.point.t for one in findings + others if one.prefix != "what_if_"]
-    best, team = (
-        solve.given(problem, support.team_optimum(problem, settings.starts, seed, near)),
-        len(findings),
-    )
+    t = support.team_optimum(problem, settings.starts, seed, near)
+    if today is not None and not others[-1].point.objection:
+        t = support.credible_step(problem, others[-1].point.t, t)
+    best, team = solve.given(problem, t), len(findings)
     findings += [Finding("team_", problem, best), *others]
 
     every = results.point_values(problem, [finding.point for finding in findings])
@@ -104,7 +104,7 @@ def decide(
         "checked_in": where,
         "advice": advice,
     }
-    values |= results.equilibrium_values(problem, found) | _anarchy(problem, found, best)
+    values |= results.equilibrium_values(problem, found) | _anarchy(problem, found, every, team, where)
     values |= _by_kind(every, findings, results.point_values(problem, found), origins)
     coords: dict[str, Any] = {"bound": ["low", "high"]} if problem.uncertainty else {}
     if outcomes := others[: len(scenarios)]:
@@ -150,20 +150,20 @@ def _advice(every: Values, team: int, best: Point, simulated: bool) -> str:
     return "team optimum" if gain > 1e-12 * np.nansum(np.abs(best.payoff)) else "baseline"
 
 
-def _anarchy(problem: Problem, found: list[Point], best: Point) -> dict[str, Any]:
-    worst, reason = (
-        min(results.total(problem, one.payoff) for one in found if one is found[0] or not one.objection),
-        "",
-    )
+def _anarchy(problem: Problem, found: list[Point], every: Values, team: int, where: str) -> dict[str, Any]:
+    """From the simulator's totals, which count every player, if it was asked at each point that matters."""
+    counted, reason = [k for k, one in enumerate(found) if not k or not one.objection], ""
+    kind = "true_" if where == "simulator" and counted[-1] < team else ""
+    totals = every["true_total"] if kind else [results.total(problem, one.payoff) for one in found]
+    best, worst = every[f"{kind}total"][team], min(totals[k] for k in counted)
     if not problem.known.any():
         reason = "no player's payoff is known"
     elif not found[0].is_equilibrium:
         reason = "no pure equilibrium was found"
-    elif found[0].objection or best.objection:
-        reason = (
-            f"the samples do not support {'an equilibrium' if found[0].objection else 'the team optimum'}"
-        )
-    elif worst <= 1e-9 * np.nansum(np.abs(best.payoff)):
+    elif found[0].objection:
+        reason = "the samples do not support an equilibrium"
+    elif "supported" in every and not every["supported"][team]:
+        reason = "the samples do not support the team optimum"
+    elif worst <= 1e-9 * np.nansum(np.abs(every["payoff"][team])):
         reason = "the total payoff at the worst equilibrium is not positive"
-    ratio = np.nan if reason else max(results.total(problem, best.payoff) / worst, 1.0)  # bar rounding
-    return {"price_of_anarchy": ratio, "anarchy_reason": reason}
+    return {"price_of_anarchy": np.nan if reason else max(best / worst, 1.0), "anarchy_reason": reason}

@@ -9,7 +9,7 @@ import xarray as xr
 
 from gamelearn.errors import InputError
 from gamelearn.model.predict import predict
-from gamelearn.play import results
+from gamelearn.play import results, support
 from gamelearn.play.draws import Draws
 from gamelearn.play.problem import HELD, Problem
 from gamelearn.play.search import Point
@@ -30,16 +30,15 @@ class Finding:
 def intervals(findings: list[Finding], origins: dict[str, int]) -> Values:
     """`origins` says which finding each kind of gain is measured from."""
     problem, points = findings[0].problem, [finding.point for finding in findings]
-    model, known, payoff = problem.uncertainty, problem.known, np.array([one.payoff for one in points])
+    model, payoff = problem.uncertainty, np.array([one.payoff for one in points])
     assert model
-    errors = np.moveaxis(model.errors(model.at(np.array([one.t for one in points]))), -1, 0)
-    margins = model.margins(np.moveaxis(errors, 0, -1)).swapaxes(0, 1)
+    margins = model.margins(model.errors(model.at(np.array([one.t for one in points])))).swapaxes(0, 1)
     each = (
         payoff[..., None] * np.exp(margins.clip(max=50))
         if problem.log_payoff
         else payoff[..., None] + margins
     )
-    errors *= np.nan_to_num([problem.stakes(one.t) * model.spread * known for one in points])[..., None]
+    errors = support.total_errors(problem, [one.t for one in points])
     action, optimism, regret = map(np.array, zip(*map(_drawn, findings), strict=True))
     optimism = np.minimum(
         optimism, np.hypot.reduce(errors[..., 1:], axis=2).sum(axis=1)

@@ -37,6 +37,30 @@ def team_optimum(
     return max(found + safe, key=lambda t: (-max(_excess(problem, t), 0), team.totals(arena, t)[0]))
 
 
+def credible_step(problem: Problem, origin: np.ndarray, best: np.ndarray) -> np.ndarray:
+    """`best`, unless a point on the way there from `origin` has over twice its credible gain.
+
+    That is the low end of the gain's interval. At the rim of the support, the errors may swamp a gain that
+    is certain further in.
+    """
+    if not (model := problem.uncertainty) or not problem.known.any():
+        return best
+    way = [origin, *(problem.team.project(origin + k / 8 * (best - origin)) for k in range(1, 8)), best]
+    errors = total_errors(problem, way)
+    totals = np.array([problem.payoffs(t)[problem.known].sum() for t in way])
+    low = totals - totals[0] + [model.total_margins(error - errors[0])[0] for error in errors]
+    surer = (k for k in np.argsort(-low) if low[k] > max(2 * low[-1], 0))
+    return next((way[k] for k in surer if pinned(problem, way[k])), best)
+
+
+def total_errors(problem: Problem, points: Sequence[np.ndarray]) -> np.ndarray:
+    """(point, player, 1 + draw): what each payoff's error adds to the total, in the user's units."""
+    model = problem.uncertainty
+    assert model
+    units = np.nan_to_num([problem.stakes(t) * model.spread * problem.known for t in points])
+    return np.moveaxis(model.errors(model.at(np.array(points))), -1, 0) * units[..., None]
+
+
 def reach(problem: Problem, t: np.ndarray) -> np.ndarray:
     """(player, decision, 2): how far each decision can move alone with its player's payoff pinned down."""
     model, limits, axis = problem.uncertainty, np.empty((*t.shape, 2)), np.linspace(0, 1, 21)

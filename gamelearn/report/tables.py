@@ -84,6 +84,7 @@ def edge_table(subject: Subject) -> Table:
 def player_table(subject: Subject) -> Table:
     """Those whose fit is worst come first."""
     table = players(subject.estimate).drop(columns="overfit", errors="ignore")  # R² has taken it in
+    table = table.round({"thin_share": 4})  # or none would show as 1e-32
     meanings = {"edges_in": "players who affect this one", "edges_out": "players whom it affects"}
     for name, end in zip(meanings, ("target", "source"), strict=True):
         table[name] = subject.edges[end].value_counts().reindex(table["player"], fill_value=0).to_numpy()
@@ -108,7 +109,7 @@ def point_table(play: xr.Dataset) -> Table:
     meanings = {
         "gain": f"total payoff less that of the {'first row' if gain == 'gain' else 'baseline'}",
         "supported": "the samples pin the payoffs down there; otherwise nothing is predicted",
-        "regret": "the most that any one player gains by moving alone",
+        "regret": f"the most that any one {'owner' if 'owner' in play else 'player'} gains by moving alone",
         "stable": play["stable"].long_name,
         "checked total": f"in the {play['checked_in'].item()}; likewise the other checked columns",
     }

@@ -15,7 +15,7 @@ def cournot(actions):
 
 def decide(game, /, settings=None, **options):
     """Without intervals, which alone need samples."""
-    return gamelearn.decide(game, game, {"refits": 0} | (settings or {}), **options).squeeze("replicate")
+    return gamelearn.decide(game, game, settings, **options).squeeze("replicate")
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_replicates_with_different_numbers_of_equilibria_join(two_players):
         two_players(lambda x, y: x),
     ]
     games[1] = games[1].assign_coords(replicate=[1])
-    both = join([gamelearn.decide(one, one, {"refits": 0}, game=one) for one in games], "replicate")
+    both = join([gamelearn.decide(one, one, game=one) for one in games], "replicate")
     assert both["is_equilibrium"].sum("equilibrium").values.tolist() == [4, 1]
     assert np.isnan(both["action"][1, 1:]).all()
     assert all("long_name" in variable.attrs for variable in both.variables.values())

@@ -277,3 +277,22 @@ def test_players_need_not_have_the_same_decisions():
     assert advice["equilibrium"].values == pytest.approx(np.arange(2, 8) / 10, abs=1e-3)
     again = actions_table(gamelearn.decide(estimate, baseline=advice.assign(baseline=np.arange(1, 7) / 10)))
     assert again["baseline"].values == pytest.approx(np.arange(1, 7) / 10)
+
+
+def test_a_gain_that_is_certain_short_of_the_rim_of_the_samples_is_advised():
+    """The total is 100 less the bids, and the fit is least sure where all bids are low."""
+    bids = np.random.default_rng(4).uniform(0.2, 2, (150, 4))
+    found = decide(gamelearn.from_arrays(bids, 100 * bids / bids.sum(axis=1, keepdims=True) - bids))
+    gain = (found["baseline_action"] - found["team_action"]).sum()
+    assert found["advice"] == "team optimum" and gain > 1
+    assert holds(found["team_gain_over_baseline_interval"], gain)
+
+
+def test_the_price_of_anarchy_counts_every_player_that_the_simulator_pays():
+    def simulate(actions):
+        return np.where(np.arange(4) == 3, 50, payoffs(actions))
+
+    actions = np.random.default_rng(0).random((60, 4))
+    found = decide(gamelearn.from_arrays(actions, simulate(actions), bounds=(0, 1)), simulate=simulate)
+    team, nash = (simulate(found[name].values[None]).sum() for name in ("team_action", "action"))
+    assert found["price_of_anarchy"] == pytest.approx(team / nash) and team > nash

@@ -76,7 +76,7 @@ def odd(run, ring):
         {"plays.csv": table, "layout.csv": layout},
         table={"path": "plays.csv"},
         positions="layout.csv",
-        equilibria={"what_if": {"<b>$y^$</b>": {"=1+1": 0.5}}, "refits": 0},
+        equilibria={"what_if": {"<b>$y^$</b>": {"=1+1": 0.5}}},
         learning_curve=False,
     )
 

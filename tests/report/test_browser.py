@@ -48,7 +48,7 @@ def show(browser, tmp_path):
 @pytest.fixture(scope="module")
 def forty(run):
     game = {"players": 40, "in_degree": 2, "utility": "linear_quadratic"}
-    return run(game=game, oracle={"samples": 200}, equilibria={"refits": 0, "starts": 2})
+    return run(game=game, oracle={"samples": 200}, equilibria={"starts": 2})
 
 
 def column(page, number):

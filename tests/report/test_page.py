@@ -15,7 +15,7 @@ from gamelearn.store.result import Result
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
-LASSO = {"estimator": {"method": "lasso"}, "equilibria": {"refits": 0, "starts": 2}}
+LASSO = {"estimator": {"method": "lasso"}, "equilibria": {"starts": 2}}
 
 
 def words(page):

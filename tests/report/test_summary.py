@@ -9,7 +9,6 @@ import pytest
 import gamelearn
 from gamelearn.report.summary import summary
 from gamelearn.report.words import number, percent
-from gamelearn.settings.play import PlaySettings
 
 
 def told(result):
@@ -63,7 +62,7 @@ def test_no_equilibrium_is_a_caution_and_no_answer(stored):
     x = np.random.default_rng(0).uniform(-1, 1, (200, 2))
     samples = gamelearn.from_arrays(x, (x[:, :1] - x[:, 1:]) ** 2 * [1, -1])
     estimate = gamelearn.learn(samples)
-    play = gamelearn.decide(estimate, samples, PlaySettings(refits=0))
+    play = gamelearn.decide(estimate, samples)
     text = told(stored({"samples": samples, "estimate": estimate, "equilibria": play}))
     assert "Caution Found no pure equilibrium." in text and "Equilibrium Found" not in text
 
@@ -138,7 +137,6 @@ def test_an_equilibrium_at_the_end_of_the_data_is_a_guess_unless_that_is_a_bound
             run(
                 files,
                 table={"path": "plays.csv", "bounds": bounds},
-                equilibria={"refits": 0},
                 learning_curve=False,
             )
         )
