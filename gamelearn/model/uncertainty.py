@@ -103,7 +103,9 @@ class Uncertainty:
         )
         left = np.sqrt(np.mean(np.nan_to_num(residual) ** 2, axis=1, keepdims=True))
         curved = (first >= singles) & (power > 1)
-        prior[:, curved] *= np.c_[2 * left, bend + left / 10].clip(max=1)[:, first[curved] - singles]
+        second = np.c_[2 * left, bend + left / 10].clip(max=1)[:, first[curved] - singles]
+        # A curve that hardly bends varies on a long scale, so its higher terms fall off faster.
+        prior[:, curved] *= second * np.minimum(np.sqrt(second) / DECAY, 1) ** (power[curved] - 2)
         prior[:, power == POWERS] = bend
         return prior
 

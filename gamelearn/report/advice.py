@@ -58,6 +58,8 @@ def _equilibrium(first: Point) -> str:
 
 def _team(team: Point, origins: dict[str, Point]) -> str:
     if team.play.get("advice") == "baseline":
+        if "failed" in (team.get("check"), team.play.get("baseline_check")):
+            return "Keep the baseline: a check returned no payoff, so no gain over it could be confirmed."
         if "gain_over_baseline" not in origins:
             return "Keep the baseline: it lies away from the samples, so no gain over it can be shown. Sample around it."
         if _checked(team):

@@ -296,3 +296,16 @@ def test_the_price_of_anarchy_counts_every_player_that_the_simulator_pays():
     found = decide(gamelearn.from_arrays(actions, simulate(actions), bounds=(0, 1)), simulate=simulate)
     team, nash = (simulate(found[name].values[None]).sum() for name in ("team_action", "action"))
     assert found["price_of_anarchy"] == pytest.approx(team / nash) and team > nash
+
+
+def test_a_sum_that_does_not_bend_is_followed_past_its_samples():
+    """A linear-quadratic game of all with all. Its equilibrium's sum lies five sd from the samples' mean."""
+    rng, others = np.random.default_rng(206), ~np.eye(20, dtype=bool)
+    weights = np.zeros((20, 20))
+    weights[others] = rng.uniform(0.3, 0.75, 380) / 19
+    bias, actions = rng.uniform(0.35, 0.45, 20), rng.random((200, 20))
+    paid = actions * (bias + actions @ weights.T - actions / 2)
+    paid += 0.02 * paid.std(axis=0) * rng.standard_normal(paid.shape)
+    found = gamelearn.equilibria(learn(gamelearn.from_arrays(actions, paid, bounds=(0, 1)))).squeeze()
+    assert found["supported"]
+    assert found["action"].values == pytest.approx(np.linalg.solve(np.eye(20) - weights, bias), abs=0.03)

@@ -155,7 +155,8 @@ def test_a_failed_check_comes_first_and_a_check_overrules(stored, ring, ring_est
         play = gamelearn.decide(ring_estimate, ring, baseline=0.5, simulate=simulate)
         return told(stored({"samples": ring, "estimate": ring_estimate, "equilibria": play}))
 
-    assert "samples. Check The simulator returned no payoff" in summarised(lambda x: np.nan * x[..., 0])
+    text = summarised(lambda x: np.nan * x[..., 0])
+    assert "samples. Check The simulator returned no payoff" in text and "could be confirmed" in text
     text = summarised(lambda x: -((x[..., 0] - 0.5) ** 2) - 9)
     assert "samples. Check At the" in text and "Keep the baseline: in the simulator" in text
     assert "stable" not in text and "anarchy" not in text
