@@ -41,12 +41,22 @@ def nulls(actions, noise):
 
 
 def series(shape):
-    actions, payoffs = (shape(each) for each in np.random.default_rng(SEED).standard_normal((2, 150, 24)))
-    return f"{len(gamelearn.edges(gamelearn.learn(gamelearn.from_arrays(actions, payoffs))))} false edges"
+    games = np.random.default_rng(SEED).standard_normal((3, 2, 150, 16))
+    found = [gamelearn.learn(gamelearn.from_arrays(*map(shape, each))) for each in games]
+    return f"{sum(int((each['status'] == 'fitted').sum()) for each in found)} of 48 unrelated players fitted"
 
 
 def textbook(name):
     return f"{unexplained(PROBLEMS[name](seed=SEED), SEED):.3%} unexplained"
+
+
+def joined():
+    """Three neighbours that act mostly in pairs, as turbines in a row do."""
+
+    def payoffs(rng, x, a, b, c):
+        return a + b / 2 + a * b + a * c + b * c + 0.05 * rng.standard_normal(x.shape)
+
+    return ring(payoffs, UNIFORM, 70, 3)
 
 
 def walks(rng, shape):
@@ -54,7 +64,11 @@ def walks(rng, shape):
 
 
 def alike(rng, shape):
-    return rng.standard_normal((shape[0], 1)) + 0.25 * rng.standard_normal(shape)
+    return rng.standard_normal((shape[0], 1)) + 0.1 * rng.standard_normal(shape)
+
+
+def related(rng, shape):
+    return rng.standard_normal((shape[0], 1)) + 0.7 * rng.standard_normal(shape)
 
 
 def noisy(noise, size):
@@ -69,18 +83,18 @@ UNIFORM, TIME = ACTIONS["uniform"], np.arange(150)[:, None]
 STEPS = {  # what is replaced, by what, and the measure
     "message passing": ("auto.amp.start", nothing({}), partial(recovery, "sparse", 110)),
     "learned slab": ("auto.pooling.FEW_EDGES", 10**9, partial(recovery, "economic", 80)),
-    "family": ("auto.pooling._gain", nothing(-1), partial(recovery, "economic", 80)),
-    "lenience": ("auto.stepwise.LENIENCE", 0, partial(recovery, "landscape", 130)),
-    "partners": ("auto.proposals.partners", nothing([]), partial(ring, lambda rng, x, a, b, c: a + a * b + a * c + b * c + 0.05 * rng.standard_normal(x.shape) + 0.5 * b, UNIFORM, 60, 3)),
+    "family": ("auto.pooling._gain", nothing(1), partial(recovery, "sparse", 110)),
+    "lenience": ("auto.stepwise.LENIENCE", 0, joined),
+    "partners": ("auto.proposals.partners", nothing([]), joined),
     "aggregates": ("auto.gauss_newton.begin", nothing(False), partial(textbook, "commons")),
     "exact start": ("auto.gauss_newton.SIGNALS", (0.1, 0.5, 0.1), partial(ring, lambda _, x, *others: sum(others) - x**2 / 20, walks, 25, 3, 20)),
     "back to edges": ("auto.search.TANGLED", 0, partial(textbook, "queues")),
     "winsorising": ("auto.noise.WINSOR", 1e9, partial(ring, noisy("outliers", 0.5), UNIFORM, 200)),
     "uneven variance": ("auto.noise._variance_profile", nothing(1), partial(ring, noisy("growing", 0.8), UNIFORM, 200)),
     "sandwich": ("auto.sandwich._surplus", lambda _, terms, costs: np.full(len(terms), 1e3), partial(nulls, "lognormal", "growing")),
-    "stand-ins": ("auto.sandwich._stand_ins", nothing([]), partial(nulls, "correlated", "step, no noise")),
-    "collinear sources": ("auto.collinear.COLLINEAR", 2, partial(ring, lambda rng, x, a, b: a - b + 0.1 * rng.standard_normal(x.shape), alike, 150, 2)),
-    "shocks": ("auto.covariance.RATIOS", np.full(27, 1e-9), partial(series, lambda z: z.cumsum(axis=0))),
+    "stand-ins": ("auto.sandwich._stand_ins", nothing([]), partial(ring, lambda rng, x: np.sin(2 * x) + 0.3 * rng.standard_normal(x.shape), related, 4000, 0, 8)),
+    "collinear sources": ("auto.collinear.COLLINEAR", 2, partial(ring, lambda rng, x, a, b: a * b + a + 0.1 * rng.standard_normal(x.shape), alike, 150, 2)),
+    "shocks": ("dependence.is_series", nothing(False), partial(series, lambda z: z.cumsum(axis=0))),
     "serial effect": ("auto.shocks._serial_effect", nothing(1.0), partial(series, lambda z: z.cumsum(axis=0).cumsum(axis=0))),
     "seasons": ("patterns.SEASONS", 0, partial(series, lambda z: z / 2 + np.sin(TIME * np.pi / 6))),
     "breaks": ("patterns.BREAKS", 0, partial(series, lambda z: z + 3 * (TIME > 80))),

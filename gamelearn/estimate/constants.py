@@ -32,7 +32,7 @@ WINSOR = 2.0  # times the errors' 90% quantile: 3.3 sd of Gaussian errors, and a
 GAP = 2.5  # ratio of successive errors that sets mistakes apart; a tail of finite variance seldom has one
 QUIETEST = 0.05  # of the mean variance: with less, samples where nothing happens would outvote all others
 LEVEL = 0.01  # of a test whose false alarm costs only some precision
-SERIES_COST = 2.0  # of an edge in a series, whose persistence is estimated from the same samples
+SERIES_COST = 60.0  # over the periods: of an edge in a series, whose persistence is estimated from the same
 EXTENSION = (
     7.0  # log likelihood ratio that the noise needs for uneven variance, and a control to scale or label
 )
@@ -46,8 +46,8 @@ DISTINCT = 30  # joint actions from which their repeats count as clusters; fewer
 FALSE_ALARM = 1e-4  # chance that independent samples are taken for a series, or noise for structure
 
 # Search
-LENIENCE = 4.0  # a term may enter this far short of its cost: edges can hide each other until all are in
-PATIENCE = 6  # steps that the choice of members goes on without gain, for the same reason
+LENIENCE = 4.0  # a term may enter this far short of its cost: terms can hide each other until all are in
+PATIENCE = 6  # steps that the choice of members goes on without gain, since they can hide each other
 HIDING = 0.12, 80  # unexplained share from which, and samples an edge up to which, edges may hide each other
 WORTH = 0.005  # of the noise, that a refinement must explain however many the samples: it costs time
 FEW_PLAYERS = 128  # up to here all pairs are scanned for a joint term, which costs n² a player
@@ -62,6 +62,7 @@ COLLINEAR, IDENTICAL = (
 FALSE_EDGES = 0.1  # expected among the named members of all aggregates, at most
 KURTOSIS = 3.0  # of an ordinary column: one that is no more peaked keeps all its degrees of freedom
 CANCELLED = 0.6  # of its effect, that a term may lose between like own actions; past half, it does harm there
+OCCAM = 4.0  # of a term, beyond its coefficients: the choice of its shape and scale
 TAIL = 1.5  # of the variance that a main effect's first coefficients suggest for those that were left out
 TEMPER = 0.7  # of an edge's log odds: its factor takes the other terms as given, which overstates it
 SHAPE_COST = 12.0  # the χ² that an edge of unknown smooth shape needs, beyond twice its cost

@@ -66,7 +66,8 @@ def is_sorted(actions: np.ndarray, payoffs: np.ndarray) -> bool:
     smooth = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(keys)), 3)
     known, x = np.column_stack([smooth, standard(keys[:, one_way])]), standard(actions)
     rest = x - known @ np.linalg.lstsq(known, x)[0]
-    return not is_series(rest * (rest.std(axis=0) > 0.5), designs=False)
+    left = rest.std(axis=0) > 0.5  # of series that are smooth, hardly anything is
+    return left.mean() >= 1 / 3 and not is_series(rest * left, designs=False)
 
 
 def standard(values: np.ndarray) -> np.ndarray:

@@ -57,10 +57,10 @@ def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
     edges, joint, thin = np.zeros((len(sources), size, size)), np.zeros(len(sources)), 0.0
     for part in parts:
         thin += _add_coefficients(part, sources, edges, joint)
-    # The functions are orthonormal, so an edge's strength is the length of its coefficients.
     live = np.abs(features.maps[everyone]).sum(axis=2) > 0  # an action of few levels has few functions
     edges *= live[-1, :, None] * live[:-1, None]
-    strength = np.sqrt(np.sum(edges**2, axis=(1, 2)) + joint)
+    duals = features.moments @ edges @ features.moments
+    strength = np.sqrt(np.maximum(np.sum(edges * duals, axis=(1, 2)), 0) + joint)
 
     slope, shrunk = np.zeros(derivatives.shape[:2]), np.zeros(len(sources))
     margins = np.zeros(len(sources) + slope.size)
@@ -68,7 +68,7 @@ def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
     tails = _tails(np.vstack([edges[:, 0, 1:], own]), features.degrees[1:])
     for part in parts:
         values, gradients = _slopes(part, everyone, derivatives)
-        directions, spread = _strength_gradients(part, sources, edges, live)
+        directions, spread = _strength_gradients(part, sources, duals, live)
         directions /= np.maximum(strength, 1e-150)[:, None]
         fit, directions = part.regression.fit, np.vstack([directions, *gradients])
         variance = fit.noise * np.einsum("ek,ek->e", directions @ fit.covariance, directions)
@@ -90,7 +90,7 @@ def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
         "strength": strength,
         "strength_low": np.clip(middle - margin, 0, strength),
         "strength_high": middle + margin,
-        "strategic_strength": np.linalg.norm(edges[:, 1:], axis=(1, 2)),
+        "strategic_strength": np.sqrt(np.abs(np.sum((edges * duals)[:, 1:], axis=(1, 2)))),
         "slope": slope,
         "slope_low": slope - slope_margin,
         "slope_high": slope + slope_margin,

@@ -101,7 +101,7 @@ class Auto:
         cost = self.hyperparameters.edge_cost(
             int(allowed.sum()) - len(given), min(len(known), self.features.dependence.occasions)
         )
-        cost += SERIES_COST * self.features.dependence.series
+        cost += min(SERIES_COST / self.features.dependence.occasions, 2) * self.features.dependence.series
         rules = Rules(self.kinds, cost, given, max(len(given) + 1, len(known) // 4), self.min_share)
         centre = noise.quantile(known, 0.5)
         scale = noise.quantile(np.abs(known[known != centre] - centre), 0.5)

@@ -8,7 +8,7 @@ import numpy as np
 from gamelearn.estimate.constants import CROWDED, KNOTS, ORDERS, STORED
 from gamelearn.estimate.dependence import Dependence
 from gamelearn.estimate.design import Design
-from gamelearn.model.basis import DEFAULT_ORDER, Basis, quadrature
+from gamelearn.model.basis import DEFAULT_ORDER, Basis, gram, quadrature
 from gamelearn.model.game import to_unit
 from gamelearn.model.parallel import parallel_map
 
@@ -35,6 +35,7 @@ class Features:
         )
         self.family, self.basis = family, Basis(*STORED[decisions], decisions)
         self._rotation, self._exponents, self._scatter = _orthonormal(self.basis, family, self.ball)
+        self.moments = self._rotation @ gram(self.basis, self.ball) @ self._rotation.T  # of the functions
         self._plain, self.degrees = (
             _orthonormal(self.basis, "legendre", self.ball)[0],
             self._exponents.sum(axis=1),
@@ -93,11 +94,10 @@ class Features:
         counts = np.maximum(present.sum(axis=1), 1)
         moments = values @ values.swapaxes(1, 2) / counts[:, None, None]
         chance = (
-            self._scatter
-            / counts
-            / np.maximum(np.sum((moments - np.eye(moments.shape[1])) ** 2, axis=(1, 2)), 1e-12)
+            self._scatter / counts / np.maximum(np.sum((moments - self.moments) ** 2, axis=(1, 2)), 1e-12)
         )
-        turn = whitening(moments, np.clip(1 - 3 * chance, 0, self.trust)[:, None, None])
+        trust = np.clip(1 - 3 * chance, 0, self.trust)[:, None, None]
+        turn = np.linalg.cholesky(self.moments) @ whitening(trust * moments + (1 - trust) * self.moments, 1)
         self.maps[part], values, moments = (
             turn @ rotation,
             turn @ values,
@@ -142,6 +142,11 @@ def _orthonormal(basis: Basis, family: str, ball: bool) -> tuple[np.ndarray, np.
     span, triangle = np.linalg.qr(basis(points) * root)
     found, turned = np.linalg.qr(span.T @ (wanted(points) * root))
     rotation = np.linalg.solve(triangle, found * np.sign(np.diag(turned))).T
+    if (
+        ball and family == "cosine"
+    ):  # orthogonal on the ball, a single product of cosines would be many columns
+        centred = span.T @ ((wanted(points) - weight @ wanted(points)) * root)
+        rotation = np.linalg.solve(triangle, centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)).T
     rotation[0] = np.eye(basis.size)[0]
     energy = np.sum((basis(points) @ rotation.T) ** 2, axis=1)
     return rotation, wanted.degrees, float(weight @ energy**2 - wanted.size)

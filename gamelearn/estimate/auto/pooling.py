@@ -80,7 +80,9 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
             break
     # Where edges are clear or absent, one that is only just seen is more likely chance.
     unsure = sum(map(_is_unsure, players)) / max(len(players), 1)
-    most = min(len(design.actions) / 200, 1)  # with few samples, weak edges may merely not have been seen
+    most = min(
+        len(design.actions) / 200, not pooled.diffuse
+    )  # with few samples, weak edges may merely not have been seen
     return replace(pooled, caution=float(np.clip(np.log(UNSURE / (unsure + 1e-9)) / 3, 0, most)))
 
 

@@ -10,7 +10,7 @@ from gamelearn.estimate.auto.aggregate import Aggregate, Extra
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.stepwise import FLAT, Block, Prior, spans_of
 from gamelearn.estimate.auto.terms import MODERATED, OWN
-from gamelearn.estimate.constants import CANCELLED, DISTINCT, JOINT_COST, KURTOSIS, LENIENCE
+from gamelearn.estimate.constants import CANCELLED, DISTINCT, JOINT_COST, KURTOSIS, OCCAM
 
 
 def confirm(regression: Regression) -> dict[int, float]:
@@ -41,7 +41,7 @@ def _surplus(regression: Regression, terms: list[Block], costs: np.ndarray) -> n
     gain, left = fit.rows / 2 * np.log1p(wald / fit.rows), freedom / 2 * np.log1p(wald / excess / freedom)
     # With more noise a term would have been fitted less finely, so its Occam factor is at most about this.
     sizes = np.array([len(fit.priors[term].ridge) + 3 * len(getattr(term, "members", ())) for term in terms])
-    occam = costs.clip(0, JOINT_COST) + LENIENCE + sizes / 2 * np.log1p(2 * left / sizes)
+    occam = costs.clip(0, JOINT_COST) + OCCAM + sizes / 2 * np.log1p(2 * left / sizes)
     return np.minimum(plain, left - np.minimum(gain - plain, occam))
 
 

@@ -67,7 +67,7 @@ def make_kinds(degrees: np.ndarray, decisions: int, rough: bool, wide: bool, mod
         slab = broad_slab(degrees[left[columns]], degrees[right[columns]])
         return Kind(left[columns], right[columns], slab, cost, scanned)
 
-    lowest, orders = ORDERS[decisions][0], ORDERS[decisions][rough:]
+    lowest, orders = ORDERS[decisions][0], ORDERS[decisions][int(rough) :]
     own, level = np.nonzero(np.add.outer(degrees[degrees <= lowest], np.arange(DEGREE)) <= DEGREE)
     ones = np.ones(max(moderators, 1) * decisions, int)
     kinds = [
