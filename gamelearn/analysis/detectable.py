@@ -30,7 +30,8 @@ def _of_lasso(samples: xr.Dataset, estimate: xr.Dataset) -> np.ndarray:
     """
     design, game = Design(samples), Game.from_dataset(estimate)
     residual = design.payoffs(np.arange(len(game.players))) - game.payoffs(design.actions).T
-    spread = np.ma.masked_invalid(residual).std(axis=1).filled(np.nan)
+    size = np.fmax.reduce(np.abs(residual), axis=1) + 1e-300  # or squares could overflow
+    spread = size * np.ma.masked_invalid(residual / size[:, None]).std(axis=1).filled(np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         threshold = estimate["penalty"].values[0] / 2 / spread
         needed = threshold + ndtri(CHANCE) / np.sqrt(estimate["samples_used"].values[0])

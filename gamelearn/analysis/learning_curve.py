@@ -111,7 +111,8 @@ def _pairs(estimate: xr.Dataset) -> np.ndarray:
 def _influence_found(estimate: xr.Dataset, found: np.ndarray) -> float:
     """Where influence fades with distance, ever weaker edges keep appearing, while this settles."""
     target, slot = np.nonzero(estimate["source"].values[0] >= 0)
-    weight = estimate["strength"].values[0, target, slot] ** 2
+    strength = estimate["strength"].values[0]
+    weight = (strength / (np.fmax.reduce(strength, axis=1, keepdims=True) + 1e-300))[target, slot] ** 2
     part, whole = np.bincount(target, weight * found), np.bincount(target, weight)
     return float(np.mean(part[whole > 0] / whole[whole > 0])) if whole.any() else np.nan
 
