@@ -26,7 +26,7 @@ def ratios():
 
     def seconds(samples):
         with threadpool_limits(1):
-            return best_time(gamelearn.learn, samples, repeats=2)[0]
+            return best_time(gamelearn.learn, samples, repeats=1)[0]
 
     sparse, dense = (
         seconds(gamelearn.query_oracle(gamelearn.generate_game(players=60, in_degree=degree), samples=1500))

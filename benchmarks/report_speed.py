@@ -28,7 +28,7 @@ def main(sizes):
         for players in sizes:
             game = {"players": players, "in_degree": 5, "utility": "linear_quadratic"}
             estimator = {"method": "lasso", "basis": "legendre", "order": 2}
-            demo = {"game": game, "estimator": estimator, "equilibria": {"refits": 0}, "report": False}
+            demo = {"game": game, "estimator": estimator, "equilibria": {}, "report": False}
             command(workspace(folder, demo=demo), "snakemake")
             printed = subprocess.check_output([sys.executable, "-c", RENDER], cwd=folder, text=True)
             start, seconds, size = map(float, printed.split())

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.polynomial import chebyshev, legendre
 
 from gamelearn.errors import InputError
-from gamelearn.model.kernel import exact_kernel
 from gamelearn.settings import limits
 
 DEFAULT_ORDER = {1: 4, 2: 3, 3: 2, 4: 2}  # what the lasso keeps, by decisions
@@ -39,31 +38,19 @@ def _legendre(t: np.ndarray, order: int) -> np.ndarray:
 
 def _mixed(t: np.ndarray, order: int) -> np.ndarray:
     """1, t, t², cos πt, cos 2πt, ..., made orthonormal in turn: quadratic and wavy payoffs are both exact."""
-    return _unmixed(np.ascontiguousarray(t, float).ravel(), _unmixing(order)).reshape(*t.shape, order + 1)
+    return _mixture(t, _unmixing(order))
 
 
-@exact_kernel
-def _unmixed(t: np.ndarray, triangle: np.ndarray) -> np.ndarray:
-    """Those functions as they are, times an upper `triangle`."""
-    values, plain = np.zeros((len(t), len(triangle))), np.empty(len(triangle) + 3)
-    for s in range(len(t)):
-        x, cosine = 2 * t[s] - 1, np.cos(np.pi * t[s])
-        plain[0], plain[1], plain[2] = 1.0, 3**0.5 * x, 5**0.5 * (1.5 * x * x - 0.5)
-        before, wave = 1.0, cosine
-        for a in range(3, len(triangle)):
-            plain[a], before, wave = 2**0.5 * wave, wave, 2 * cosine * wave - before
-        for b in range(len(triangle)):
-            total = 0.0
-            for a in range(b + 1):
-                total += plain[a] * triangle[a, b]
-            values[s, b] = total
-    return values
+def _mixture(t: np.ndarray, triangle: np.ndarray) -> np.ndarray:
+    from gamelearn.model.mixture import mixture
+
+    return mixture(np.ascontiguousarray(t, float).ravel(), triangle).reshape(*t.shape, len(triangle))
 
 
 @cache
 def _unmixing(order: int) -> np.ndarray:
     t, weight = quadrature(1, False)
-    _, triangle = np.linalg.qr(_unmixed(t[:, 0].copy(), np.eye(order + 1)) * np.sqrt(weight)[:, None])
+    _, triangle = np.linalg.qr(_mixture(t[:, 0], np.eye(order + 1)) * np.sqrt(weight)[:, None])
     return np.linalg.inv(triangle * np.sign(np.diag(triangle))[:, None] / abs(triangle[0, 0]))
 
 

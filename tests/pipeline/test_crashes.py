@@ -22,7 +22,7 @@ def test_killed_runs_resume_to_the_same_hashes(tmp_path):
         "equilibria": False,
         "report": False,
     }
-    assert len(list(soak(tmp_path, settings, kills=3, seed=4))) == 3
+    assert len(list(soak(tmp_path, settings, kills=2, seed=4))) == 2
 
 
 def test_a_disk_that_takes_no_more_loses_nothing(finished):

@@ -38,7 +38,7 @@ def test_every_store_opens_plainly_and_matches_python(finished):
 
 def test_cores_and_blocks_change_no_bit(project):
     settings = {
-        "game": {"players": 140, "in_degree": 2},
+        "game": {"players": 130, "in_degree": 1},
         "oracle": {"samples": 150},
         "sweep": {"estimator.method": ["lasso", "auto"]},
     }

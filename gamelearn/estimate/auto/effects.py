@@ -195,7 +195,7 @@ def _strength_gradients(
 def _slopes(part: Part, everyone: list[int], derivatives: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean derivatives (player, decision) of the fitted payoff, and their gradients by the coefficients."""
     regression, fit, features = part.regression, part.regression.fit, part.regression.features
-    derivatives = derivatives * (regression.known * regression.gain / regression.count)
+    derivatives = derivatives * (regression.known * regression.gain / regression.count).astype(np.float32)
     gradients = np.zeros((*derivatives.shape[:2], len(fit.mean)))
     for term, span in part.terms():
         kind = regression.rules.kinds[term.kind]

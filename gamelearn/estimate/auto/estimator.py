@@ -197,7 +197,8 @@ class Auto:
         }
         alone = not sources and thin < self.min_share
         members = [member for part in parts for each in part.tangents for member in each.members]
-        others = np.setdiff1d(np.flatnonzero(main.allowed), [*sources, *members])
+        others = np.flatnonzero(main.allowed)
+        others = others[~np.isin(others, [*sources, *members], kind="sort")]
         thorough = alone and (
             len(main.flat) > 1 or len(main.errors.codes) > 0 or len(others) <= diagnostics.SURVEYED
         )

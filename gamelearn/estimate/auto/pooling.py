@@ -41,7 +41,7 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
     parallel_map(sandwich.confirm, [player for player in players if player.fit.aggregates], "pooling")
     involved = {each for player in players for each in [player.position, *player.fit.sources]}
     others = Auto(Features(design, dependence, FAMILIES[1], sorted(involved)), settings, pooled)
-    aggregative = sum(bool(player.fit.aggregates) for player in players) / max(len(players), 1)
+    aggregative = sum(map(_is_aggregative, players)) / max(len(players), 1)
     # An aggregate's own polynomials would make up for a poor family, and so hide it.
     if (
         aggregative > 0.5
@@ -84,6 +84,13 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
         len(design.actions) / 200, not pooled.diffuse
     )  # with few samples, weak edges may merely not have been seen
     return replace(pooled, caution=float(np.clip(np.log(UNSURE / (unsure + 1e-9)) / 3, 0, most)))
+
+
+def _is_aggregative(player: Regression) -> bool:
+    """Whether most of its neighbours act through aggregates. One that only joins two like edges gains little."""
+    members = {member for each in player.fit.aggregates for member in each.members.tolist()}
+    shared = max(members, default=0) >= len(player.allowed)
+    return shared or len(members) > 2 * len({term.source for term in player.fit.priors if term.kind == EDGE})
 
 
 def _is_diffuse(players: list[Regression]) -> bool:
