@@ -63,8 +63,15 @@ def walks(rng, shape):
     return rng.standard_normal(shape).cumsum(axis=0)
 
 
-def alike(rng, shape):
-    return rng.standard_normal((shape[0], 1)) + 0.1 * rng.standard_normal(shape)
+def duplicated():
+    """Each source has a twin with the same actions."""
+    rng = np.random.default_rng(SEED)
+    x = np.tile(rng.random((150, 20)), 2)
+    y = np.roll(x, 1, axis=1) + 0.1 * rng.standard_normal(x.shape)
+    found = gamelearn.edges(gamelearn.learn(gamelearn.from_arrays(x, y)))
+    return (
+        f"{np.sum((found.target.astype(int) - 1) % 40 == found.source.astype(int))} of 40 true sources listed"
+    )
 
 
 def related(rng, shape):
@@ -93,7 +100,7 @@ STEPS = {  # what is replaced, by what, and the measure
     "uneven variance": ("auto.noise._variance_profile", nothing(1), partial(ring, noisy("growing", 0.8), UNIFORM, 200)),
     "sandwich": ("auto.sandwich._surplus", lambda _, terms, costs: np.full(len(terms), 1e3), partial(nulls, "lognormal", "growing")),
     "stand-ins": ("auto.sandwich._stand_ins", nothing([]), partial(ring, lambda rng, x: np.sin(2 * x) + 0.3 * rng.standard_normal(x.shape), related, 4000, 0, 8)),
-    "collinear sources": ("auto.collinear.COLLINEAR", 2, partial(ring, lambda rng, x, a, b: a * b + a + 0.1 * rng.standard_normal(x.shape), alike, 150, 2)),
+    "collinear sources": ("auto.collinear.COLLINEAR", 2, duplicated),
     "shocks": ("dependence.is_series", nothing(False), partial(series, lambda z: z.cumsum(axis=0))),
     "serial effect": ("auto.shocks._serial_effect", nothing(1.0), partial(series, lambda z: z.cumsum(axis=0).cumsum(axis=0))),
     "seasons": ("patterns.SEASONS", 0, partial(series, lambda z: z / 2 + np.sin(TIME * np.pi / 6))),
