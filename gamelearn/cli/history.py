@@ -50,7 +50,7 @@ def log(root: Path, experiment: str | None) -> None:
         refs, history = versions.refs(workspace, name), versions.history(workspace, name)
         for manifest, earlier in zip(history, [*history[1:], None], strict=True):
             labels = [ref for ref, version in refs.items() if version == manifest["version"]]
-            if not all(workspace.dataset(dataset).exists() for dataset in manifest["contents"]):
+            if versions.missing(workspace, manifest):
                 labels.append("datasets removed")
             print(
                 f"  {manifest['version']}  {_when(manifest)}  {_scores(manifest)}"

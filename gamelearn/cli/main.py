@@ -38,20 +38,20 @@ def parser() -> argparse.ArgumentParser:
     diff.add_argument("experiment")
     diff.add_argument("old", nargs="?", default="previous", help=VERSION)
     diff.add_argument("new", nargs="?", default="current", help=VERSION)
-    tag = command("tag", "care", "name a version, which keeps it from gc")
+    tag = command("tag", "maintenance", "name a version, which keeps it from gc")
     tag.add_argument("experiment")
     tag.add_argument("name")
     tag.add_argument("version", nargs="?", default="current", help=VERSION)
     tag.add_argument("--delete", action="store_true", help="remove the tag")
-    restore = command("restore", "care", "put an earlier version back under results/")
+    restore = command("restore", "maintenance", "put an earlier version back under results/")
     restore.add_argument("experiment")
     restore.add_argument("version", help=VERSION)
     remove = command(
-        "remove", "care", "delete the results and versions of an experiment that is no longer wanted"
+        "remove", "maintenance", "delete the results and versions of an experiment that is no longer wanted"
     )
     remove.add_argument("experiment")
-    command("verify", "care", "check every stored byte; exits with 1 on damage")
-    gc = command("gc", "care", "list the datasets that nothing needs, and delete them if asked")
+    command("verify", "maintenance", "check every stored byte; exits with 1 on damage")
+    gc = command("gc", "maintenance", "list the datasets that nothing needs, and delete them if asked")
     gc.add_argument("--delete", "--yes", "-y", action="store_true", help="delete what is listed")
     adopt = command(
         "adopt", "answers", "keep a simulator's answers through an edit that changes none of them"

@@ -13,30 +13,38 @@ from gamelearn.store import atomic, integrity, versions
 from gamelearn.store.workspace import Workspace
 
 
-def problems(workspace: Workspace) -> Iterator[str]:
-    """Whatever is wrong with the stores, the results, the manifests, and the versions that have a name."""
+def problems(workspace: Workspace, notes: list[str]) -> Iterator[str]:
+    """Whatever is wrong with the stores, the results, the manifests, and the versions that have a name.
+
+    `notes` gets what is no damage: such a version is not yet computed in this clone, or came out otherwise.
+    """
     results = [path.parent for path in sorted(workspace.results.glob("[!.]*/config.yaml"))]
     alone = [
-        path
+        path.parent
         for name in ("*.zarr", "samples/*.zarr")
         for path in workspace.results.glob(f"[!.]*/{name}/{checksums.SUMS}")
     ]
-    results += [path.parent for path in alone if not set(path.parents) & set(results)]  # asked for by name
+    results += [store for store in alone if not set(store.parents) & set(results)]  # asked for by name
     for folder in [*map(workspace.dataset, workspace.datasets()), *results]:
         yield from _caught(integrity.check, folder)
     for path in sorted(workspace.versions.glob("*/*.json")):
         yield from _caught(versions.read, path)
-    for experiment, name in _named(workspace):
-        yield from _caught(
-            lambda *at: versions.require_stored(workspace, versions.find(workspace, *at)), experiment, name
-        )
+    for named in _named(workspace):
+        yield from _caught(lambda at: notes.append(_state(workspace, *at)), named)
     yield from spending.problems(workspace.root)
 
 
-def recomputed(workspace: Workspace) -> list[str]:
-    """How the versions that have a name differ from their datasets in the store. That is no damage."""
-    named = (versions.find(workspace, *at) for at in _named(workspace))
-    return sorted({versions.require_stored(workspace, manifest) for manifest in named} - {""})
+def _state(workspace: Workspace, experiment: str, name: str) -> str:
+    """Raises if a dataset of this version is lost: it was here, or it is a table, which git keeps."""
+    manifest = versions.find(workspace, experiment, name)
+    if not versions.missing(workspace, manifest) or (workspace.made / manifest["version"]).exists():
+        return versions.require_stored(workspace, manifest)
+    if "table" in manifest["settings"]:
+        versions.require_stored(workspace, manifest, "samples")
+    return (
+        f"Version {manifest['version']} of '{experiment}' ({name}) is not computed here. "
+        f"`gamelearn restore {experiment} {name}` says how to make it."
+    )
 
 
 def set_aside(workspace: Workspace, error: DamageError) -> str:

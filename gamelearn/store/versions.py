@@ -25,6 +25,7 @@ def record(
     stored = _stored(workspace, sorted({name for fit in fits for name in fit["datasets"].values()}))
     version = checksums.digest([settings, stored["contents"], fits], 10)
     path = workspace.versions / experiment / f"{version}.json"
+    atomic.write_text(workspace.made / version, "")
     if path.exists():
         return read(path)
     manifest = {
@@ -161,28 +162,31 @@ def untag(workspace: Workspace, experiment: str, name: str) -> None:
     (workspace.refs / experiment / name).unlink()
 
 
+def missing(workspace: Workspace, manifest: Manifest, stage: str = "") -> list[str]:
+    """The datasets of this version (of one `stage`) that the store lacks."""
+    names = (name for name in manifest["contents"] if name.startswith(stage))
+    return [name for name in names if not workspace.dataset(name).exists()]
+
+
 def require_stored(workspace: Workspace, manifest: Manifest, stage: str = "") -> str:
     """Raise unless the store holds the datasets of this version (of one `stage`).
 
     Returns how far they differ from the version's, and why, if they were computed again with another outcome.
     """
+    version, experiment = manifest["version"], manifest["experiment"]
+    for name in missing(workspace, manifest, stage):
+        raise InputError(
+            f"{workspace.dataset(name)}, which version {version} of '{experiment}' needs, was removed, "
+            f"or never made here. `gamelearn restore {experiment} {version}` says how to make it."
+        )
     names = [name for name in manifest["contents"] if name.startswith(stage)]
-    which = f"{manifest['experiment']} {manifest['version']}"
-    for name in names:
-        if not workspace.dataset(name).exists():
-            raise InputError(
-                f"{workspace.dataset(name)}, which version {manifest['version']} of '{manifest['experiment']}' "
-                f"needs, was removed, or never made here. `gamelearn restore {which}` says how to make it."
-            )
     stored = _stored(workspace, names)
     differing = {
         name.partition("/")[0] for name in names if stored["contents"][name] != manifest["contents"][name]
     }
     if not differing:
         return ""
-    lines = [
-        f"Version {manifest['version']} of '{manifest['experiment']}' was computed again, with another outcome."
-    ]
+    lines = [f"Version {version} of '{experiment}' was computed again, with another outcome."]
     for name in sorted(differing):
         old, new = (one.get("sketches", {}).get(name) for one in (manifest, stored))
         far = (

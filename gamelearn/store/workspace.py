@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -13,76 +14,34 @@ from gamelearn.errors import InputError
 from gamelearn.samples.simulator_version import ANSWERS
 
 FORMAT_VERSION = 2  # of stores and manifests
+SCRATCH = ".snakemake/gamelearn"
+
+
+def _at(*parts: str) -> "cached_property[Path]":
+    return cached_property(lambda workspace: workspace.root.joinpath(*parts))
 
 
 @dataclass(frozen=True)
 class Workspace:
     root: Path = Path()
 
-    @property
-    def store(self) -> Path:
-        return self.root / "data" / "store"
+    store = _at("data/store")
+    answers = _at(ANSWERS)  # what simulators were paid for. Nothing here is ever deleted
+    damaged = _at("data/damaged")
+    edited = _at("data/edited")  # results as the user had changed them, when a new version replaced them
+    versions = _at("data/versions")
+    refs = _at("data/refs")
+    stages = _at("data/stages")  # the outputs of the rules: links to the store
+    results = _at("results")
+    staging = _at("data/store/.staging")  # unfinished datasets, which a rename completes
+    made = _at("data/store/.versions")  # names those that were computed into this store, and not in a clone
 
-    @property
-    def answers(self) -> Path:
-        """What simulators were paid for. Nothing here is ever deleted."""
-        return self.root / ANSWERS
-
-    @property
-    def damaged(self) -> Path:
-        return self.root / "data" / "damaged"
-
-    @property
-    def edited(self) -> Path:
-        """Files under `results/` as the user had changed them, when a new version replaced them."""
-        return self.root / "data" / "edited"
-
-    @property
-    def versions(self) -> Path:
-        return self.root / "data" / "versions"
-
-    @property
-    def refs(self) -> Path:
-        return self.root / "data" / "refs"
-
-    @property
-    def stages(self) -> Path:
-        """The outputs of the rules: links to the store."""
-        return self.root / "data" / "stages"
-
-    @property
-    def results(self) -> Path:
-        return self.root / "results"
-
-    @property
-    def scratch(self) -> Path:
-        """Plans, locks and caches, which can all be worked out again."""
-        return self.root / ".snakemake" / "gamelearn"
-
-    @property
-    def jobs(self) -> Path:
-        """What each job of the present run is to do."""
-        return self.scratch / "jobs"
-
-    @property
-    def planned(self) -> Path:
-        """The datasets of the latest run, and whether each is to last."""
-        return self.scratch / "planned.json"
-
-    @property
-    def inspected(self) -> Path:
-        """The stores that the latest run found intact. Without it, the next one checks them all."""
-        return self.scratch / "inspected.json"
-
-    @property
-    def staging(self) -> Path:
-        """Unfinished datasets, on the store's own file system so that a rename completes them."""
-        return self.store / ".staging"
-
-    @property
-    def drafts(self) -> Path:
-        """Unfinished results."""
-        return self.scratch / "staging"
+    # Plans, locks and caches, which can all be worked out again:
+    scratch = _at(SCRATCH)
+    jobs = _at(SCRATCH, "jobs")  # what each job of the present run is to do
+    planned = _at(SCRATCH, "planned.json")  # the datasets of the latest run, and whether each is to last
+    inspected = _at(SCRATCH, "inspected.json")  # the stores that the latest run found intact
+    drafts = _at(SCRATCH, "staging")  # unfinished results
 
     def dataset(self, name: str) -> Path:
         """The store of the dataset named `<stage>/<key>`."""

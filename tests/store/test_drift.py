@@ -64,6 +64,17 @@ def test_a_clone_with_other_libraries_gets_the_tagged_result(finished, compute, 
         assert gamelearn.open_version("demo", "paper", workspace=root).edges.equals(edges)
 
 
+def test_a_fresh_clone_is_intact_but_a_lost_dataset_is_not(finished, cli, capsys):
+    cli(finished.root, "tag", "demo", "paper")
+    shutil.rmtree(*finished.stores("estimate"))
+    with pytest.raises(SystemExit):
+        cli(finished.root, "verify")
+    assert "was removed" in capsys.readouterr().out
+    for ignored in ("data/store", "results", ".snakemake"):
+        shutil.rmtree(finished.root / ignored)
+    assert "(paper) is not computed here. `gamelearn restore demo paper`" in cli(finished.root, "verify")
+
+
 def test_another_dataset_in_its_place_is_still_damage(finished, compute, cli, capsys):
     (first,) = finished.stores("estimate")
     cli(finished.root, "tag", "demo", "paper")

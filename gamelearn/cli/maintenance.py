@@ -20,9 +20,8 @@ def tag(root: Path, experiment: str, name: str, version: str, delete: bool) -> N
         versions.untag(Workspace(root), experiment, name)
         print(f"Removed the tag {name} of {experiment}.")
     else:
-        print(
-            f"{name} names version {versions.tag(_existing(root), experiment, name, version)['version']} of {experiment}."
-        )
+        manifest = versions.tag(_existing(root), experiment, name, version)
+        print(f"{name} names version {manifest['version']} of {experiment}.")
 
 
 def restore(root: Path, experiment: str, version: str) -> None:
@@ -77,8 +76,9 @@ def remove(root: Path, experiment: str) -> None:
 
 def verify(root: Path) -> None:
     workspace = _existing(root)
+    notes: list[str] = []
     with workspace.lock("store"):
-        found = list(dict.fromkeys(upkeep.problems(workspace)))
+        found = list(dict.fromkeys(upkeep.problems(workspace, notes)))
     if found:
         workspace.inspected.unlink(missing_ok=True)
         print(*found, sep="\n")
@@ -86,8 +86,8 @@ def verify(root: Path) -> None:
             f"{len(found)} problem(s). `snakemake` rebuilds what a current result needs. Anything else can be "
             "deleted, or copied back from a backup."
         )
-    for difference in upkeep.recomputed(workspace):
-        print(difference)
+    for note in sorted(set(notes) - {""}):
+        print(note)
     print(f"All {len(workspace.datasets())} datasets, their manifests and the results are intact.")
 
 
@@ -117,8 +117,7 @@ def gc(root: Path, delete: bool) -> None:
 
 def _require_made(workspace: Workspace, manifest: versions.Manifest) -> None:
     """Where datasets of the version are missing, say how to get them."""
-    missing = [name for name in manifest["contents"] if not workspace.dataset(name).exists()]
-    if not missing:
+    if not (missing := versions.missing(workspace, manifest)):
         return
     experiment = manifest["experiment"]
     config = workspace.scratch / f"{experiment}-{manifest['version']}.yaml"
@@ -131,8 +130,7 @@ def _require_made(workspace: Workspace, manifest: versions.Manifest) -> None:
         f"and restore again. That takes the same files of yours, and gamelearn {manifest['libraries'].get('gamelearn')}."
     )
     for other in versions.history(workspace, experiment):
-        stored = all(workspace.dataset(name).exists() for name in other["contents"])
-        if stored and other["settings"] == manifest["settings"]:
+        if other["settings"] == manifest["settings"] and not versions.missing(workspace, other):
             advice += (
                 f"\nVersion {other['version']} is here, and has the same settings with other code or files: "
                 f"`gamelearn diff {experiment} {manifest['version']} {other['version']}` compares them."
