@@ -59,7 +59,7 @@ def _drawn(finding: Finding) -> tuple[np.ndarray, float, np.ndarray]:
     """The interval of its actions, the optimism of its total, and the bounds on its regrets."""
     problem, one, is_team = finding.problem, finding.point, finding.prefix == "team_"
     draws, settles = (
-        Draws(problem, problem.team if is_team else problem.arena, one.t),
+        Draws(problem, problem.team if is_team else problem.selfish, one.t),
         finding.prefix in ("", "what_if_"),
     )
     ends, optimism = np.full((2, *one.t.shape), np.nan), 0.0
@@ -67,7 +67,7 @@ def _drawn(finding: Finding) -> tuple[np.ndarray, float, np.ndarray]:
         ends, each = draws.moves(is_team or one.stable)
         optimism = np.nansum(each * problem.stakes(one.t))
         ends[:, ~problem.known | bool(draws.model.constraints.relations)] = np.nan  # then none can move alone
-    regret = problem.regrets(one.t, draws.regrets(problem.unlimited)) if settles else np.nan
+    regret = draws.regret_high() if settles else np.nan
     return np.stack([*map(problem.actions, ends)], axis=-1), optimism, np.maximum(regret, one.regret)
 
 

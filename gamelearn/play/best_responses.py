@@ -16,30 +16,32 @@ WORK = 8e6  # of one sweep from every start, by default
 LEAST_STARTS, MOST_STARTS = 2, 48
 
 
-class Arena:
+class BestResponses:
     def __init__(self, basis: Basis, region: np.ndarray, levels: np.ndarray, objectives: Objectives) -> None:
         self.basis, self.region, self.objectives = basis, region, objectives
         self.space = space(basis, region, levels)
         self.moves = (objectives.links.scale > 0) & (region[..., 0] < region[..., 1]).any(axis=1)
         self.scale = np.where(self.moves, objectives.links.scale, 1.0)
 
-    def frozen(self, t: np.ndarray) -> "Arena":
+    def unilateral(self, t: np.ndarray) -> "BestResponses":
         """Where each owner moves alone, and finds the others at `t`."""
-        return Arena(self.basis, self.region, self.space.levels, self.objectives.frozen(self.terms(t)))
+        return BestResponses(
+            self.basis, self.region, self.space.levels, self.objectives.unilateral(self.terms(t))
+        )
 
-    def within(self, limits: np.ndarray) -> "Arena":
+    def within(self, limits: np.ndarray) -> "BestResponses":
         """Where decisions also keep to `limits` (player, decision, 2)."""
         region, levels = self.region.copy(), self.space.levels
         region[..., :2] = np.clip(limits, region[..., :1], region[..., 1:2])
         levels = np.where((levels >= region[..., :1]) & (levels <= region[..., 1:2]), levels, np.nan)
-        return Arena(self.basis, region, np.sort(levels), self.objectives)
+        return BestResponses(self.basis, region, np.sort(levels), self.objectives)
 
-    def shocked(self, shocks: np.ndarray) -> "Arena":
+    def perturbed(self, shocks: np.ndarray) -> "BestResponses":
         """With these added to the players' own terms."""
-        arena, objectives = copy(self), copy(self.objectives)
-        arena.objectives, objectives.own = objectives, objectives.own + shocks
+        responses, objectives = copy(self), copy(self.objectives)
+        responses.objectives, objectives.own = objectives, objectives.own + shocks
         objectives.links = objectives.links._replace(own=objectives.own)
-        return arena
+        return responses
 
     @cached_property
     def work(self) -> float:
@@ -80,9 +82,11 @@ class Arena:
 
     def respond(self, t: np.ndarray, fine: bool = False) -> State:
         """Everyone's best response to `t` and its gain, with no one moving."""
-        walk = Walk(self, t, space(self.basis, self.region, self.space.levels, True) if fine else None)
-        walk.sweep(0.0, precision=1e-9 if fine else ROUGH)
-        return walk.state
+        dynamics = Dynamics(
+            self, t, space(self.basis, self.region, self.space.levels, True) if fine else None
+        )
+        dynamics.sweep(0.0, precision=1e-9 if fine else ROUGH)
+        return dynamics.state
 
     def _evaluate(self, t: np.ndarray, fields: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         terms, slopes = np.empty(fields.shape), np.empty(t.shape)
@@ -90,29 +94,34 @@ class Arena:
         return terms, slopes
 
 
-class Walk:
+class Dynamics:
     """Best-response dynamics from one point, with `shocks` added to the fields."""
 
-    def __init__(self, arena: Arena, t: np.ndarray, grid: Space | None = None) -> None:
-        self.arena, self.space, self.t, self.gap = arena, grid or arena.space, t.copy(), np.ones(len(t))
-        terms, turns = arena.objectives.table(arena.terms(t)), np.arange(len(t))
+    def __init__(self, responses: BestResponses, t: np.ndarray, grid: Space | None = None) -> None:
+        self.responses, self.space, self.t, self.gap = (
+            responses,
+            grid or responses.space,
+            t.copy(),
+            np.ones(len(t)),
+        )
+        terms, turns = responses.objectives.table(responses.terms(t)), np.arange(len(t))
         self.state = State(self.t, terms, t.copy(), np.zeros(len(t)), self.gap, turns)
         self.shocks: np.ndarray | None = None
-        self._rng = np.random.default_rng(0) if arena.objectives.sums else None
+        self._rng = np.random.default_rng(0) if responses.objectives.sums else None
 
     def sweep(self, steps: np.ndarray | float = 1.0, precision: float = PRECISION) -> bool:
         """Let each player go `steps` of the way. Say whether all were there."""
-        arena, t = self.arena, self.t
-        links, coupling = arena.objectives.around(
-            self.state.terms[: len(t)], lambda players, fields: arena.slopes(t[players], fields)
+        responses, t = self.responses, self.t
+        links, coupling = responses.objectives.expansion(
+            self.state.terms[: len(t)], lambda players, fields: responses.slopes(t[players], fields)
         )
         if self.shocks is not None:
             links = links._replace(own=links.own + self.shocks)
-        if links is not arena.objectives.links:  # every field may have changed
+        if links is not responses.objectives.links:  # every field may have changed
             self.gap[:] = 1
         if self._rng:  # in a fixed order, n players who share a sum would need n² sweeps
             self._rng.shuffle(self.state.order)
-        links, steps = links._replace(scale=arena.scale * arena.moves), np.full(len(t), steps, float)
+        links, steps = links._replace(scale=responses.scale * responses.moves), np.full(len(t), steps, float)
         kernels.sweep(self.space, links, coupling, self.state, steps, precision, scratch(self.space))
         return bool(self.gap.max() < precision)
 

@@ -88,11 +88,11 @@ def _climb(space: Space, region: Array, field: Array, t: Array, precision: float
         if new < value - 1e-14 * size or square * space.side**2 > 4:  # a long step may leap over the top
             step /= 4
             continue
-        bend = 0.0
+        curvature = 0.0
         for d in range(decisions):
-            bend -= (trial[d] - t[d]) * (new_slope[d] - slope[d])
+            curvature -= (trial[d] - t[d]) * (new_slope[d] - slope[d])
             t[d], slope[d] = trial[d], new_slope[d]
-        value, step = new, min(square / bend if bend > 0 else 4 * step, 1e8 / size)
+        value, step = new, min(square / curvature if curvature > 0 else 4 * step, 1e8 / size)
     return value
 
 
@@ -217,27 +217,27 @@ def evaluate(space: Space, t: Array, fields: Array, terms: Array, slopes: Array,
 def sweep(
     space: Space, links: Links, sums: Coupling, state: State, steps: Array, precision: float, work: Array
 ) -> None:
-    """Each player in turn goes `steps` of the way to its best response. One with no news is passed over."""
+    """Each player in turn goes `steps` of the way to its best response. One whose inputs have not moved is passed over."""
     t, terms, best, gain, gap, order = state
-    start, row, inside, weight, sum_row, sum_inside, loading, tilt, bend, stiffness = sums
-    field, slots = work[-6, : terms.shape[1]], tilt.shape[1]
+    start, row, inside, weight, sum_row, sum_inside, loading, gradient, curvature, stiffness = sums
+    field, slots = work[-6, : terms.shape[1]], gradient.shape[1]
     shift, turn = (
-        np.zeros(len(bend)),
-        np.zeros(len(bend)),
+        np.zeros(len(curvature)),
+        np.zeros(len(curvature)),
     )  # of each row's level, and of its owner's slope in it
     for i in order:
-        news = gap[i]
+        moved = gap[i]
         for e in range(links.start[i], links.start[i + 1]):
-            news = max(news, gap[links.other[e] % len(t)])
+            moved = max(moved, gap[links.other[e] % len(t)])
         gap[i] = 0.0
-        if links.scale[i] == 0 or news < precision:
+        if links.scale[i] == 0 or moved < precision:
             continue
         for a in range(len(field)):
             field[a] = links.own[i, a]
             for slot in range(slots):
-                field[a] += tilt[i, slot, a] * shift[i * slots + slot]
+                field[a] += gradient[i, slot, a] * shift[i * slots + slot]
                 for g in range(loading.shape[2]):
-                    field[a] += tilt[i, slot, a] * loading[i, slot, g] * shift[sum_row[i, g]]
+                    field[a] += gradient[i, slot, a] * loading[i, slot, g] * shift[sum_row[i, g]]
             for e in range(start[i], start[i + 1]):
                 field[a] += turn[inside[e]] * weight[e, a]
         for e in range(links.start[i], links.start[i + 1]):
@@ -256,8 +256,8 @@ def sweep(
             change, terms[i, a] = work[0, a] - terms[i, a], work[0, a]
             for e in range(start[i], start[i + 1]):
                 shift[row[e]] += weight[e, a] * change
-                turn[inside[e]] -= bend[inside[e]] * weight[e, a] * change
+                turn[inside[e]] -= curvature[inside[e]] * weight[e, a] * change
             for slot in range(slots):
-                turn[i * slots + slot] += tilt[i, slot, a] * change
+                turn[i * slots + slot] += gradient[i, slot, a] * change
                 for g in range(loading.shape[2]):
-                    turn[sum_inside[i, g]] += loading[i, slot, g] * tilt[i, slot, a] * change
+                    turn[sum_inside[i, g]] += loading[i, slot, g] * gradient[i, slot, a] * change

@@ -3,28 +3,28 @@
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, gmres
 
-from gamelearn.play.arena import Arena, project
+from gamelearn.play.best_responses import BestResponses, project
 
 RATE = 0.02  # of the gradient step whose fixed points are sought
 NUDGE = 1e-7  # of finite differences
 KRYLOV = 50  # most directions in one step
 
 
-def newton(arena: Arena, t: np.ndarray, rough: bool = False) -> np.ndarray | None:
+def newton(responses: BestResponses, t: np.ndarray, rough: bool = False) -> np.ndarray | None:
     """A point near `t` from which no projected gradient leads away, or None. It may be no equilibrium.
 
     The Jacobian is never formed, since a shared sum makes it dense. Decisions with levels stay as they are.
     If `rough`, it is wherever a few steps lead.
     """
-    t, region, discrete = arena.project(t), arena.region.copy(), arena.space.counts > 0
+    t, region, discrete = responses.project(t), responses.region.copy(), responses.space.counts > 0
     region[discrete, :2] = t[discrete, None]
 
     def residual(t: np.ndarray, fields: np.ndarray | None = None) -> np.ndarray:
-        slopes = arena.slopes(t, arena.fields(t) if fields is None else fields)
-        return project(region, t + RATE * slopes / arena.scale[:, None]) - t
+        slopes = responses.slopes(t, responses.fields(t) if fields is None else fields)
+        return project(region, t + RATE * slopes / responses.scale[:, None]) - t
 
     def direction(t: np.ndarray, now: np.ndarray) -> np.ndarray:
-        fields, nudges = arena.fields(t), NUDGE * np.eye(t.shape[1])
+        fields, nudges = responses.fields(t), NUDGE * np.eye(t.shape[1])
         own = np.stack([(now - residual(t + nudge, fields))[:, d] for d, nudge in enumerate(nudges)], axis=1)
         diagonal = np.where(np.abs(own) > 1e-3 * NUDGE, own, 1e-3 * NUDGE) / NUDGE
 

@@ -22,7 +22,7 @@ class Objectives:
         self.sums = Sums(game.aggregates, known, owner) if game.aggregates else None
         self.joint = np.bincount(owner)[owner] > 1  # its owner has other players too
         self.reweighted = log_payoff and bool(self.joint.any())
-        self.held = np.empty((0, size))  # terms of other owners' players, once they are frozen
+        self.held = np.empty((0, size))  # terms of other owners' players, in a unilateral deviation
 
         # Each pair adds φ_firstᵀ block φ_second to the payoff of its payer.
         payer, slot = np.nonzero((game.source >= 0) & game.coefficient.any(axis=(2, 3)) & known[:, None])
@@ -62,10 +62,10 @@ class Objectives:
             np.empty((players, 0, 0)), np.empty((players, 0, size)), np.empty(0), np.zeros(game.knots.shape[:2]),
         )  # fmt: skip
 
-    def frozen(self, terms: np.ndarray) -> Self:
+    def unilateral(self, terms: np.ndarray) -> Self:
         """The objectives of owners who each move alone, and find the others' players at `terms`."""
         alone, owner, count = copy(self), self.owner, len(terms)
-        alone.held, alone.sums = terms, self.sums and self.sums.frozen(terms)
+        alone.held, alone.sums = terms, self.sums and self.sums.unilateral(terms)
         alone.pairs = self.pairs + count * (owner[self.pairs] != owner[self.pairs[0]])
         outside = owner[self.links.other] != owner[self.player]
         alone.links = self.links._replace(other=self.links.other + count * outside)
@@ -93,35 +93,39 @@ class Objectives:
         np.maximum.at(largest, self.owner, logs)
         return np.exp(logs - largest[self.owner])
 
-    def around(
+    def expansion(
         self, terms: np.ndarray, slopes: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
     ) -> tuple[Links, Coupling]:
-        """What the kernels need at a point. `slopes`(players, fields) lets owners see how aggregates bend."""
+        """What the kernels need at a point. `slopes`(players, fields) lets owners see how aggregates curvature."""
         if not (self.sums or self.reweighted):
             return self.links, self._uncoupled
         weights, coupling = self.weights(terms), self._uncoupled
         own = weights[:, None] * self.own
         if sums := self.sums:
-            levels, bend, stiffness = sums.levels(terms), np.zeros(len(sums.base)), coupling.stiffness.copy()
+            levels, curvature, stiffness = (
+                sums.levels(terms),
+                np.zeros(len(sums.base)),
+                coupling.stiffness.copy(),
+            )
             own += weights[:, None] * sums.fields(levels).sum(axis=1)
-            tilt = np.ascontiguousarray(weights[:, None, None] * sums.fields(levels, 1))
+            gradient = np.ascontiguousarray(weights[:, None, None] * sums.fields(levels, 1))
             if len(sums.staked):
-                own += sums.pull_back(np.einsum("pat,pt->pa", tilt, terms), within_owners=True)
+                own += sums.pull_back(np.einsum("pat,pt->pa", gradient, terms), within_owners=True)
             if len(sums.staked) and slopes:
                 concavity = -np.einsum("pat,pt,p->pa", sums.fields(levels, 2), terms, weights)
-                bend, member = (
+                curvature, member = (
                     np.maximum(sums.rows(concavity, sums.sum_inside, 2), 0),
                     sums.member[sums.staked],
                 )
                 steepness = slopes(member, sums.weight[sums.staked]) ** 2
-                np.add.at(stiffness, member, bend[sums.inside[sums.staked], None] * steepness / 2)
+                np.add.at(stiffness, member, curvature[sums.inside[sums.staked], None] * steepness / 2)
             layout = sums.start, sums.row, sums.inside, sums.weight, sums.sum_row, sums.sum_inside
-            coupling = Coupling(*layout, sums.loading, tilt, bend, stiffness)
+            coupling = Coupling(*layout, sums.loading, gradient, curvature, stiffness)
         return self.links._replace(own=own, weight=weights[self.payer]), coupling
 
     def fields(self, terms: np.ndarray) -> np.ndarray:
         """The gradient of its owner's objective in each player's terms."""
-        links = self.around(terms)[0]
+        links = self.expansion(terms)[0]
         out = links.own.copy()
         kernels.add_links(
             links.blocks, links.block, links.weight, links.other, self.player, self.table(terms), out
@@ -130,9 +134,11 @@ class Objectives:
 
     def pull_back(self, terms: np.ndarray, amounts: np.ndarray) -> np.ndarray:
         """The gradient of Σ amounts·fields in the terms, exact for players that own themselves."""
-        links, coupling = self.around(terms)
+        links, coupling = self.expansion(terms)
         out = (
-            self.sums.pull_back(np.einsum("pat,pt->pa", coupling.tilt, amounts)) if self.sums else 0 * amounts
+            self.sums.pull_back(np.einsum("pat,pt->pa", coupling.gradient, amounts))
+            if self.sums
+            else 0 * amounts
         )
         kernels.add_links(links.blocks, ~links.block, links.weight, self.player, links.other, amounts, out)
         return out

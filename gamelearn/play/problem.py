@@ -15,9 +15,10 @@ from gamelearn.model.predict import REACH
 from gamelearn.model.status import CANNOT_TELL, FAILED
 from gamelearn.model.uncertainty import Uncertainty
 from gamelearn.play import team
-from gamelearn.play.arena import MOST_STARTS, Arena, project
+from gamelearn.play.best_responses import MOST_STARTS, BestResponses, project
 from gamelearn.play.objectives import Objectives
 from gamelearn.play.space import TIE
+from gamelearn.settings.play import DRAWS
 
 PLAYS, HELD, INDIFFERENT, CONSTANT, UNKNOWN = (
     "plays",
@@ -46,6 +47,7 @@ class Problem:
     open_end: np.ndarray  # (player, decision, 2): actions may go on past this limit
     uncertainty: Uncertainty | None  # none for a true game
     judged: bool  # whether it is known what the samples support; release 0.1 kept no record of them
+    draws: int = DRAWS  # of the errors, under each of which the game is solved again
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset, owners: Any = None, uncertain: bool = True) -> Self:
@@ -106,10 +108,10 @@ class Problem:
                 )
         return replace(self, held=self.unit(actions))
 
-    def starts(self, arena: Arena) -> int:
+    def starts(self, responses: BestResponses) -> int:
         """By default. An estimate's error soon outweighs what a longer search would find."""
-        few = max(MOST_STARTS // self.held.size, 4 if arena.starts >= 8 else 2)
-        return min(arena.starts, few) if self.uncertainty else arena.starts
+        few = max(MOST_STARTS // self.held.size, 4 if responses.starts >= 8 else 2)
+        return min(responses.starts, few) if self.uncertainty else responses.starts
 
     def outside(self, actions: np.ndarray) -> np.ndarray:
         """Which actions lie so far past the limits that the game says nothing of them."""
@@ -123,29 +125,29 @@ class Problem:
             HELD: ~np.isnan(self.held[:, 0]),
             UNKNOWN: ~self.known,
             CONSTANT: (self.limits[..., 0] == self.limits[..., 1]).all(axis=1),
-            INDIFFERENT: ~self.arena.moves,
+            INDIFFERENT: ~self.selfish.moves,
         }
         return np.select(list(conditions.values()), list(conditions), PLAYS).astype(object)
 
     @cached_property
-    def arena(self) -> Arena:
+    def selfish(self) -> BestResponses:
         """Where each owner seeks its own payoff."""
-        return self._arena(self.owner)
+        return self._responses(self.owner)
 
     @cached_property
-    def team(self) -> Arena:
-        return self._arena(np.zeros_like(self.owner))
+    def team(self) -> BestResponses:
+        return self._responses(np.zeros_like(self.owner))
 
     @cached_property
-    def unlimited(self) -> Arena:
-        """Like `arena`, up to the bounds."""
-        region = self.arena.region.copy()
+    def unlimited(self) -> BestResponses:
+        """Like `selfish`, up to the bounds."""
+        region = self.selfish.region.copy()
         region[(self.limits[..., 0] < self.limits[..., 1]) & np.isnan(self.held), :2] = 0, 1
-        arena = Arena(self.game.basis, region, self.levels, self.arena.objectives)
-        arena.moves = self.known & np.isnan(self.held[:, 0])  # also one that the fit leaves indifferent
-        return arena
+        responses = BestResponses(self.game.basis, region, self.levels, self.selfish.objectives)
+        responses.moves = self.known & np.isnan(self.held[:, 0])  # also one that the fit leaves indifferent
+        return responses
 
-    def _arena(self, owner: np.ndarray) -> Arena:
+    def _responses(self, owner: np.ndarray) -> BestResponses:
         """A decision stays typical unless it matters to the owner and its player's payoff is known."""
         objectives = Objectives(self.game, self.known, owner, self.log_payoff)
         matters = objectives.matters
@@ -162,7 +164,7 @@ class Problem:
         region[fixed, :2] = np.where(is_held, self.held, project(region, middle))[fixed, None]
         stays = (region[..., 0] == region[..., 1]).all(axis=1)
         region[stays, :, 2:] = 0
-        return Arena(self.game.basis, region, self.levels, objectives)
+        return BestResponses(self.game.basis, region, self.levels, objectives)
 
     def actions(self, t: np.ndarray) -> np.ndarray:
         return self._user(self._raw(t))
@@ -178,19 +180,19 @@ class Problem:
     def payoffs(self, t: np.ndarray) -> np.ndarray:
         return np.exp(self.modelled(t)) if self.log_payoff else self.modelled(t)
 
-    def responses(self, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def best_responses(self, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each owner's best response to `t`, and for each player what its owner gains, on the fitted scale."""
-        arena = self.arena
-        if not arena.objectives.joint.any():
-            state = arena.respond(t, fine=True)
-            return state.best, np.where(state.gain > TIE * arena.scale, state.gain, 0.0)
-        alone = arena.frozen(t)
+        responses = self.selfish
+        if not responses.objectives.joint.any():
+            state = responses.respond(t, fine=True)
+            return state.best, np.where(state.gain > TIE * responses.scale, state.gain, 0.0)
+        alone = responses.unilateral(t)
         best = team.optimum(alone, min(OWNER_STARTS, self.starts(alone)), near=[t])
         return best, team.gains(alone, t, best)
 
     def regrets(self, t: np.ndarray, gain: np.ndarray | None = None) -> np.ndarray:
         """What each player's owner gains by its best response; NaN if the player is held or its payoff unknown."""
-        gain = self.responses(t)[1] if gain is None else gain
+        gain = self.best_responses(t)[1] if gain is None else gain
         if self.log_payoff:
             gain = self.pooled(np.nan_to_num(self.payoffs(t))) * np.expm1(gain)
         return np.where(self.known & np.isnan(self.held[:, 0]), gain, np.nan)

@@ -94,7 +94,7 @@ def settle(
     found = search.find(problem, starts, seed, near)
     if problem.uncertainty:
         for one in found:
-            one.objection = Draws(problem, problem.arena, one.t).objection()
+            one.objection = Draws(problem, problem.selfish, one.t).objection()
     return sorted(found, key=lambda one: ("", "noisy", "beyond", "far").index(one.objection))
 
 

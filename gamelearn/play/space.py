@@ -49,8 +49,8 @@ class Coupling(NamedTuple):
     sum_row: np.ndarray  # (player, shared)
     sum_inside: np.ndarray  # (player, shared)
     loading: np.ndarray  # (player, aggregate, shared)
-    tilt: np.ndarray  # (player, aggregate, term): slope of the player's field in the level
-    bend: np.ndarray  # (row,): how concave the owner's payoff is in it
+    gradient: np.ndarray  # (player, aggregate, term): slope of the player's field in the level
+    curvature: np.ndarray  # (row,): how concave the owner's payoff is in it
     stiffness: np.ndarray  # (player, decision): half of that concavity, summed, in the player's action
 
 

@@ -49,7 +49,7 @@ class Sums:
         )
         self._forward = self._every.T
 
-    def frozen(self, terms: np.ndarray) -> Self:
+    def unilateral(self, terms: np.ndarray) -> Self:
         """The same sums, where each owner finds all other owners' players held at `terms`."""
         held, values = copy(self), self.base + self._forward @ terms.ravel()
         values[self.sum_inside] = values[self.sum_row]

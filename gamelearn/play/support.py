@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from gamelearn.play import team
-from gamelearn.play.arena import Arena, nearest, project
+from gamelearn.play.best_responses import BestResponses, nearest, project
 from gamelearn.play.problem import Problem
 from gamelearn.play.sums import Sums
 
@@ -24,17 +24,18 @@ def team_optimum(
     problem: Problem, starts: int | None, seed: int, near: Sequence[np.ndarray] = ()
 ) -> np.ndarray:
     """The point of greatest total payoff among those that the samples support."""
-    arena = problem.team
-    best = team.optimum(arena, starts or problem.starts(arena), seed, near)
+    responses = problem.team
+    best = team.optimum(responses, starts or problem.starts(responses), seed, near)
     if not problem.uncertainty or not problem.known.any() or pinned(problem, best):
         return best
-    safe = [arena.project(problem.typical), *near]
+    safe = [responses.project(problem.typical), *near]
     found = [_Descent(problem).run(t) for t in (best, safe[0])]
     if not any(pinned(problem, t) for t in found):  # as with levels that must keep a relation
         safe += sorted(
-            map(arena.project, problem.uncertainty.samples[:256]), key=lambda t: -team.totals(arena, t)[0]
+            map(responses.project, problem.uncertainty.samples[:256]),
+            key=lambda t: -team.totals(responses, t)[0],
         )[:32]
-    return max(found + safe, key=lambda t: (-max(_excess(problem, t), 0), team.totals(arena, t)[0]))
+    return max(found + safe, key=lambda t: (-max(_excess(problem, t), 0), team.totals(responses, t)[0]))
 
 
 def credible_step(problem: Problem, origin: np.ndarray, best: np.ndarray) -> np.ndarray:
@@ -76,9 +77,9 @@ def reach(problem: Problem, t: np.ndarray) -> np.ndarray:
 class Inputs:
     """From slopes in the inputs of each player's error to fields on the players of the same owner."""
 
-    def __init__(self, problem: Problem, arena: Arena) -> None:
+    def __init__(self, problem: Problem, responses: BestResponses) -> None:
         assert problem.uncertainty
-        self.model, owner = problem.uncertainty, arena.objectives.owner
+        self.model, owner = problem.uncertainty, responses.objectives.owner
         self.sums = Sums(self.model.sums, problem.known, owner)
         self.inside = owner[self.model.player] == owner[:, None]
 
@@ -100,14 +101,14 @@ class _Descent:
     """L-BFGS-B on the total payoff, less a penalty that grows outside the support."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.arena, self.inputs = problem, problem.team, Inputs(problem, problem.team)
+        self.problem, self.responses, self.inputs = problem, problem.team, Inputs(problem, problem.team)
         sizes = np.nan_to_num(problem.stakes(problem.typical) * self.inputs.model.spread)
         self.unit = sizes[problem.known].mean()
         self.weight = np.maximum(sizes / self.unit, 0.3) * problem.known
 
     def run(self, t: np.ndarray) -> np.ndarray:
-        region, levels = self.arena.region.copy(), self.arena.space.levels
-        loose = self.arena.space.counts > 0
+        region, levels = self.responses.region.copy(), self.responses.space.levels
+        loose = self.responses.space.counts > 0
         for firmness in FIRMNESS:
             t = self._descend(t, region, firmness)
         while loose.any():  # those nearest to a level take it, and the rest make up for that
@@ -116,8 +117,10 @@ class _Descent:
             fixed = distance <= max(np.quantile(distance[loose], 0.4), 1e-3)
             region[fixed, :2], loose = nearest(levels[fixed], t[fixed])[:, None], loose & ~fixed
             t = self._descend(t, region, FIRMNESS[-1])
-        inside = self.arena.project(self.problem.typical)
-        points = [self.arena.project(t + share * (inside - t)) for share in (0, 0.003, 0.01, 0.03, 0.1, 0.3)]
+        inside = self.responses.project(self.problem.typical)
+        points = [
+            self.responses.project(t + share * (inside - t)) for share in (0, 0.003, 0.01, 0.03, 0.1, 0.3)
+        ]
         return next((t for t in points if pinned(self.problem, t)), points[0])
 
     def _descend(self, t: np.ndarray, region: np.ndarray, firmness: float) -> np.ndarray:
@@ -126,7 +129,7 @@ class _Descent:
             return start
         bounds, origin = (
             Bounds(region[..., 0].ravel(), region[..., 1].ravel()),
-            team.totals(self.arena, start)[0],
+            team.totals(self.responses, start)[0],
         )
         options = {"maxiter": STEPS, "maxfun": 2 * STEPS, "ftol": 1e-6}
         found = minimize(
@@ -135,7 +138,7 @@ class _Descent:
         return found.x.reshape(t.shape)
 
     def _loss(self, flat: np.ndarray, firmness: float, origin: float) -> tuple[float, np.ndarray]:
-        problem, arena, model = self.problem, self.arena, self.inputs.model
+        problem, responses, model = self.problem, self.responses, self.inputs.model
         t = flat.reshape(problem.typical.shape)
         inputs = model.at(t[None])
         errors = model.errors(inputs)
@@ -146,9 +149,9 @@ class _Descent:
         fields = self.inputs.fields(
             model.slopes(inputs, (amounts.swapaxes(1, 2).astype(np.float32) @ model.root)[:, 0])
         )
-        largest = np.nanmax(problem.stakes(t)) if arena.objectives.reweighted else 1.0
-        slope = arena.slopes(t, fields - arena.fields(t) * (largest / self.unit))
-        loss = firmness * self.weight @ over**2 - (team.totals(arena, t)[0] - origin) / self.unit
+        largest = np.nanmax(problem.stakes(t)) if responses.objectives.reweighted else 1.0
+        slope = responses.slopes(t, fields - responses.fields(t) * (largest / self.unit))
+        loss = firmness * self.weight @ over**2 - (team.totals(responses, t)[0] - origin) / self.unit
 
         if len(model.constraints.offset):
             actions, inward = problem.actions(t), np.where(t > 0.5, -1e-6, 1e-6)
@@ -156,5 +159,5 @@ class _Descent:
             stretch = (problem.actions(t + inward) - actions) / inward
             slope += model.constraints.pull_back(actions, 6 * firmness * broken) * stretch
             loss += firmness * broken @ broken
-        outside = t - project(arena.region, t)  # the budget
+        outside = t - project(responses.region, t)  # the budget
         return loss + 100 * firmness * np.sum(outside**2), (slope + 200 * firmness * outside).ravel()

@@ -37,19 +37,25 @@ def _different(names: list[str]) -> list[str]:
     return names
 
 
-def _bounds(value: Any, validate: Any) -> Any:
-    try:
-        return validate(plain(value))
-    except ValidationError:
-        raise ValueError(
-            f"expected [low, high], a list of such pairs, or `player: [low, high]`, not {value!r:.80}."
-        ) from None
+def expecting(forms: str) -> WrapValidator:
+    """One message for a value that may take several forms."""
+
+    def check(value: Any, validate: Any) -> Any:
+        try:
+            return validate(plain(value))
+        except ValidationError:
+            raise ValueError(f"expected {forms}, not {value!r:.80}.") from None
+
+    return WrapValidator(check)
 
 
 Text = Annotated[str, BeforeValidator(_text)]
 Names = Annotated[list[Text], BeforeValidator(_listed), AfterValidator(_different)]  # one name, or a list
 Pair = tuple[float, float]
-Bounds = Annotated[Pair | list[Pair] | dict[Text, Pair | list[Pair]], WrapValidator(_bounds)]
+Bounds = Annotated[
+    Pair | list[Pair] | dict[Text, Pair | list[Pair]],
+    expecting("[low, high], a list of such pairs, or `player: [low, high]`"),
+]
 
 
 def each_bound(bounds: Any, players: list[str], decisions: int) -> list[list[Pair]]:

@@ -1,31 +1,23 @@
 """Settings of the search for equilibria and of the decisions drawn from them."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import Field, ValidationError, WrapValidator, field_validator
+from pydantic import BeforeValidator, Field
 
 from gamelearn.settings.base import Settings
-from gamelearn.settings.fields import Names, Text, plain
+from gamelearn.settings.fields import Names, Text, expecting
 
+DRAWS, FEWEST_DRAWS = 20, 10  # the largest of fewer is no 90% bound
 
-def _expecting(forms: str) -> WrapValidator:
-    def check(value: Any, validate: Any) -> Any:
-        try:
-            return validate(plain(value))
-        except ValidationError:
-            raise ValueError(f"expected {forms}, not {value!r:.80}.") from None
-
-    return WrapValidator(check)
-
-
+Label = Annotated[str, BeforeValidator(str)]  # YAML reads the player 7 as a number
 Action = float | list[float]
 Owners = Annotated[
-    dict[Text, Names] | Text, _expecting("`owner: [player, ...]`, each once, or a table's path")
+    dict[Text, Names] | Text, expecting("`owner: [player, ...]`, each once, or a table's path")
 ]
 Baseline = Annotated[
     float | list[Action] | dict[Text, Action] | Text,
     Field(union_mode="left_to_right"),  # a config file hands over numbers as text
-    _expecting("a number, `player: action`, or a table's path"),
+    expecting("a number, `player: action`, or a table's path"),
 ]
 
 
@@ -58,7 +50,7 @@ class SearchSettings(Settings):
 
 
 class PlaySettings(SearchSettings):
-    what_if: dict[str, dict[str, float | list[float]]] = Field(
+    what_if: dict[Label, dict[Label, Action]] = Field(
         {},
         description="Named scenarios, each `{player: action}`. Those players are held, and the rest settle.",
     )
@@ -66,16 +58,9 @@ class PlaySettings(SearchSettings):
         None,
         ge=0,
         le=1_000,
-        description="Has no effect: intervals come from the estimate alone.",
+        description="How often the game is solved again, under draws of the fit's errors, for `regret_high` and the "
+        f"intervals of actions: by default {DRAWS}, and never fewer than {FEWEST_DRAWS}.",
     )
     check_in_simulator: bool = Field(
         False, description="Ask the simulator for the payoffs at the points found, one call for each."
     )
-
-    @field_validator("what_if", mode="before")
-    @classmethod
-    def _names_as_text(cls, value: Any) -> Any:
-        """YAML reads the player 7 as a number."""
-        if not isinstance(value, dict):
-            return value
-        return {str(name): cls._names_as_text(inner) for name, inner in value.items()}

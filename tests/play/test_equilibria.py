@@ -187,10 +187,10 @@ def test_many_separate_games_settle_together():
     pair = Game.from_dataset(gamelearn.generate_game(players=2, in_degree=1, seed=95))
     copies = {name: np.concatenate([getattr(pair, name)] * 50) for name in ("knots", "own", "coefficient")}
     game = replace(pair, players=np.arange(100).astype(str), source=np.arange(100)[:, None] ^ 1, **copies)
-    arena = Problem.from_dataset(game.to_dataset()).arena
+    responses = Problem.from_dataset(game.to_dataset()).selfish
     rng = np.random.default_rng(0)
-    assert search.respond_in_turn(arena, arena.random(rng), rng).gap.max() > 0.01
-    assert any(search.play_out(arena, arena.random(rng), rng)[1] for _ in range(4))
+    assert search.respond_in_turn(responses, responses.random(rng), rng).gap.max() > 0.01
+    assert any(search.play_out(responses, responses.random(rng), rng)[1] for _ in range(4))
 
 
 def test_a_decision_that_does_not_matter_spends_no_budget():
