@@ -17,7 +17,7 @@ from gamelearn.model.game import Game
 from gamelearn.model.parallel import parallel_map
 from gamelearn.model.schema import Variable, build, join, names, replicate_of, replicates
 from gamelearn.settings.estimator import EstimatorSettings
-from gamelearn.settings.game import OracleSettings
+from gamelearn.settings.game import Family, OracleSettings
 
 STRICT = 1e-4  # a smaller margin is within the solvers' tolerance at the smallest penalties
 MEDIANS = (
@@ -56,12 +56,34 @@ VARIABLES = {
 
 
 def certify(game: xr.Dataset, samples: xr.Dataset, estimate: xr.Dataset, sigma: float) -> xr.Dataset:
-    """For each player: the paper's assumptions, its primal-dual witness, and what the lasso really did.
+    """Check the paper's assumptions and guarantees for each player of a generated game.
 
-    `sigma` is the oracle's. The guarantees are about the lasso, so for an estimate of another method this
-    certifies the lasso with its defaults on the same samples.
+    Parameters
+    ----------
+    game
+        The true game.
+    samples
+        The oracle's samples of it.
+    estimate
+        The fit to those samples. The guarantees are about the lasso, so for another method this certifies the
+        lasso with its defaults on the same samples.
+    sigma
+        The standard deviation of the noise that the oracle was given.
 
-    >>> certify(game, samples, learn(samples, method="lasso"), sigma=0.3)["witness"].mean()
+    Returns
+    -------
+    Dataset
+        For each player, the `incoherence`, whether the primal-dual `witness` holds, whether every sign is
+        `certified`, and what the lasso really did.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=4, in_degree=1, utility="linear_quadratic")
+    >>> samples = gamelearn.query_oracle(game, samples=100, sigma=0.1)
+    >>> estimate = gamelearn.learn(samples, method="lasso")
+    >>> gamelearn.certify(game, samples, estimate, sigma=0.1)["witness"].dims
+    ('replicate', 'player')
     """
     expect_datasets(game=game, samples=samples)
     sigma = OracleSettings.parse({"sigma": sigma}).sigma
@@ -73,11 +95,30 @@ def certify(game: xr.Dataset, samples: xr.Dataset, estimate: xr.Dataset, sigma: 
 
 
 def theory_penalty(
-    game: xr.Dataset, samples: xr.Dataset, sigma: float, basis: str = "cosine", order: int | None = None
+    game: xr.Dataset, samples: xr.Dataset, sigma: float, basis: Family = "cosine", order: int | None = None
 ) -> np.ndarray:
-    """The penalty of equation 26 for each player of one replicate. It needs the truth, so it is for studies.
+    """Compute the lasso's penalty by the paper's equation 26. It needs the truth, so it is for studies.
 
-    >>> estimate = learn(samples, method="lasso", penalty=theory_penalty(game, samples, sigma=0.3))
+    Parameters
+    ----------
+    game, samples, sigma
+        As for `certify`. The samples are of one replicate.
+    basis, order
+        As for `learn`.
+
+    Returns
+    -------
+    ndarray
+        The penalty of each player, for `learn`.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=4, in_degree=1, utility="linear_quadratic")
+    >>> samples = gamelearn.query_oracle(game, samples=100, sigma=0.1)
+    >>> penalty = gamelearn.theory_penalty(game, samples, sigma=0.1)
+    >>> gamelearn.learn(samples, method="lasso", penalty=penalty)["penalty"].shape
+    (1, 4)
     """
     expect_datasets(game=game, samples=samples)
     sigma = OracleSettings.parse({"sigma": sigma}).sigma

@@ -1,5 +1,7 @@
 """From an estimate to decisions: where play settles, what is best for all, and what if some are held."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from gamelearn.analysis.findings import Finding, Simulate, Values, checks, inter
 from gamelearn.errors import InputError
 from gamelearn.estimate.reference import with_reference
 from gamelearn.files.by_player import read_baseline
-from gamelearn.model.arguments import expect_datasets
+from gamelearn.model.arguments import Baseline, Owners, expect_datasets
 from gamelearn.play import results, solve, support
 from gamelearn.play.problem import HELD, Problem
 from gamelearn.play.search import Point
@@ -28,26 +30,48 @@ def decide(
     samples: xr.Dataset | None = None,
     settings: PlaySettings | dict[str, Any] | None = None,
     *,
-    owners: Any = None,
-    baseline: Any = None,
+    owners: Owners | None = None,
+    baseline: Baseline | None = None,
     seed: int = 0,
     game: xr.Dataset | None = None,
     simulate: Simulate | None = None,
 ) -> xr.Dataset:
-    """Equilibria, the team optimum and the scenarios of one replicate, with intervals and advice.
+    """Compare the equilibria, the team optimum, today's play and what-if scenarios, with intervals and advice.
 
-    Args:
-        estimate: a learned or true game.
-        samples: needed only for an estimate that release 0.1 made.
-        settings: those of the config's `equilibria`.
-        owners: as for `equilibria`.
-        baseline: what is played today: a number, `{player: action}`, a table, or False for none. By default
-            it is the samples' typical action, unless `game` or `simulate` is given.
-        seed: of the searches.
-        game: the true game, in which the points are checked.
-        simulate: checks them in one call, from actions (point, player, decision) to payoffs (point, player).
+    Parameters
+    ----------
+    estimate
+        A learned or true game, of one replicate.
+    samples
+        Needed only for an estimate that release 0.1 made.
+    settings
+        Those of the config's `equilibria`: `what_if`, which is `{scenario: {player: action}}` for players
+        that are held while the rest settle, and `starts`.
+    owners, seed
+        As for `equilibria`.
+    baseline
+        What is played today: a number, `{player: action}`, a table, or `False` for none. By default it is the
+        samples' typical action, unless `game` or `simulate` is given.
+    game
+        The true game, in which the points are then checked.
+    simulate
+        A function from actions (point, player, decision) to payoffs (point, player), which checks them in one
+        call.
 
-    >>> decide(estimate, settings={"what_if": {"strike": {"p03": 0.0}}}, baseline=0.5)
+    Returns
+    -------
+    Dataset
+        What `equilibria` returns, and the same variables with the prefixes `team_`, `baseline_` and
+        `what_if_`; their 90% intervals; and the `advice`, which is `team optimum` or `baseline`.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=4, in_degree=1, utility="linear_quadratic")
+    >>> estimate = gamelearn.learn(gamelearn.query_oracle(game, samples=100, sigma=0.1))
+    >>> decided = gamelearn.decide(estimate, settings={"what_if": {"strike": {"p3": 0.0}}}, baseline=0.5)
+    >>> print(decided["advice"].item())
+    team optimum
     """
     given = {"samples": samples, "game": game}
     expect_datasets(estimate=estimate, **{name: each for name, each in given.items() if each is not None})

@@ -1,17 +1,22 @@
 """Is there enough data? Refits on nested subsets of the samples, with no need for the truth."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from gamelearn.analysis.detectable import detectable, told
 from gamelearn.errors import InputError
 from gamelearn.estimate.learn import learn
 from gamelearn.graph.scores import same_replicate
-from gamelearn.model.arguments import expect_datasets
+from gamelearn.model.arguments import Edges, expect_datasets, known_keywords
 from gamelearn.model.schema import Variable, build, join, names, replicate_of, replicates
 from gamelearn.model.streams import stream
+from gamelearn.settings.estimator import EstimatorSettings
+from gamelearn.settings.game import Family
 
 FRACTIONS = (0.125, 0.25, 0.5, 0.75, 1.0)
 AGREEMENT = 0.95  # of the edges of the two largest fits, in a graph that has settled
@@ -38,15 +43,49 @@ VARIABLES = {
 }
 
 
-def learning_curve(samples: xr.Dataset, estimate: xr.Dataset | None = None, **settings: Any) -> xr.Dataset:
-    """Has the graph settled, and how weak an edge could still be hiding for each player?
+@known_keywords
+def learning_curve(
+    samples: xr.Dataset,
+    estimate: xr.Dataset | None = None,
+    *,
+    method: Literal["auto", "lasso"] | None = None,
+    pairwise: bool | None = None,
+    min_share: float | None = None,
+    allowed: Edges | None = None,
+    forbidden: Edges | None = None,
+    known: Edges | None = None,
+    penalty: ArrayLike | None = None,
+    basis: Family | None = None,
+    order: int | None = None,
+) -> xr.Dataset:
+    """Tell whether there are enough samples, by learning the graph again from subsets of them.
 
-    `estimate` is the fit to all of `samples`, and `settings` are those that `learn` was given for it.
+    Parameters
+    ----------
+    samples
+        As for `learn`.
+    estimate
+        The fit to all of `samples`. If you leave it out, it is learned first.
+    method, pairwise, min_share, allowed, forbidden, known, penalty, basis, order
+        As for `learn`. Give those that `estimate` was learned with; its `method`, `basis` and `order` are
+        known.
 
-    >>> curve = learning_curve(samples, estimate)
-    >>> print(curve["explanation"].item())
+    Returns
+    -------
+    Dataset
+        A `verdict` on whether the graph has settled, its `explanation`, and for each player the strength of
+        the weakest edge that is `detectable`.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=4, in_degree=1, utility="linear_quadratic")
+    >>> samples = gamelearn.query_oracle(game, samples=100, sigma=0.1)
+    >>> print(gamelearn.learning_curve(samples)["verdict"].item())
+    settled
     """
     expect_datasets(samples=samples)
+    settings = {name: value for name, value in EstimatorSettings.among(locals()).items() if value is not None}
     estimate = learn(samples, **settings) if estimate is None else estimate
     parts = [_curve(one, same_replicate(estimate, one), settings) for one in replicates(samples)]
     return join(parts, "replicate")

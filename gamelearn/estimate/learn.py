@@ -1,9 +1,12 @@
 """Learning in two steps: `pool` across players, then `fit_block` for any block of them."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import Literal
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from gamelearn.errors import InputError
 from gamelearn.estimate.auto.estimator import Auto
@@ -17,25 +20,78 @@ from gamelearn.estimate.lasso import Lasso
 from gamelearn.estimate.notes import describe
 from gamelearn.estimate.reference import with_reference
 from gamelearn.estimate.variables import block_dataset
+from gamelearn.model.arguments import Edges, known_keywords
 from gamelearn.model.basis import DEFAULT_ORDER, Basis
 from gamelearn.model.parallel import parallel_map
 from gamelearn.model.schema import join, replicate_of, replicates
 from gamelearn.settings.estimator import EstimatorSettings
+from gamelearn.settings.game import Family
 
 
-def learn(samples: xr.Dataset, **settings: Any) -> xr.Dataset:
-    """Learn each replicate's game. It takes the settings of `estimator`; `penalty` may be one for each player.
+@known_keywords
+def learn(
+    samples: xr.Dataset,
+    *,
+    method: Literal["auto", "lasso"] = "auto",
+    pairwise: bool | None = None,
+    min_share: float | None = None,
+    allowed: Edges | None = None,
+    forbidden: Edges | None = None,
+    known: Edges | None = None,
+    penalty: ArrayLike | None = None,
+    basis: Family | None = None,
+    order: int | None = None,
+) -> xr.Dataset:
+    """Learn from samples who affects whom, and how.
 
-    >>> estimate = learn(samples, method="lasso", penalty=0.3)
+    Parameters
+    ----------
+    samples
+        From `read_table`, `from_arrays`, `query_simulator` or `query_oracle`. Each replicate is learned
+        alone.
+    method
+        The estimator: `auto` needs no tuning, and `lasso` is the paper's.
+    pairwise
+        If true, leave out aggregates and the terms in which two neighbours act together.
+    min_share
+        The least share of a payoff's variance that counts as an edge: by default 0.0003. Without noise,
+        fainter influence than that can be seen, and seldom matters.
+    allowed
+        The only edges that may be found, beside the known ones: a table with the columns `source, target`, or
+        a list of such pairs.
+    forbidden
+        Edges that may not be found, in the same form.
+    known
+        Edges that are always fitted, in the same form.
+    penalty
+        The lasso's λ: a number, `theory` (equation 26), or by default a rule from the data. In Python it may
+        be an array with one for each player, and `theory_penalty` stands in for `theory`.
+    basis
+        The lasso's basis: by default `cosine`.
+    order
+        The lasso's highest degree: 4, 3, 2, 2 for 1 to 4 decisions.
+
+    Returns
+    -------
+    Dataset
+        The estimate, for `edges`, `predict`, `equilibria` and `decide`. Its `status` says for each player
+        whether the fit can be relied on, and `attrs["notes"]` how the samples were treated.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=4, in_degree=1, utility="linear_quadratic")
+    >>> estimate = gamelearn.learn(gamelearn.query_oracle(game, samples=100, sigma=0.1))
+    >>> gamelearn.score(estimate, game)["exact_players"].item()
+    1.0
     """
     if not isinstance(samples, xr.Dataset) or not {"action", "payoff", "bounds"} <= set(samples):
         raise InputError("Expected samples, as `read_table` or `from_arrays` returns them.")
-    penalty = (
-        np.asarray(settings.pop("penalty"), float).ravel() if np.ndim(settings.get("penalty", 0)) else None
-    )
-    chosen = EstimatorSettings.parse(settings if penalty is None else settings | {"penalty": 1.0})
+    settings = EstimatorSettings.among(locals())
+    each = np.asarray(penalty, float).ravel() if penalty is not None and np.ndim(penalty) else None
+    chosen = EstimatorSettings.parse(settings if each is None else settings | {"penalty": 1.0})
     parts = [
-        with_reference(fit_block(one, chosen, pool(one, chosen), penalty=penalty), one)
+        with_reference(fit_block(one, chosen, pool(one, chosen), penalty=each), one)
         for one in replicates(samples)
     ]
     if "control" in parts[0].dims:  # a whole number may take other values in each replicate

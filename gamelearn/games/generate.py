@@ -1,7 +1,5 @@
 """A random game from its settings."""
 
-from typing import Any
-
 import numpy as np
 import xarray as xr
 
@@ -9,21 +7,75 @@ from gamelearn.errors import InputError
 from gamelearn.files.edge_list import read_edges
 from gamelearn.games import utilities
 from gamelearn.games.graphs import GRAPHS
+from gamelearn.model.arguments import known_keywords
 from gamelearn.model.basis import DEFAULT_ORDER, Basis, strengths
 from gamelearn.model.game import Game
 from gamelearn.model.streams import stream
 from gamelearn.settings import limits
-from gamelearn.settings.game import GameSettings
+from gamelearn.settings.game import Family, GameSettings, Graph, Utility
 
 FULL_ORDER = {1: 12, 2: 6, 3: 4, 4: 3}  # by decisions: enough for a tail, small enough to store
 
 
-def generate_game(*, seed: int = 0, replicate: int = 0, **settings: Any) -> xr.Dataset:
-    """Draw a game. It takes the settings of `game`.
+@known_keywords
+def generate_game(
+    *,
+    players: int = 100,
+    in_degree: int = 5,
+    graph: Graph = "random",
+    edges: str | None = None,
+    utility: Utility = "smooth",
+    decisions: int = 1,
+    budget: float = 1.0,
+    basis: Family | None = None,
+    order: int | None = None,
+    tail: float = 0.0,
+    seed: int = 0,
+    replicate: int = 0,
+) -> xr.Dataset:
+    """Draw a random game, whose truth is known, to try a method on.
 
-    >>> game = generate_game(players=40, in_degree=3, utility="classic")
+    Parameters
+    ----------
+    players
+        Number of players.
+    in_degree
+        Neighbours of each player.
+    graph
+        Family of the graph.
+    edges
+        A table with the columns `source, target`. It replaces `graph`, `players` and `in_degree`.
+    utility
+        Family of the utilities.
+    decisions
+        Numbers in an action.
+    budget
+        Largest Euclidean norm of an action.
+    basis
+        Basis of the utilities: `cosine` for `smooth` and `sparse`, else `legendre`.
+    order
+        Highest degree in a utility; by default as the family needs.
+    tail
+        Size of added terms beyond the lasso's default order, relative to the rest of an edge.
+    seed, replicate
+        Together they name the random choices, so the same pair gives the same game.
+
+    Returns
+    -------
+    Dataset
+        The game. Every function that takes an estimate's payoffs or edges also takes this.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=40, in_degree=3, utility="linear_quadratic")
+    >>> len(gamelearn.edges(game))
+    120
     """
-    chosen = GameSettings.parse(settings)
+    return _game(GameSettings.parse(GameSettings.among(locals())), seed, replicate)
+
+
+def _game(chosen: GameSettings, seed: int, replicate: int) -> xr.Dataset:
     basis = _basis(chosen)
     if chosen.edges is None:
         _check_size(chosen.players, chosen.in_degree, basis)

@@ -11,9 +11,26 @@ _SLOTS = ("replicate", "player", "neighbor")
 
 
 def edges(estimate: xr.Dataset) -> pd.DataFrame:
-    """A row for each edge, as in `edges.csv`: `source`'s action moves `target`'s payoff.
+    """List who affects whom: in each row, the action of `source` moves the payoff of `target`.
 
-    Rows are ordered by replicate, target and source, with players in the dataset's order.
+    Parameters
+    ----------
+    estimate
+        A learned or true game.
+
+    Returns
+    -------
+    DataFrame
+        The rows of `edges.csv`, ordered by replicate, target and source. `strength` is the size of the effect
+        in the payoff's units. The default estimator adds `slope`, the mean change in the payoff for one unit
+        more of the action, intervals for both, and a `confidence`.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=4, in_degree=1, utility="linear_quadratic")
+    >>> gamelearn.edges(game)["target"].tolist()
+    ['p0', 'p1', 'p2', 'p3']
     """
     if not isinstance(estimate, xr.Dataset) or "source" not in estimate:
         raise InputError("Expected a game or an estimate, as `learn` returns it.")

@@ -12,7 +12,7 @@ import xarray as xr
 from gamelearn.errors import InputError
 from gamelearn.graph.distance import utility_error
 from gamelearn.graph.edges import edges
-from gamelearn.model.arguments import expect_datasets
+from gamelearn.model.arguments import FilePath, Table, expect_datasets
 from gamelearn.model.game import Game
 from gamelearn.model.schema import names, replicate_of, replicates
 
@@ -20,15 +20,31 @@ from gamelearn.model.schema import names, replicate_of, replicates
 STRONG, NEGLIGIBLE = 1e-2, 1e-4
 
 
-def score(
-    estimate: xr.Dataset | str | PathLike, truth: xr.Dataset | pd.DataFrame | str | PathLike
-) -> pd.DataFrame:
-    """A row of scores for each replicate. Players are matched by name.
+def score(estimate: xr.Dataset | FilePath, truth: xr.Dataset | Table) -> pd.DataFrame:
+    """Compare a learned graph with a known one, matching players by name.
 
-    `truth` is a game, or a frame with `source, target`. If that has a `share`, edges above 1% must be found,
-    those below 0.01% are false, and the rest count for nothing. A game also gives `utility_error`:
-    the root mean square error of the learned payoffs under uniform play, relative to the true payoffs' sd.
-    Either may be a path: to a store under `results/`, or for `truth` to a table of edges.
+    Parameters
+    ----------
+    estimate
+        A learned game, or the path of its store under `results/`.
+    truth
+        A game, a table with the columns `source, target`, or the path of either. If the table has a `share`,
+        edges above 1% must be found, those below 0.01% are false, and the rest count for nothing.
+
+    Returns
+    -------
+    DataFrame
+        A row for each replicate, with `precision`, `recall`, the share of `exact_players`, and counts of
+        edges. A game also gives `utility_error`: the root mean square error of the learned payoffs under
+        uniform play, relative to the standard deviation of the true ones.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=4, in_degree=1, utility="linear_quadratic")
+    >>> estimate = gamelearn.learn(gamelearn.query_oracle(game, samples=100, sigma=0.1))
+    >>> gamelearn.score(estimate, game)[["precision", "recall"]].values.tolist()
+    [[1.0, 1.0]]
     """
     estimate, truth = _opened(estimate), _opened(truth)
     expect_datasets(estimate=estimate)

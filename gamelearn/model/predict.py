@@ -1,5 +1,7 @@
 """Payoffs of a game at given actions."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -8,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
-from gamelearn.model.arguments import expect_datasets
+from gamelearn.model.arguments import Actions, expect_datasets
 from gamelearn.model.controls import with_controls
 from gamelearn.model.game import Game, to_unit
 from gamelearn.model.schema import names, replicates
@@ -21,20 +23,38 @@ FAR = 1.0  # and still get payoffs, with a warning
 Data = TypeVar("Data", xr.Dataset, xr.DataArray)
 
 
-def predict(estimate: xr.Dataset, actions: Any, *, interval: bool = False) -> xr.DataArray:
-    """The payoffs of a learned or true game, over `sample` and `player`.
+def predict(estimate: xr.Dataset, actions: Actions, *, interval: bool = False) -> xr.DataArray:
+    """Predict every player's payoff at joint actions of your choice.
 
-    `actions` is an array (sample, player[, decision]), a data frame with a column for each player, a
-    DataArray, or a samples dataset; labelled players are matched by name. The result has a `replicate`
-    dimension if `actions` has, or the estimate has several.
+    An action beyond the bounds counts as the nearest bound. From a tenth of the observed range beyond that
+    range there is a warning, and from a whole range on the payoffs that depend on it are NaN.
 
-    An action beyond the bounds counts as the nearest bound. From a tenth of the observed range beyond that range there
-    is a warning, and from a whole range on the payoffs that depend on it are NaN. With `interval`, the result has
-    the coordinates `low` and `high`, a 90% interval of the mean payoff, and `supported`.
-
-    Controls are taken at their mean, unless `actions` is a samples dataset that has them. Where a table
-    was read with `log`, actions and payoffs are in the table's own units; but the samples themselves (or their
+    Controls are taken at their mean, unless `actions` is a samples dataset that has them. Where a table was
+    read with `log`, actions and payoffs are in the table's own units; but the samples themselves (or their
     `action`) hold logarithms, and get payoffs that compare with theirs.
+
+    Parameters
+    ----------
+    estimate
+        A learned or true game.
+    actions
+        An array (sample, player[, decision]), a data frame with a column for each player, a DataArray,
+        samples, or the result of `equilibria` or `team_optimum`. Labelled players are matched by name.
+    interval
+        Whether to add the coordinates `low` and `high`, a 90% interval of the mean payoff, and `supported`.
+
+    Returns
+    -------
+    DataArray
+        The payoffs over `sample` and `player`. It has the dimension `replicate` if `actions` has, or if the
+        estimate has several.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=4, in_degree=1, utility="linear_quadratic")
+    >>> gamelearn.predict(game, [[0, 0, 0, 0], [0.5, 0, 0, 0]]).shape
+    (2, 4)
     """
     expect_datasets(estimate=estimate)
     payoffs = over_actions(estimate, actions, _payoffs, "payoff", "predicted payoff")

@@ -1,5 +1,7 @@
 """Equilibria, the team optimum and regrets of a learned or true game."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -7,7 +9,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from gamelearn.model.arguments import expect_datasets
+from gamelearn.model.arguments import Actions, Hold, Owners, expect_datasets
 from gamelearn.model.predict import over_actions
 from gamelearn.model.schema import join, replicates
 from gamelearn.play import results, search, support
@@ -19,23 +21,41 @@ from gamelearn.settings.play import SearchSettings
 def equilibria(
     estimate: xr.Dataset,
     *,
-    owners: Any = None,
-    hold: Mapping[Any, Any] | None = None,
+    owners: Owners | None = None,
+    hold: Hold | None = None,
     starts: int | None = None,
     seed: int = 0,
 ) -> xr.Dataset:
-    """The distinct pure equilibria found from many starts: those that the samples support first.
+    """Find where play settles: the pure Nash equilibria, at which nobody gains by moving alone.
 
-    Where none is found, the one entry is the point of least regret, and `is_equilibrium` is false.
+    Parameters
+    ----------
+    estimate
+        A learned or true game.
+    owners
+        `{owner: players}`, or a table of `player, owner`. An owner sets its players' actions for their summed
+        payoff, and a player that is not listed owns itself.
+    hold
+        `{player: action}` for players that stay put while the rest settle.
+    starts
+        Starting points of the search; by default 2 to 48, by the size of the game.
+    seed
+        Names the random choice of those points.
 
-    Args:
-        estimate: a learned or true game.
-        owners: `{owner: players}`, or a table of `player, owner`. Each owner seeks its players' summed payoff.
-        hold: `{player: action}` for players that stay put, while the rest settle.
-        starts: starting points of the search; by default by the size of the game.
-        seed: of those starts.
+    Returns
+    -------
+    Dataset
+        The `action`, `payoff` and `regret` of each distinct `equilibrium` found, and a `verdict` in words.
+        Those that are `supported` by the samples come first. If none is found, the one entry is the point of
+        least regret, and `is_equilibrium` is false.
 
-    >>> equilibria(estimate, owners={"north": ["p01", "p02"]}, hold={"p03": 0.5})["verdict"].item()
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=4, in_degree=1, utility="linear_quadratic")
+    >>> found = gamelearn.equilibria(game, hold={"p3": 0.5}).isel(replicate=0, equilibrium=0)
+    >>> found["is_equilibrium"].item(), found["action"].sel(player="p3").item()
+    (True, 0.5)
     """
     starts, parts = SearchSettings.parse({"starts": starts}).starts, []
     for one, problem in _problems(estimate, hold, owners):
@@ -46,13 +66,28 @@ def equilibria(
 
 
 def team_optimum(
-    estimate: xr.Dataset, *, hold: Mapping[Any, Any] | None = None, starts: int | None = None, seed: int = 0
+    estimate: xr.Dataset, *, hold: Hold | None = None, starts: int | None = None, seed: int = 0
 ) -> xr.Dataset:
-    """The joint action of greatest total payoff found among those that the samples support.
+    """Find the joint action of greatest total payoff, among those that the samples support.
 
-    The arguments are those of `equilibria`.
+    Parameters
+    ----------
+    estimate, hold, starts, seed
+        As for `equilibria`.
 
-    >>> predict(estimate, team_optimum(estimate))
+    Returns
+    -------
+    Dataset
+        The `action`, each player's `payoff` and `regret` there, their `total`, and for an estimate whether
+        the point is `supported`.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=4, in_degree=1, utility="linear_quadratic")
+    >>> best, settled = gamelearn.team_optimum(game), gamelearn.equilibria(game)
+    >>> best["total"].item() > settled["total"].max().item()
+    True
     """
     starts, parts = SearchSettings.parse({"starts": starts}).starts, []
     for one, problem in _problems(estimate, hold):
@@ -63,12 +98,29 @@ def team_optimum(
     return join(parts, "replicate")
 
 
-def regret(game: xr.Dataset, actions: Any, *, owners: Any = None) -> xr.DataArray:
-    """What each player, or its owner, would gain by its best response, over `sample` and `player`.
+def regret(game: xr.Dataset, actions: Actions, *, owners: Owners | None = None) -> xr.DataArray:
+    """Compute what each player would gain by its best response, if the others stayed put.
 
-    It takes actions as `predict` does, the result of `equilibria` included, and lays its result out likewise.
+    Parameters
+    ----------
+    game
+        A learned or true game.
+    actions
+        As for `predict`.
+    owners
+        As for `equilibria`. Each player then shows its owner's regret.
 
-    >>> regret(game, equilibria(estimate)).max("player")
+    Returns
+    -------
+    DataArray
+        The regrets over `sample` and `player`, in the payoff's units. At an equilibrium they are all 0.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=4, in_degree=1, utility="linear_quadratic")
+    >>> gamelearn.regret(game, gamelearn.equilibria(game)).max().item() < 1e-6
+    True
     """
     expect_datasets(game=game)
     return over_actions(

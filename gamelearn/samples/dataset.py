@@ -1,14 +1,17 @@
 """The samples dataset, which every source produces."""
 
-from collections.abc import Sequence
-from typing import Any
+from __future__ import annotations
+
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from gamelearn.errors import InputError
 from gamelearn.files.order import by_time
+from gamelearn.model.arguments import Bounds, Players
 from gamelearn.model.schema import Variable, build
 from gamelearn.samples.bounds import box_of
 from gamelearn.settings import limits
@@ -26,19 +29,44 @@ VARIABLES = {
 
 
 def from_arrays(
-    actions: Any,
-    payoffs: Any,
-    players: Sequence[Any] | None = None,
-    bounds: Any = None,
+    actions: ArrayLike,
+    payoffs: ArrayLike,
+    players: Players | None = None,
+    bounds: Bounds | None = None,
     *,
-    time: Any = None,
+    time: ArrayLike | Literal[False] | None = None,
     replicate: int = 0,
 ) -> xr.Dataset:
-    """Samples from `actions` (sample, player[, decision]) and `payoffs` (sample, player); NaN is missing.
+    """Make samples from arrays of actions and payoffs.
 
-    `bounds` is a tuple (low, high), for all or for each player, a list with a pair for each player, or
-    {player: (low, high)}; by default the observed range.
-    `time` is each sample's period, as numbers or dates, or False if the samples are not a series.
+    Parameters
+    ----------
+    actions
+        What was played, in the shape (sample, player) or (sample, player, decision). NaN is missing.
+    payoffs
+        What each player got, in the shape (sample, player). NaN is missing.
+    players
+        Their names; by default their positions, as text.
+    bounds
+        The possible actions: a tuple `(low, high)` whose sides are numbers or have one for each player, a
+        list with a pair for each player, or `{player: (low, high)}`. By default they are the observed range.
+    time
+        Each sample's period, as numbers or dates, or `False` if the samples are not a series. By default the
+        order of the samples is tested.
+    replicate
+        The label of these samples along the dimension `replicate`.
+
+    Returns
+    -------
+    Dataset
+        The samples, for `learn` or `suggest`.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> actions, payoffs = [[0.1, 0.5], [0.4, 0.2], [0.9, 0.7]], [[1.0, 2.0], [1.5, 1.0], [0.5, 2.5]]
+    >>> gamelearn.from_arrays(actions, payoffs, players=["a", "b"], bounds=(0, 1))["action"].dims
+    ('replicate', 'sample', 'player', 'decision')
     """
     action, payoff = _numbers(actions, "actions"), _numbers(payoffs, "payoffs")
     action = action[..., None] if action.ndim == 2 else action

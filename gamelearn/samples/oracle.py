@@ -1,12 +1,10 @@
 """The paper's oracle: payoffs from noisy basis values."""
 
-from typing import Any
-
 import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
-from gamelearn.model.arguments import expect_datasets
+from gamelearn.model.arguments import expect_datasets, known_keywords
 from gamelearn.model.game import Game, from_unit
 from gamelearn.model.schema import Variable, build, join, replicate_of, replicates
 from gamelearn.model.streams import stream
@@ -14,7 +12,7 @@ from gamelearn.samples.dataset import from_arrays
 from gamelearn.samples.designs import to_ball, unit_design
 from gamelearn.samples.noise import weighted_noise
 from gamelearn.settings import limits
-from gamelearn.settings.game import OracleSettings
+from gamelearn.settings.game import Design, Noise, OracleSettings
 
 CENTERS = 3  # most equilibria that the `equilibrium` design plays around
 
@@ -25,13 +23,53 @@ VARIABLES = {
 }
 
 
-def query_oracle(game: xr.Dataset, *, seed: int = 0, **settings: Any) -> xr.Dataset:
-    """Sample a game. It takes the settings of `oracle`; more samples extend the earlier ones.
+@known_keywords
+def query_oracle(
+    game: xr.Dataset,
+    *,
+    samples: int = 400,
+    noise: Noise = "gaussian",
+    sigma: float = 0.3,
+    design: Design = "uniform",
+    correlation: float = 0.7,
+    perturbation: float = 0.5,
+    seed: int = 0,
+) -> xr.Dataset:
+    """Sample a generated game: draw joint actions, and observe every player's payoff with noise.
 
-    >>> samples = query_oracle(game, samples=400, sigma=0.3)
+    Parameters
+    ----------
+    game
+        A game from `generate_game`.
+    samples
+        Joint actions to query.
+    noise
+        Family of the noise on each basis value.
+    sigma
+        Standard deviation, and variance proxy, of that noise.
+    design
+        How joint actions are chosen.
+    correlation
+        Between any two players, under `correlated`.
+    perturbation
+        Under `equilibrium`: how far an action moves towards a random one.
+    seed
+        Names the random choices. With the same seed, more samples extend the earlier ones.
+
+    Returns
+    -------
+    Dataset
+        The samples, for `learn`.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> game = gamelearn.generate_game(players=4, in_degree=1, utility="linear_quadratic")
+    >>> gamelearn.query_oracle(game, samples=50, sigma=0.1)["payoff"].shape
+    (1, 50, 4)
     """
     expect_datasets(game=game)
-    chosen = OracleSettings.parse(settings)
+    chosen = OracleSettings.parse(OracleSettings.among(locals()))
     if chosen.samples * game.sizes["player"] * game.sizes["decision"] > limits.VALUES:
         raise InputError(
             f"samples: {chosen.samples:,} are past the limit of {limits.VALUES:,} actions in all."

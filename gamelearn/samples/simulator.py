@@ -21,7 +21,7 @@ from gamelearn.samples.command import Command
 from gamelearn.samples.dataset import from_arrays
 from gamelearn.samples.designs import simulator_design
 from gamelearn.samples.edits import Edits
-from gamelearn.samples.simulator_version import ANSWERS, Version
+from gamelearn.samples.simulator_version import Version
 from gamelearn.samples.sources import absolute
 from gamelearn.samples.spending import Order, review_one
 from gamelearn.samples.user_function import Caller, CallError, Function
@@ -36,39 +36,17 @@ HOPELESS = (
 )
 
 
-def query_simulator(
-    function: str | Function | None = None,
-    *,
-    folder: Folder = ANSWERS,
-    seed: int = 0,
-    replicate: int = 0,
-    **settings: Any,
-) -> xr.Dataset:
-    """Sample a simulator. It takes the settings of `simulator`.
-
-    The answers of `"file.py:name"`, or of a `command`, are kept under `folder`, where the pipeline finds them too. A function
-    object has no file to tell its versions apart, so its answers are not kept.
-
-    >>> samples = query_simulator("sim.py:payoffs", players=["a", "b", "c"], bounds=(0, 1), samples=200)
-    """
-    if settings.get("seek"):
-        raise InputError("seek: `query_simulator` asks one fixed design. Call `gamelearn.solve` to search.")
-    with open_simulator(function, settings, folder, seed, replicate) as simulator:
-        simulator.ask(seed, replicate, 0, simulator.settings.samples)
-        return simulator.collect(seed, replicate)
-
-
 @contextmanager
 def open_simulator(
     function: str | Function | None, settings: Mapping[str, Any], folder: Folder, seed: int, replicate: int
 ) -> Iterator["Simulator"]:
     """The simulator as a Python user names it."""
     if callable(function):
-        chosen = SimulatorSettings.parse({"function": OBJECT, **settings})
+        chosen = SimulatorSettings.parse({**settings, "function": OBJECT})
         with TemporaryDirectory() as scratch, Simulator(chosen, scratch, function) as simulator:
             yield simulator
     else:
-        chosen = SimulatorSettings.parse({"function": function, **settings})
+        chosen = SimulatorSettings.parse({**settings, "function": function})
         version = review_one(Order(chosen, seed, range(replicate, replicate + 1)), Path(folder))
         with Simulator(chosen, version) as simulator:
             yield simulator

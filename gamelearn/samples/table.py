@@ -1,10 +1,12 @@
 """Samples from a user's table."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ import xarray as xr
 from gamelearn.errors import InputError
 from gamelearn.files.formats import is_dataset, read_dataset, read_sheet, within_memory
 from gamelearn.files.sheet import folded, key
+from gamelearn.model.arguments import Bounds, FilePath, Names, Table, known_keywords
 from gamelearn.model.schema import build
 from gamelearn.samples.dataset import VARIABLES, from_arrays, with_time
 from gamelearn.samples.layouts.choose import layout_of, numeric_by, wanted_by
@@ -25,24 +28,99 @@ from gamelearn.settings.table import TableSettings
 FEWEST_SAMPLES = 10
 
 
-def read_table(path: Any, **settings: Any) -> xr.Dataset:
-    """Samples from a file, a data frame or a dataset. It takes the settings of `table`.
+@known_keywords
+def read_table(
+    path: Table | xr.Dataset,
+    *,
+    layout: Literal["long", "wide"] | None = None,
+    sample: Names = "sample",
+    player: Names = "player",
+    action: Names = "action",
+    payoff: str = "payoff",
+    decision: str = "decision",
+    controls: Names = (),
+    categorical: Names = (),
+    cluster: str | None = None,
+    time: Names | Literal[False] | None = None,
+    log: Names = (),
+    bounds: Bounds | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    date_format: str | None = None,
+    truth: FilePath | None = None,
+) -> xr.Dataset:
+    """Read the actions and payoffs of a table as samples.
 
-    `attrs["notes"]` says what was missing, repeated or left out.
+    Parameters
+    ----------
+    path
+        A CSV or TSV file (also compressed), Parquet, xlsx, Stata's dta, R's rds or rda, zarr or netCDF. A
+        DataFrame or a Dataset will also do.
+    layout
+        `long`: a row for each sample and player. `wide`: a row for each sample, with columns such as
+        `action_NAME`. By default `long` if there is a player column.
+    sample
+        The column, or columns, that name a sample.
+    player
+        The column, or columns, that name a player.
+    action
+        The column of actions, or one for each decision.
+    payoff
+        The column of payoffs.
+    decision
+        The column that names a row's decision, if there is one.
+    controls
+        Columns that also move payoffs, of a sample or of a player.
+    categorical
+        Controls whose numbers are labels, such as a store's.
+    cluster
+        The column that groups samples which share shocks.
+    time
+        The column, or columns, of each sample's period; `False` if the samples are not a series. By default
+        the order of the samples is tested.
+    log
+        Take the logarithm of `action`, `payoff`, or of these columns.
+    bounds
+        `(low, high)`, or `{player: (low, high)}` for each; by default the observed range.
+    sheet
+        The worksheet, or the object in an R file, if several hold such a table.
+    encoding
+        Of a text or R file that is not Unicode, such as `cp1252`.
+    decimal
+        The decimal mark, if the numbers leave it open.
+    date_format
+        Of dates that name samples, such as `%d/%m/%Y`, if they leave it open.
+    truth
+        A known graph to score against: a table of `source, target`, and perhaps `share`. Only the pipeline
+        reads it. In Python, pass it to `score`.
 
-    >>> samples = read_table("plays.csv", sample="week", player="shop", action="price", payoff="profit")
+    Returns
+    -------
+    Dataset
+        The samples, for `learn`. `attrs["notes"]` says what was missing, repeated or left out.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> import pandas as pd
+    >>> rows = [(week, shop, 2 + week % 3, 90 + week) for week in range(20) for shop in "ab"]
+    >>> table = pd.DataFrame(rows, columns=["week", "shop", "price", "profit"])
+    >>> samples = gamelearn.read_table(table, sample="week", player="shop", action="price", payoff="profit")
+    >>> samples["action"].shape
+    (1, 20, 2, 1)
     """
     in_memory = isinstance(path, pd.DataFrame | xr.Dataset)
     if not in_memory and not isinstance(path, str | PathLike):
         raise InputError(f"Expected a path, a DataFrame or a Dataset, not {type(path).__name__}.")
-    chosen = TableSettings.parse({"path": "" if in_memory else path, **settings})
-    source = read_dataset(path) if not in_memory and is_dataset(Path(path)) else path
+    chosen = TableSettings.parse(TableSettings.among(locals()) | {"path": "" if in_memory else path})
+    source: Any = read_dataset(chosen.path) if not in_memory and is_dataset(Path(chosen.path)) else path
     if _is_stored(source, chosen):
         return _marked(_stored(source), chosen)
 
     with within_memory(chosen.path or "the table"):
-        sheet = read_sheet(source, wanted_by(chosen), chosen.sheet, chosen.encoding, numeric_by(chosen))
-        return _marked(_samples(layout_of(sheet, chosen)), chosen)
+        cells = read_sheet(source, wanted_by(chosen), chosen.sheet, chosen.encoding, numeric_by(chosen))
+        return _marked(_samples(layout_of(cells, chosen)), chosen)
 
 
 def _samples(layout: Long | Wide) -> xr.Dataset:

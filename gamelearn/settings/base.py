@@ -47,6 +47,11 @@ class Settings(BaseModel):
         except ValidationError as error:
             raise InputError(_explain(error, values, where)) from None
 
+    @classmethod
+    def among(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Those of a public function's arguments, as `locals()` gives them, that are these settings."""
+        return {name: value for name, value in arguments.items() if name in cls.model_fields}
+
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, values: Any) -> Any:

@@ -3,12 +3,14 @@
 import warnings
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from gamelearn.graph.dataset import edge_table
+from gamelearn.model.arguments import FilePath
 from gamelearn.model.schema import join
 from gamelearn.store import datasets, versions
 from gamelearn.store.workspace import Workspace
@@ -85,12 +87,34 @@ def open_version(
     experiment: str,
     version: str = versions.CURRENT,
     *,
-    point: dict | None = None,
-    workspace: str | Path = ".",
+    point: dict[str, Any] | None = None,
+    workspace: FilePath = ".",
 ) -> Result:
-    """Open a stored result by tag or version. `point` chooses among a sweep's; by default it is the last.
+    """Open a result that the pipeline has stored.
 
-    >>> open_version("demo", "paper")["estimate"]
+    Parameters
+    ----------
+    experiment
+        Its name in the config.
+    version
+        A tag, or a version as `gamelearn log` lists it; by default the current one.
+    point
+        `{setting: value}`, to choose among the points of a sweep; by default the last.
+    workspace
+        The folder in which the pipeline ran.
+
+    Returns
+    -------
+    Result
+        It gives the datasets by stage, as in `result["estimate"]`, the tables `edges` and `metrics`, and the
+        dataset `sweep`.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> result = gamelearn.open_version("demo")  # after `gamelearn init .` and `snakemake`
+    >>> result["estimate"]["source"].dims
+    ('replicate', 'player', 'neighbor')
     """
     place = Workspace(Path(workspace).absolute())
     manifest = versions.find(place, experiment, version)

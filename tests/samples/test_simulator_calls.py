@@ -234,7 +234,7 @@ def test_any_actions_and_keywords_are_bought_once():
 def test_the_example_program_gives_its_closed_form():
     shutil.copytree(ROOT / "examples/program", "examples/program")
     (point,) = resolve(read_config(["examples/program/config.yaml"], {}))["ring"]
-    samples = query_simulator(**point.settings.simulator.model_dump() | {"samples": 3})
+    samples = query_simulator(**point.settings.simulator.model_dump(exclude_none=True) | {"samples": 3})
     x = samples.action.values[0, :, :, 0]
     demand = 4 - 2 * x + (np.roll(x, 1, axis=1) + np.roll(x, -1, axis=1)) / 2
     np.testing.assert_allclose(samples.payoff[0], (x - 1) * demand)

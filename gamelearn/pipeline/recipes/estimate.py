@@ -14,4 +14,6 @@ def make(
 ) -> xr.Dataset:
     if blocks:
         return with_reference(join([block.load() for block in blocks if block.variables], "player"), samples)
-    return learn(samples, **settings | ({} if penalty is None else {"penalty": penalty["penalty"].values}))
+    if penalty is not None:
+        settings = settings | {"penalty": penalty["penalty"].values}
+    return learn(samples, **settings)
