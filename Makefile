@@ -1,11 +1,14 @@
 PYTHON ?= python3
 
-.PHONY: run test lint test-slurm
+.PHONY: run test pytest lint test-slurm
 
 run: .venv/installed
 	.venv/bin/snakemake
 
-test: lint
+test: .venv/installed
+	$(MAKE) -j2 lint pytest
+
+pytest: .venv/installed
 	.venv/bin/pytest -n auto --dist worksteal
 
 lint: .venv/installed
@@ -25,4 +28,5 @@ test-slurm: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
 	test -x .venv/bin/uv || { $(PYTHON) -m venv .venv && .venv/bin/python -m pip install --quiet uv; }
 	.venv/bin/uv sync --quiet --frozen --inexact --extra floris --python .venv/bin/python
+	.venv/bin/python -m compileall -q gamelearn
 	touch $@

@@ -1,4 +1,4 @@
-"""Runs one job: `python -m gamelearn.pipeline.job OUTPUT [RESULT]`. Only the Snakemake rules call it.
+"""Runs one job.
 
 The numerical libraries are imported late, so a job whose datasets are in the store is done at once.
 """
@@ -8,6 +8,7 @@ import os
 import shutil
 import sys
 from functools import partialmethod
+from importlib import import_module
 from pathlib import Path
 
 from tqdm import tqdm
@@ -87,8 +88,24 @@ def main(output: str, result: str = "") -> None:
         )
 
 
-if __name__ == "__main__":
-    # The rule hands over Snakemake's stderr as descriptor 3: bars go there if it is a terminal, and never to the log.
-    terminal = os.fdopen(3, "w") if os.isatty(3) else None
+def preload(output: str, result: str = "") -> bool:
+    """Import what the job needs, if it is short enough to be forked. Returns whether it is."""
+    try:
+        job = Job.load(Workspace(Path(output).parents[5]), Path(output).name)
+        modules = [f"pipeline.recipes.{task['recipe']}" for task in job.tasks]
+        if job.rule == "publish":
+            modules = [
+                "pipeline.publish",
+                *["report.page"] * (job.result["settings"]["report"] and not result),
+            ]
+        for module in ["pipeline.maker", *modules] if modules and job.short else []:
+            import_module(f"gamelearn.{module}")
+    except Exception:  # the job's own process will report it
+        return False
+    return job.short
+
+
+def show_bars(stream: int) -> None:
+    """On Snakemake's own stderr if that is a terminal, and never in the log."""
+    terminal = os.fdopen(stream, "w") if os.isatty(stream) else None
     tqdm.__init__ = partialmethod(tqdm.__init__, file=terminal, disable=None)
-    main(*sys.argv[1:])

@@ -6,19 +6,23 @@ so that is when a run begins.
 
 import atexit
 import json
+import os
 import shutil
 import signal
+import socket
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
+from tempfile import TemporaryDirectory
 from threading import current_thread, main_thread
 from typing import Any
 
 from gamelearn.errors import InputError
-from gamelearn.pipeline import console, slurm
+from gamelearn.pipeline import console, forks, slurm
 from gamelearn.pipeline.jobs import Jobs
 from gamelearn.pipeline.plan import Plan
 from gamelearn.pipeline.task import TRANSIENT, Job
@@ -31,7 +35,8 @@ from gamelearn.store.inspection import Inspection
 from gamelearn.store.workspace import Workspace
 
 MOST_THREADS = 8
-_LOCKS = ExitStack()  # held until Snakemake exits
+_HELD = ExitStack()  # until Snakemake exits
+atexit.register(_HELD.close)
 
 
 class Run:
@@ -85,6 +90,8 @@ class Run:
             self.inspection.save()
             self._describe_jobs(wanted)
             slurm.adapt(workflow)
+            if workflow.local_exec and len(self.settled) < len(self.jobs.publish):
+                _start_fork_server()
             if not self.module:
                 console.condense(workflow, self.jobs)
             atexit.register(console.conclude, workflow, workspace, self.jobs.publish.values())
@@ -137,11 +144,11 @@ class Run:
 
     def _describe_jobs(self, wanted: set[str]) -> None:
         siblings = Counter((job.experiment, job.rule) for job in self.jobs.values())
+        unsettled = max(len(self.jobs.publish) - len(self.settled), 1)
         for job in self.jobs.values():
             if self.workflow.local_exec:  # where jobs share the cores
-                job.threads = min(
-                    job.threads, max(self.workflow.cores // siblings[job.experiment, job.rule], 1)
-                )
+                rivals = siblings[job.experiment, job.rule] * (unsettled if job.short else 1)
+                job.threads = min(job.threads, max(self.workflow.cores // rivals, 1))
             job.threads = min(job.threads, MOST_THREADS)
             job.tasks = [task for task in job.tasks if job.forced or task["name"] in wanted]
             job.latency = self.workflow.execution_settings.latency_wait
@@ -153,15 +160,30 @@ def _take_over(workspace: Workspace) -> dict[str, bool]:
     """Wait to be the only run here, and clear what a crash left. Returns what every import of the workflow plans."""
     # Snakemake builds its DAG under asyncio, whose handler would let Ctrl-C wait for the lock too.
     handler = signal.signal(signal.SIGINT, signal.SIG_DFL) if current_thread() is main_thread() else None
-    _LOCKS.enter_context(workspace.lock("run", waiting="another run in this workspace"))
+    _HELD.enter_context(workspace.lock("run", waiting="another run in this workspace"))
     with workspace.lock("jobs", waiting="the jobs of an earlier run"), workspace.lock("store"):
         backups = Path(".snakemake/backups", str(workspace.results).lstrip("/"))
         unfinished = workspace.staging, workspace.stages / ".staging", workspace.drafts
         for leftover in (*unfinished, workspace.jobs, backups):
             shutil.rmtree(leftover, ignore_errors=True)
+    os.environ.pop(forks.ADDRESS, None)  # of a run whose rule has started this one
     if handler:
         signal.signal(signal.SIGINT, handler)
     return {}
+
+
+@cache
+def _start_fork_server() -> None:
+    address = f"{_HELD.enter_context(TemporaryDirectory())}/jobs"
+    with socket.socket(socket.AF_UNIX) as listener, suppress(OSError):  # jobs can do without
+        listener.bind(address)
+        listener.listen(socket.SOMAXCONN)
+        server = Popen(
+            [sys.executable, "-u", "-X", "faulthandler", "-m", forks.__name__, "--serve", str(listener.fileno())],
+            stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, pass_fds=[listener.fileno()],
+        )  # fmt: skip
+        _HELD.enter_context(server)
+        os.environ[forks.ADDRESS] = address
 
 
 @contextmanager

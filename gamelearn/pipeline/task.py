@@ -51,6 +51,11 @@ class Job:
     forced: bool = False
     latency: float = 0  # seconds that a shared file system may take to show a dataset
 
+    @property
+    def short(self) -> bool:
+        """Whether its start would be much of its time. A simulator always gets a fresh process."""
+        return self.seconds < 10 and self.megabytes < 500 and not self.asks
+
     def output(self, workspace: Workspace) -> Path:
         return workspace.stages / self.experiment / self.rule / self.batch / self.key
 

@@ -184,7 +184,7 @@ def test_bars_go_to_a_terminal_and_never_to_the_log():
     """As the rules call a job, with a stand-in for slow work."""
     code = "import runpy, tqdm, gamelearn.pipeline.task as task\n"
     code += "task.Job.load = lambda *_: [*tqdm.tqdm(range(3), 'fitting'), exit()]\n"
-    code += "runpy.run_module('gamelearn.pipeline.job', run_name='__main__')"
+    code += "runpy.run_module('gamelearn.pipeline.forks', run_name='__main__')"
     command = ["bash", "-c", '"$@" 3>&2 2>&1', "-", sys.executable, "-c", code, "data/stages/a/b/c/d"]
     piped = subprocess.run(command, capture_output=True, check=True)
     assert piped.stdout + piped.stderr == b""

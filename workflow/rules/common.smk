@@ -13,7 +13,7 @@ RUN = Run(workflow, config)
 
 # Jobs use Snakemake's own interpreter, since an environment that is not activated is not on the PATH.
 os.environ.update(GAMELEARN_PYTHON=sys.executable)
-PYTHON = '"$GAMELEARN_PYTHON" -u -X faulthandler -m gamelearn.pipeline.job'
+PYTHON = '"$GAMELEARN_PYTHON" -u -X faulthandler -m gamelearn.pipeline.forks'
 COMPUTE = f"{PYTHON} {{output:q}} 3>&2 2>&1 | tee {{log:q}}"
 # There are many of these jobs, so what a simulator prints is shown only if it fails.
 ASK = f"{PYTHON} {{output:q}} 3>&2 > {{log:q}} 2>&1 || (tail -n 100 {{log:q}} >&2; exit 1)"
