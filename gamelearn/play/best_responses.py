@@ -13,6 +13,7 @@ from gamelearn.play.space import Space, State, scratch, space
 PRECISION = 1e-11  # of a finished point, in unit coordinates
 ROUGH = 1e-4  # of a step in a search
 WORK = 8e6  # of one sweep from every start, by default
+SMALL = 300  # decisions up to which a search spares no effort, and seeks unstable equilibria too
 LEAST_STARTS, MOST_STARTS = 2, 48
 
 

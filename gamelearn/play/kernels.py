@@ -11,6 +11,13 @@ from gamelearn.play.space import ANCHOR, STIFFNESS, TIE, Coupling, Links, Space,
 
 
 @kernel
+def _copy(source: Array, target: Array) -> None:
+    """A slice assignment, like most of numpy's functions, would take numba long to compile."""
+    for d in range(len(source)):
+        target[d] = source[d]
+
+
+@kernel
 def _value(table: Array, degrees: Array, field: Array, t: Array, slope: Array, work: Array) -> float:
     """field·φ(t), less the proximal term. It fills in the gradient `slope`, and leaves φ(t) in work[0]."""
     pieces, decisions = len(table), len(t)
@@ -105,8 +112,7 @@ def _best(
     region, point, heights, size = space.region[i], work[-5, :decisions], work[-7, : len(grid)], 0.0
     for a in range(1, len(field)):
         size += abs(field[a])
-    for d in range(decisions):
-        best[d] = t[d]
+    _copy(t, best)
     if scale == 0 or size <= TIE * scale:
         return 0.0
     for g in range(len(heights)):
@@ -140,8 +146,7 @@ def _best(
             height = _climb(space, region, field, point, precision, work)
             if height > top:
                 top = height
-                for d in range(decisions):
-                    best[d] = point[d]
+                _copy(point, best)
     now, distance = _value(table, degrees, field, t, work[-1], work), 0.0
     for d in range(decisions):
         distance, point[d] = max(distance, abs(best[d] - t[d])), t[d]
@@ -149,8 +154,7 @@ def _best(
         height = _climb(space, region, field, point, precision, work)
         if height >= top - TIE * scale:
             top = height
-            for d in range(decisions):
-                best[d] = point[d]
+            _copy(point, best)
     return max(top - now, 0.0)
 
 
@@ -159,17 +163,22 @@ def _best_level(
     space: Space, i: int, field: Array, scale: float, t: Array, best: Array, work: Array
 ) -> float:
     """Try every combination of levels, with the other decisions climbing from `best`."""
-    region, counts, point, top = space.region[i].copy(), space.counts[i], best.copy(), -np.inf
-    start, now = best.copy(), _value(space.table, space.degrees, field, t, work[-1], work)
-    for combination in range(np.prod(np.maximum(counts, 1))):
-        point[:], stays = start, True
-        for d in np.flatnonzero(counts):
-            combination, level = divmod(combination, counts[d])
-            point[d] = region[d, 0] = region[d, 1] = space.levels[i, d, level]
-            stays &= point[d] == t[d]
+    region, counts, point, start = space.region[i].copy(), space.counts[i], best.copy(), best.copy()
+    now, top, combinations = _value(space.table, space.degrees, field, t, work[-1], work), -np.inf, 1
+    for count in counts:
+        combinations *= max(count, 1)
+    for combination in range(combinations):
+        stays = True
+        for d in range(len(t)):
+            point[d] = start[d]
+            if counts[d]:
+                combination, level = divmod(combination, counts[d])
+                point[d] = region[d, 0] = region[d, 1] = space.levels[i, d, level]
+                stays &= point[d] == t[d]
         height = _climb(space, region, field, point, 1e-11, work) + stays * TIE * scale / 2
         if height > top:
-            top, best[:] = height, point
+            top = height
+            _copy(point, best)
     return max(top - now, 0.0)
 
 
@@ -221,10 +230,8 @@ def sweep(
     t, terms, best, gain, gap, order = state
     start, row, inside, weight, sum_row, sum_inside, loading, gradient, curvature, stiffness = sums
     field, slots = work[-6, : terms.shape[1]], gradient.shape[1]
-    shift, turn = (
-        np.zeros(len(curvature)),
-        np.zeros(len(curvature)),
-    )  # of each row's level, and of its owner's slope in it
+    shift = np.zeros(len(curvature))  # of each row's level
+    turn = np.zeros(len(curvature))  # of its owner's slope in it
     for i in order:
         moved = gap[i]
         for e in range(links.start[i], links.start[i + 1]):
@@ -242,10 +249,12 @@ def sweep(
                 field[a] += turn[inside[e]] * weight[e, a]
         for e in range(links.start[i], links.start[i + 1]):
             _add_link(links.blocks, links.block[e], links.weight[e], terms[links.other[e]], field)
+        levels = 0
         for d in range(t.shape[1]):
             work[ANCHOR, d], work[STIFFNESS, d] = t[i, d], stiffness[i, d]
+            levels += space.counts[i, d]
         gain[i] = _best(space, i, field, links.scale[i], t[i], best[i], precision, work)
-        if space.counts[i].any():
+        if levels:
             gain[i] = _best_level(space, i, field, links.scale[i], t[i], best[i], work)
         for d in range(t.shape[1]):
             gap[i] = max(gap[i], abs(best[i, d] - t[i, d]))

@@ -8,14 +8,14 @@ import numpy as np
 
 from gamelearn.model.parallel import parallel_map
 from gamelearn.model.streams import stream
-from gamelearn.play.best_responses import ROUGH, WORK, BestResponses, Dynamics
+from gamelearn.play.best_responses import ROUGH, SMALL, WORK, BestResponses, Dynamics
 from gamelearn.play.newton import newton
 from gamelearn.play.problem import Problem
 
 TOLERANCE = 1e-8  # regret, as a share of what its own action moves a player's payoff, that counts as none
 SAME = 1e-5  # distance in unit coordinates within which two points are one
 TINY = 1.5e5  # work of a sweep whose cost is mostly the call
-SMALL = 300  # decisions up to which unstable equilibria are sought too
+STEPS = [1.0] * 10 + [None] * 25 + [0.5] * 25 + [0.2] * 10  # of each sweep; None for random pauses
 PATIENCE = 2  # fresh starts of the unsettled players that may fail in a row
 
 
@@ -116,11 +116,8 @@ def play_out(
 def respond_in_turn(responses: BestResponses, start: np.ndarray, rng: np.random.Generator) -> Dynamics:
     """In full, then with random pauses to break cycles, then damped to calm spirals."""
     dynamics = Dynamics(responses, start)
-    for count in range(70):
-        steps = (
-            1.0 if count < 10 else rng.random(len(start)) < 0.7 if count < 35 else 0.5 if count < 60 else 0.2
-        )
-        if dynamics.sweep(steps, precision=ROUGH):
+    for step in STEPS:
+        if dynamics.sweep(step or rng.random(len(start)) < 0.7, precision=ROUGH):
             break
     return dynamics
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from gamelearn.play import team
-from gamelearn.play.best_responses import BestResponses, nearest, project
+from gamelearn.play.best_responses import SMALL, BestResponses, nearest, project
 from gamelearn.play.problem import Problem
 from gamelearn.play.sums import Sums
 
@@ -29,7 +29,10 @@ def team_optimum(
     if not problem.uncertainty or not problem.known.any() or pinned(problem, best):
         return best
     safe = [responses.project(problem.typical), *near]
-    found = [_Descent(problem).run(t) for t in (best, safe[0])]
+    descent = _Descent(problem)
+    found = [descent.run(best)]
+    if best.size <= SMALL or not pinned(problem, found[0]):
+        found.append(descent.run(safe[0]))
     if not any(pinned(problem, t) for t in found):  # as with levels that must keep a relation
         safe += sorted(
             map(responses.project, problem.uncertainty.samples[:256]),
