@@ -82,7 +82,7 @@ def decide(
         )
     if samples is not None and "r2" in estimate and "reference_action" not in estimate:
         estimate = with_reference(estimate, samples)
-    problem = Problem.from_dataset(estimate, owners)
+    problem = Problem.from_dataset(estimate, owners, refits=settings.refits)
     scenarios = {name: problem.holding(hold, f"what_if.{name}") for name, hold in settings.what_if.items()}
     where = "true game" if game is not None else "simulator" if simulate else ""
     today = None

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from math import prod
 from os import PathLike
 from pathlib import Path
@@ -17,7 +17,6 @@ from gamelearn.errors import InputError
 from gamelearn.files import checksums
 from gamelearn.files.frames import from_frame
 from gamelearn.files.sheet import Sheet, Wanted, is_text
-from gamelearn.files.stata import read_stata
 from gamelearn.files.text import read_text
 from gamelearn.settings import limits
 
@@ -63,9 +62,22 @@ def _from_file(
         from gamelearn.files.r_data import read_r
 
         return read_r(path, wanted, sheet, encoding)
-    return (
-        read_stata(path, wanted, numeric) if ending == ".dta" else read_text(path, wanted, numeric, encoding)
-    )
+    if ending == ".dta":
+        return from_frame(_read_stata(path.resolve(), wanted, numeric), str(path), 1)
+    return read_text(path, wanted, numeric, encoding)
+
+
+def _read_stata(path: Path, wanted: Wanted, numeric: Wanted | None) -> pd.DataFrame:
+    """Columns come as their value labels, such as players' names, unless they are `numeric`."""
+    frame = pd.read_stata(path, convert_categoricals=False)
+    if names := [name for name in frame if wanted(name) and not (numeric and numeric(name))]:
+        try:
+            frame[names] = pd.read_stata(path, columns=names)
+        except ValueError:  # where two values share a label, only the values tell them apart
+            for name in names:
+                with suppress(ValueError):
+                    frame[name] = pd.read_stata(path, columns=[name])[name]
+    return frame
 
 
 def is_dataset(path: Path) -> bool:

@@ -9,7 +9,7 @@ from pyarrow import csv
 
 from gamelearn.errors import InputError
 from gamelearn.files.compression import Data
-from gamelearn.files.sheet import TOP, Wanted, merit
+from gamelearn.files.sheet import TOP, Wanted, header_score
 from gamelearn.files.stray_quotes import STRAY, Style
 
 DELIMITERS = ",;\t|"
@@ -24,16 +24,16 @@ def find_header(path: Path, data: Data, wanted: Wanted) -> tuple[list[str], Styl
     lines = text.readlines(LONGEST_TITLE)
     if sum(map(len, lines)) >= LONGEST_ROW:
         raise InputError(f"{path}: a row is past the limit of {LONGEST_ROW:,} characters.")
-    merits = [merit(re.split(f'["{DELIMITERS}]', line), wanted) for line in lines[:TOP]]
-    if not any(map(any, merits)):
+    scores = [header_score(re.split(f'["{DELIMITERS}]', line), wanted) for line in lines[:TOP]]
+    if not any(map(any, scores)):
         raise InputError(f"{path}: the file is empty, or has no header in its first {TOP} rows.")
-    best = max(merits)
-    last = max(at for at, found in enumerate(merits) if found == best)
+    best = max(scores)
+    last = max(at for at, found in enumerate(scores) if found == best)
     lines += text.readlines(2**18)
     # A quote that is open further up may belong to a heading of several lines.
-    starts = [at for at in range(last + 1) if merits[at] == best or lines[at].count('"') % 2 or not best[0]]
+    starts = [at for at in range(last + 1) if scores[at] == best or lines[at].count('"') % 2 or not best[0]]
     rows = ((at, *_first_row(lines[at:])) for at in starts if lines[at].strip())
-    at, delimiter, names = max(rows, key=lambda row: merit(row[2], wanted))
+    at, delimiter, names = max(rows, key=lambda row: header_score(row[2], wanted))
     spaced = any(2 * line.count(f"{delimiter} ") > line.count(delimiter) for line in lines[at : at + 2])
     style = Style(delimiter, "\0" if spaced else f"{delimiter} ")
     if style.joins_rows(delimiter.join(names), len(names)):

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gamelearn.files.sheet import Sheet, by_chunk, is_text
+from gamelearn.files.sheet import Sheet, is_text
 
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--", "—", ".", "?"]
 MARKS = {"point": (".", ","), "comma": (",", ".")}  # the decimal mark, and the one between thousands
@@ -50,18 +51,13 @@ def _plain(sheet: Sheet, cells: pa.ChunkedArray, decimal: str | None) -> np.ndar
     if decimal is None or (decimal == "comma" and pc.any(pc.match_substring(cells, ".")).as_py()):
         return None
 
-    def convert(text: pa.Array) -> np.ndarray:
+    def convert(text: pa.Array) -> pa.Array:
         text = pc.replace_substring(text, ",", ".") if decimal == "comma" else text
-        try:
-            values = pc.cast(text, pa.float64())
-        except pa.ArrowInvalid:
-            values = pc.cast(
-                pc.if_else(pc.is_in(text, pa.array(["", "NA"], text.type)), None, text), pa.float64()
-            )
-        return values.to_numpy(zero_copy_only=False)
+        missing = pc.is_in(text, pa.array(["", "NA"], text.type))
+        return pc.cast(pc.if_else(missing, None, text) if missing.true_count else text, pa.float64())
 
-    with suppress(pa.ArrowInvalid):
-        return by_chunk(convert, cells, float)
+    with suppress(pa.ArrowInvalid), ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return pa.chunked_array(pool.map(convert, cells.chunks)).to_numpy()
     return None
 
 

@@ -14,7 +14,7 @@ from rdata.parser import parse_data
 from gamelearn.errors import InputError
 from gamelearn.files.compression import unpacked
 from gamelearn.files.frames import from_frame
-from gamelearn.files.sheet import Sheet, Wanted, choose, merit
+from gamelearn.files.sheet import Sheet, Wanted, choose, header_score
 
 COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZ": "bz2", b"\xfd7": "xz"}  # R's endings do not tell
 CLASSES = {
@@ -38,7 +38,7 @@ def read_r(path: Path, wanted: Wanted, chosen: str | None, encoding: str | None)
     tables = dict(_tables(objects, ""))
     if not tables:
         raise InputError(f"{path}: it holds no data frame, and no matrix with named columns.")
-    name = choose(path, list(tables), chosen, lambda name: merit(list(map(str, tables[name])), wanted))
+    name = choose(path, list(tables), chosen, lambda name: header_score(list(map(str, tables[name])), wanted))
     return from_frame(tables[name], f"{path}, table {name!r}" if name else str(path), 1)
 
 

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +10,6 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from gamelearn.errors import InputError
 from gamelearn.settings.base import suggest
@@ -44,7 +42,7 @@ def heading(name: str) -> str:
     return " ".join(filter(None, map(str.strip, tidy(name).splitlines())))
 
 
-def merit(row: Sequence[str], wanted: Wanted) -> tuple[int, int]:
+def header_score(row: Sequence[str], wanted: Wanted) -> tuple[int, int]:
     """How well a row serves as the header: by its wanted names or, if it has hardly any, by its width."""
     names = list(filter(None, map(heading, row)))
     matches = sum(map(wanted, names))
@@ -52,14 +50,14 @@ def merit(row: Sequence[str], wanted: Wanted) -> tuple[int, int]:
 
 
 def choose(path: Path, names: list[str], chosen: str | None, rate: Callable[[str], tuple[int, int]]) -> str:
-    """Which of a file's tables to read: the `chosen` one, or that whose header has the most merit."""
+    """Which of a file's tables to read: the `chosen` one, or that whose header has the highest score."""
     if chosen is not None and chosen not in names:
         raise InputError(f"{path}: there is no sheet {chosen!r}. {suggest(chosen, names)}")
     if chosen is not None or len(names) == 1:
         return names[0] if chosen is None else chosen
-    merits = {name: rate(name) for name in names}
-    best = max(names, key=merits.__getitem__)
-    if merits[best][0] and len(rivals := [name for name in names if merits[name][0] == merits[best][0]]) > 1:
+    scores = {name: rate(name) for name in names}
+    best = max(names, key=scores.__getitem__)
+    if scores[best][0] and len(rivals := [name for name in names if scores[name][0] == scores[best][0]]) > 1:
         raise InputError(f"{path}: {', '.join(rivals)} each hold such a table. Set `sheet` to one of them.")
     return best
 
@@ -101,11 +99,11 @@ class Sheet:
         cells = self.columns[column]
         if not len(cells):
             return np.empty(0, np.int32), []
-        encoded = pa.chunked_array(_in_threads(pc.dictionary_encode, cells.chunks)).unify_dictionaries()
-        texts = [tidy(as_text(value)) for value in encoded.chunk(0).dictionary.to_pylist()]
+        encoded = cells.dictionary_encode().combine_chunks()
+        texts = [tidy(as_text(value)) for value in encoded.dictionary.to_pylist()]
         texts = [text[:-2] if WHOLE.fullmatch(text) else text for text in texts] if counts else texts
         positions = {text: at for at, text in enumerate(dict.fromkeys(filter(None, texts)))}
-        codes = np.concatenate([chunk.indices.fill_null(len(texts)).to_numpy() for chunk in encoded.chunks])
+        codes = (encoded.indices.fill_null(len(texts)) if cells.null_count else encoded.indices).to_numpy()
         if len(positions) < len(texts) or cells.null_count:
             codes = np.array([*(positions.get(text, -1) for text in texts), -1], np.int32)[codes]
         return codes, list(positions)
@@ -133,25 +131,6 @@ class Sheet:
 
 def is_text(cells: pa.ChunkedArray) -> bool:
     return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
-
-
-def by_chunk(convert: Callable[[pa.Array], np.ndarray], cells: pa.ChunkedArray, dtype: type) -> np.ndarray:
-    """One array from the conversion of each chunk."""
-    result: np.ndarray = np.empty(len(cells), dtype)
-    starts = np.cumsum([0, *map(len, cells.chunks)])
-
-    def fill(at: int) -> None:
-        result[starts[at] : starts[at + 1]] = convert(cells.chunk(at))
-
-    _in_threads(fill, range(cells.num_chunks))
-    return result
-
-
-def _in_threads(function: Callable, items: Sequence) -> list:
-    if len(items) < 2:
-        return list(map(function, items))
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(function, items))
 
 
 def as_text(value: object) -> str:

@@ -10,7 +10,7 @@ from python_calamine import CalamineSheet, load_workbook
 
 from gamelearn.errors import InputError
 from gamelearn.files.compression import check_size
-from gamelearn.files.sheet import TOP, Sheet, Wanted, as_text, choose, heading, merit
+from gamelearn.files.sheet import TOP, Sheet, Wanted, as_text, choose, header_score, heading
 
 
 def read_workbook(path: Path, wanted: Wanted, chosen: str | None) -> Sheet:
@@ -20,16 +20,16 @@ def read_workbook(path: Path, wanted: Wanted, chosen: str | None) -> Sheet:
     merges = path.suffix.lower() != ".ods"  # calamine does not know those of OpenDocument
     with load_workbook(path.resolve()) as book:
 
-        def merits(name: str) -> list[tuple[int, int]]:
+        def scores(name: str) -> list[tuple[int, int]]:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             top = sheet.to_python(skip_empty_area=False, nrows=TOP)
-            return [merit(list(map(_text, row)), wanted) for row in top] or [(0, 0)]
+            return [header_score(list(map(_text, row)), wanted) for row in top] or [(0, 0)]
 
-        name = choose(path, book.sheet_names, chosen, lambda name: max(merits(name)))
+        name = choose(path, book.sheet_names, chosen, lambda name: max(scores(name)))
         cells = _cells(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
     if not (cells != "").any():
         raise InputError(f"{path}: the sheet {name!r} is empty.")
-    at = max(range(min(TOP, len(cells))), key=lambda at: merit(cells[at], wanted))
+    at = max(range(min(TOP, len(cells))), key=lambda at: header_score(cells[at], wanted))
     columns = [pa.chunked_array([column], pa.large_string()) for column in cells[at + 1 :].T]
     rows = np.arange(at + 1, len(cells)) + 1
     return Sheet(f"{path}, sheet {name!r}", list(map(heading, cells[at])), columns, rows)

@@ -68,7 +68,8 @@ class Run:
             points := self.unreviewed.pop(job.experiment, None)
         ):  # the targets lead to a simulator
             with _explained():
-                review(job.experiment, points, self.workflow.dryrun, self.workspace.answers)
+                for line in review(points, self.workflow.dryrun, self.workspace.answers):
+                    print(f"gamelearn: {job.experiment}: {line}", file=sys.stderr)
         return job
 
     def _begin(self) -> None:

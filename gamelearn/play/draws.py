@@ -11,7 +11,6 @@ from gamelearn.play import support, team
 from gamelearn.play.best_responses import BestResponses, Dynamics
 from gamelearn.play.newton import newton
 from gamelearn.play.problem import PLAYS, Problem
-from gamelearn.settings.play import FEWEST_DRAWS
 
 REGRET = 0.1  # most that a supported equilibrium may leave, as a share of what the own action moves
 LEAST_SPAN = 0.5  # of the payoff's sd: an own action that moves less is judged as if it moved this much
@@ -20,7 +19,7 @@ LEAST_SPAN = 0.5  # of the payoff's sd: an own action that moves less is judged 
 class Draws:
     def __init__(self, problem: Problem, responses: BestResponses, t: np.ndarray) -> None:
         assert problem.uncertainty
-        self.pairs = (max(problem.draws, FEWEST_DRAWS) + 1) // 2  # of antithetic draws
+        self.pairs = (problem.draws + 1) // 2  # of antithetic draws
         self.problem, self.responses, self.t, self.model = problem, responses, t, problem.uncertainty
         self.inputs, self.terms = self.model.at(t[None]), responses.terms(t)
 
@@ -44,14 +43,11 @@ class Draws:
         sizes = np.outer(model.rough * model.spread * self.problem.known, sizes / np.linalg.norm(sizes[1:]))
         shocks += sizes * rng.standard_normal(shocks.shape)
         if self.responses.objectives.joint.any():
-            inputs, others = (
-                support.Inputs(self.problem, self.responses),
-                np.arange(self.inputs.shape[1]) >= basis.decisions,
-            )
+            inputs = support.Inputs(self.problem, self.responses)
+            others = np.arange(self.inputs.shape[1]) >= basis.decisions
             for shock, amount in zip(shocks, amounts.swapaxes(0, 1), strict=True):
-                shock += inputs.fields(model.slopes(self.inputs, amount) * weights * others) / np.maximum(
-                    weights, 1e-3
-                )
+                fields = inputs.fields(model.slopes(self.inputs, amount) * weights * others)
+                shock += fields / np.maximum(weights, 1e-3)
         shocks[..., 0] -= np.sum(shocks * self.terms, axis=2)
         return shocks
 
@@ -87,7 +83,7 @@ class Draws:
         pressed = problem.open_end & (np.abs(t[..., None] - problem.limits) < 1e-9)
         if (pressed & (outward > REGRET * span[:, None, None]))[plays].any():
             return "beyond"
-        if not support.pinned(problem, t):
+        if not support.supported(problem, t):
             return "far"
         span = problem.pooled(span) / (problem.pooled(weights) if problem.log_payoff else 1)
         return "noisy" if (self._regrets(self.local) > REGRET * span)[problem.known].any() else ""
@@ -101,11 +97,8 @@ class Draws:
         for one in self._perturbed(self.local):
             dynamics = Dynamics(one, self.t)
             settled = stable and dynamics.settle(8, precision=1e-3)
-            exact = (
-                None
-                if settled or (stable and one.objectives.joint.all())
-                else newton(one, self.t, rough=True)
-            )
+            enough = settled or (stable and one.objectives.joint.all())
+            exact = None if enough else newton(one, self.t, rough=True)
             ends.append(dynamics.t if exact is None else exact)
         terms = np.array([self.responses.terms(t) for t in ends])
         optimism = np.einsum("dpt,dpt->p", self.shocks, terms - terms.mean(axis=0)) / len(ends)

@@ -51,10 +51,8 @@ class Objectives:
             sizes = sums.rows(np.sum((sums.coefficient / unit) ** 2, axis=(2, 3)), sums.sum_inside, 2)
             np.add.at(total, sums.member, sizes[sums.inside, None] * sums.weight**2)
         self.matters = total @ (game.basis.degrees > 0) > TIE**2 * total.sum(axis=1, keepdims=True)
-        start, scale = (
-            np.searchsorted(self.player, np.arange(players + 1)),
-            unit * np.sqrt(total[:, 1:].sum(axis=1)),
-        )
+        start = np.searchsorted(self.player, np.arange(players + 1))
+        scale = unit * np.sqrt(total[:, 1:].sum(axis=1))
         self.links = Links(self.own, scale, start, other[used], block[used], np.ones(len(used)), blocks)
         none, no_sums = np.empty(0, np.int64), np.empty((players, 0), np.int64)
         self._uncoupled = Coupling(
@@ -113,10 +111,8 @@ class Objectives:
                 own += sums.pull_back(np.einsum("pat,pt->pa", gradient, terms), within_owners=True)
             if len(sums.staked) and slopes:
                 concavity = -np.einsum("pat,pt,p->pa", sums.fields(levels, 2), terms, weights)
-                curvature, member = (
-                    np.maximum(sums.rows(concavity, sums.sum_inside, 2), 0),
-                    sums.member[sums.staked],
-                )
+                curvature = np.maximum(sums.rows(concavity, sums.sum_inside, 2), 0)
+                member = sums.member[sums.staked]
                 steepness = slopes(member, sums.weight[sums.staked]) ** 2
                 np.add.at(stiffness, member, curvature[sums.inside[sums.staked], None] * steepness / 2)
             layout = sums.start, sums.row, sums.inside, sums.weight, sums.sum_row, sums.sum_inside

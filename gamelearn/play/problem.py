@@ -18,15 +18,10 @@ from gamelearn.play import team
 from gamelearn.play.best_responses import MOST_STARTS, BestResponses, project
 from gamelearn.play.objectives import Objectives
 from gamelearn.play.space import TIE
-from gamelearn.settings.play import DRAWS
+from gamelearn.settings.play import DRAWS, FEWEST_DRAWS
 
-PLAYS, HELD, INDIFFERENT, CONSTANT, UNKNOWN = (
-    "plays",
-    "held",
-    "indifferent",
-    "constant action",
-    "unknown payoff",
-)
+PLAYS, HELD, INDIFFERENT = "plays", "held", "indifferent"
+CONSTANT, UNKNOWN = "constant action", "unknown payoff"
 OWNER_STARTS = 8  # most starts of the search for an owner's best response
 
 
@@ -47,10 +42,12 @@ class Problem:
     open_end: np.ndarray  # (player, decision, 2): actions may go on past this limit
     uncertainty: Uncertainty | None  # none for a true game
     judged: bool  # whether it is known what the samples support; release 0.1 kept no record of them
-    draws: int = DRAWS  # of the errors, under each of which the game is solved again
+    draws: int  # of the errors, under each of which the game is solved again
 
     @classmethod
-    def from_dataset(cls, dataset: xr.Dataset, owners: Any = None, uncertain: bool = True) -> Self:
+    def from_dataset(
+        cls, dataset: xr.Dataset, owners: Any = None, uncertain: bool = True, refits: int | None = None
+    ) -> Self:
         """From a game or an estimate of one replicate."""
         game = Game.from_dataset(dataset)
         known = np.isfinite(game.own).all(axis=1)
@@ -64,10 +61,8 @@ class Problem:
             values = dataset[name].values[0] if name in dataset else default
             return np.moveaxis(to_unit(np.moveaxis(values, (0, 1), (-2, -1)), game.knots), (-2, -1), (0, 1))
 
-        limits, kept = (
-            np.nan_to_num(unit("action_range", game.knots[..., [0, -1]]), nan=0.5),
-            "reference_action" in dataset,
-        )
+        limits = np.nan_to_num(unit("action_range", game.knots[..., [0, -1]]), nan=0.5)
+        kept = "reference_action" in dataset
         return cls(
             game, limits, known, np.full(limits.shape[:2], np.nan), unit("action_level", limits[..., :1] + np.nan),
             *read_owners(owners, game.players),
@@ -75,6 +70,7 @@ class Problem:
             np.nan_to_num(unit("typical_action", from_unit(limits.mean(axis=-1), game.knots)), nan=0.5),
             dataset["open_end"].values[0] if kept else np.zeros(limits.shape, bool),
             Uncertainty(dataset, game) if kept and uncertain else None, kept or "status" not in dataset,
+            DRAWS if refits is None else max(refits, FEWEST_DRAWS),
         )  # fmt: skip
 
     def holding(self, hold: Mapping[Any, Any] | None, where: str = "hold") -> Self:
@@ -83,11 +79,7 @@ class Problem:
             return self
         if not hasattr(hold, "items"):
             raise InputError(f"{where}: expected {{player: action}}, not {hold!r:.80}.")
-        low, high = (self._raw(self.limits[..., side]) for side in (0, 1))
-        margin, bounds = REACH * (high - low), self.game.knots[..., [0, -1]]
-        low, high = (
-            self._user(np.clip(x, bounds[..., 0], bounds[..., 1])) for x in (low - margin, high + margin)
-        )
+        low, high = self._user(np.clip(self._reach(), self.game.knots[..., 0], self.game.knots[..., -1]))
         actions = self.actions(self.held)
         for i, (name, value) in zip(positions(hold, self.game.players, where), hold.items(), strict=True):
             try:
@@ -115,9 +107,14 @@ class Problem:
 
     def outside(self, actions: np.ndarray) -> np.ndarray:
         """Which actions lie so far past the limits that the game says nothing of them."""
+        low, high = self._user(self._reach())
+        slack = 1e-9 * (np.abs(low) + np.abs(high))
+        return ~((low - slack <= actions) & (actions <= high + slack))
+
+    def _reach(self) -> np.ndarray:
+        """(2, player, decision): the limits, and the margin past them in which the fit is still trusted."""
         low, high = (self._raw(self.limits[..., side]) for side in (0, 1))
-        margin = REACH * (high - low) + 1e-9 * (np.abs(low) + np.abs(high))
-        return ~((self._user(low - margin) <= actions) & (actions <= self._user(high + margin)))
+        return np.stack([low - REACH * (high - low), high + REACH * (high - low)])
 
     @cached_property
     def roles(self) -> np.ndarray:

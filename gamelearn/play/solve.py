@@ -153,7 +153,7 @@ def settle(
 def given(problem: Problem, t: np.ndarray) -> search.Point:
     """A point that need not be an equilibrium."""
     one = search.point(problem, t)
-    one.objection = "" if support.pinned(problem, t) else "far"
+    one.objection = "" if support.supported(problem, t) else "far"
     return one
 
 

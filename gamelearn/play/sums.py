@@ -43,22 +43,16 @@ class Sums:
         self.row = np.r_[private, self.sum_row.ravel()][used]
         self.inside = np.where(stake, np.r_[private, self.sum_inside.ravel()], len(self.base) - 1)[used]
         self.staked = np.flatnonzero(stake[used])
-        self._every, self._within = (
-            self._matrix(self.row, slice(None)),
-            self._matrix(self.inside, self.staked),
-        )
+        self._every = self._matrix(self.row, slice(None))
+        self._within = self._matrix(self.inside, self.staked)
         self._forward = self._every.T
 
     def unilateral(self, terms: np.ndarray) -> Self:
         """The same sums, where each owner finds all other owners' players held at `terms`."""
         held, values = copy(self), self.base + self._forward @ terms.ravel()
         values[self.sum_inside] = values[self.sum_row]
-        held.row, held.sum_row, held._every, held._forward = (
-            self.inside,
-            self.sum_inside,
-            self._within,
-            self._within.T,
-        )
+        held.row, held.sum_row = self.inside, self.sum_inside
+        held._every, held._forward = self._within, self._within.T
         held.base = values - held._forward @ terms.ravel()
         return held
 

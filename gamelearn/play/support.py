@@ -10,12 +10,12 @@ from gamelearn.play.best_responses import SMALL, BestResponses, nearest, project
 from gamelearn.play.problem import Problem
 from gamelearn.play.sums import Sums
 
-FIRMNESS = (3.0, 300.0)  # of the penalty on leaving the support, in turn
+PENALTIES = (3.0, 300.0)  # weights of the penalty on leaving the support, in turn
 MARGIN = 0.03  # by which that penalty starts inside it
 STEPS = 40  # of each descent
 
 
-def pinned(problem: Problem, t: np.ndarray) -> bool:
+def supported(problem: Problem, t: np.ndarray) -> bool:
     """Whether the samples pin down every known payoff at this point. A true game needs none."""
     return bool(problem.known.any()) and _excess(problem, t) <= 0
 
@@ -26,14 +26,14 @@ def team_optimum(
     """The point of greatest total payoff among those that the samples support."""
     responses = problem.team
     best = team.optimum(responses, starts or problem.starts(responses), seed, near)
-    if not problem.uncertainty or not problem.known.any() or pinned(problem, best):
+    if not problem.uncertainty or not problem.known.any() or supported(problem, best):
         return best
     safe = [responses.project(problem.typical), *near]
-    descent = _Descent(problem)
+    descent = _PenaltyMethod(problem)
     found = [descent.run(best)]
-    if best.size <= SMALL or not pinned(problem, found[0]):
+    if best.size <= SMALL or not supported(problem, found[0]):
         found.append(descent.run(safe[0]))
-    if not any(pinned(problem, t) for t in found):  # as with levels that must keep a relation
+    if not any(supported(problem, t) for t in found):  # as with levels that must keep a relation
         safe += sorted(
             map(responses.project, problem.uncertainty.samples[:256]),
             key=lambda t: -team.totals(responses, t)[0],
@@ -54,7 +54,7 @@ def credible_step(problem: Problem, origin: np.ndarray, best: np.ndarray) -> np.
     totals = np.array([problem.payoffs(t)[problem.known].sum() for t in way])
     low = totals - totals[0] + [model.total_margins(error - errors[0])[0] for error in errors]
     surer = (k for k in np.argsort(-low) if low[k] > max(2 * low[-1], 0))
-    return next((way[k] for k in surer if pinned(problem, way[k])), best)
+    return next((way[k] for k in surer if supported(problem, way[k])), best)
 
 
 def total_errors(problem: Problem, points: Sequence[np.ndarray]) -> np.ndarray:
@@ -100,7 +100,7 @@ def _excess(problem: Problem, t: np.ndarray) -> float:
     return float(np.r_[payoffs.ravel(), model.constraints.excess(problem.actions(t))].max())
 
 
-class _Descent:
+class _PenaltyMethod:
     """L-BFGS-B on the total payoff, less a penalty that grows outside the support."""
 
     def __init__(self, problem: Problem) -> None:
@@ -112,55 +112,50 @@ class _Descent:
     def run(self, t: np.ndarray) -> np.ndarray:
         region, levels = self.responses.region.copy(), self.responses.space.levels
         loose = self.responses.space.counts > 0
-        for firmness in FIRMNESS:
-            t = self._descend(t, region, firmness)
+        for penalty in PENALTIES:
+            t = self._descend(t, region, penalty)
         while loose.any():  # those nearest to a level take it, and the rest make up for that
             distance = np.full(t.shape, np.inf)
             distance[loose] = np.abs(nearest(levels[loose], t[loose]) - t[loose])
             fixed = distance <= max(np.quantile(distance[loose], 0.4), 1e-3)
             region[fixed, :2], loose = nearest(levels[fixed], t[fixed])[:, None], loose & ~fixed
-            t = self._descend(t, region, FIRMNESS[-1])
+            t = self._descend(t, region, PENALTIES[-1])
         inside = self.responses.project(self.problem.typical)
         points = [
             self.responses.project(t + share * (inside - t)) for share in (0, 0.003, 0.01, 0.03, 0.1, 0.3)
         ]
-        return next((t for t in points if pinned(self.problem, t)), points[0])
+        return next((t for t in points if supported(self.problem, t)), points[0])
 
-    def _descend(self, t: np.ndarray, region: np.ndarray, firmness: float) -> np.ndarray:
+    def _descend(self, t: np.ndarray, region: np.ndarray, penalty: float) -> np.ndarray:
         start = project(region, t)
         if (region[..., 0] == region[..., 1]).all():
             return start
-        bounds, origin = (
-            Bounds(region[..., 0].ravel(), region[..., 1].ravel()),
-            team.totals(self.responses, start)[0],
-        )
+        bounds = Bounds(region[..., 0].ravel(), region[..., 1].ravel())
+        origin = team.totals(self.responses, start)[0]
         options = {"maxiter": STEPS, "maxfun": 2 * STEPS, "ftol": 1e-6}
         found = minimize(
-            self._loss, start.ravel(), (firmness, origin), "L-BFGS-B", True, bounds=bounds, options=options
+            self._loss, start.ravel(), (penalty, origin), "L-BFGS-B", True, bounds=bounds, options=options
         )
         return found.x.reshape(t.shape)
 
-    def _loss(self, flat: np.ndarray, firmness: float, origin: float) -> tuple[float, np.ndarray]:
+    def _loss(self, flat: np.ndarray, penalty: float, origin: float) -> tuple[float, np.ndarray]:
         problem, responses, model = self.problem, self.responses, self.inputs.model
         t = flat.reshape(problem.typical.shape)
         inputs = model.at(t[None])
         errors = model.errors(inputs)
         over = np.maximum(model.excess(errors)[:, 0] + MARGIN, 0)
-        amounts = (2 * firmness * self.weight * over / (np.sum(errors**2, axis=(1, 2)) + 1e-30))[
-            :, None, None
-        ] * errors
-        fields = self.inputs.fields(
-            model.slopes(inputs, (amounts.swapaxes(1, 2).astype(np.float32) @ model.root)[:, 0])
-        )
+        pressure = 2 * penalty * self.weight * over / (np.sum(errors**2, axis=(1, 2)) + 1e-30)
+        amounts = (pressure[:, None, None] * errors).swapaxes(1, 2).astype(np.float32) @ model.root
+        fields = self.inputs.fields(model.slopes(inputs, amounts[:, 0]))
         largest = np.nanmax(problem.stakes(t)) if responses.objectives.reweighted else 1.0
         slope = responses.slopes(t, fields - responses.fields(t) * (largest / self.unit))
-        loss = firmness * self.weight @ over**2 - (team.totals(responses, t)[0] - origin) / self.unit
+        loss = penalty * self.weight @ over**2 - (team.totals(responses, t)[0] - origin) / self.unit
 
         if len(model.constraints.offset):
             actions, inward = problem.actions(t), np.where(t > 0.5, -1e-6, 1e-6)
             broken = np.maximum(model.constraints.excess(actions) + MARGIN / 3, 0) * 3
             stretch = (problem.actions(t + inward) - actions) / inward
-            slope += model.constraints.pull_back(actions, 6 * firmness * broken) * stretch
-            loss += firmness * broken @ broken
+            slope += model.constraints.pull_back(actions, 6 * penalty * broken) * stretch
+            loss += penalty * broken @ broken
         outside = t - project(responses.region, t)  # the budget
-        return loss + 100 * firmness * np.sum(outside**2), (slope + 200 * firmness * outside).ravel()
+        return loss + 100 * penalty * np.sum(outside**2), (slope + 200 * penalty * outside).ravel()

@@ -42,9 +42,6 @@ class Answers:
             start = max(start, last)
         return found
 
-    def missing(self, stop: int) -> int:
-        return sum(last - first for first, last in self.gaps(0, stop))
-
     def actions(self) -> np.ndarray:
         """(row, player, decision): all that have been asked."""
         import numpy as np
@@ -72,7 +69,10 @@ def ending(settings: SimulatorSettings) -> str:
 
 
 def unspent(settings: SimulatorSettings, version: Path, seed: int, replicate: int) -> int:
-    """The most calls that a search still makes, going by the names of its files."""
+    """The calls that a design still needs, or the most that a search does, going by the names of its files."""
+    if not settings.seek:
+        gaps = Answers(settings, version, seed, replicate).gaps(0, settings.samples)
+        return sum(stop - start for start, stop in gaps)
     folders = list(searches(settings, version, seed, replicate).glob("*/")) if count(version) else []
     if any((folder / ending(settings)).exists() for folder in folders):
         return 0

@@ -25,7 +25,7 @@ class Edits:
         version.path = path
         self.watched |= {*version.modules(state).values(), *(self.root / name for name in state.declared)}
         self.stamps = self._stamps() | self.stamps
-        self.code = {file: sources.meaning(file) for file in self.stamps if file.suffix == ".py"}
+        self.code = {file: sources.code_digest(file) for file in self.stamps if file.suffix == ".py"}
         self.noted: dict[Path, str] = {}
 
     def doubtful(self, imported: Mapping[Path, str]) -> list[str]:
@@ -45,7 +45,7 @@ class Edits:
         for file in {*now, *self.stamps} - set(but):
             if now.get(file) == self.stamps.get(file):
                 continue
-            if file in now and file in self.code and sources.meaning(file) == self.code[file]:
+            if file in now and file in self.code and sources.code_digest(file) == self.code[file]:
                 self.stamps[file] = now[file]
             else:
                 edited.append(sources.place(file, self.root))

@@ -38,7 +38,7 @@ class Imports:
         cached = re.search(r"(^|/)\.\w", os.path.relpath(file, self.homes[0]))
         at_home = any(map(file.is_relative_to, self.homes))
         if not cached and (at_home or (file.suffix == ".py" and file.stat().st_mtime < self.start)):
-            self.run[file] = sources.meaning(file)
+            self.run[file] = sources.code_digest(file)
 
 
 @contextmanager

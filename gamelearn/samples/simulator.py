@@ -31,9 +31,7 @@ from gamelearn.settings.simulator import OBJECT, SimulatorSettings
 
 Folder = str | PathLike[str]
 ROUNDING = 1e-9  # of the range of each action
-HOPELESS = (
-    20  # failed joint actions in one process after which a simulator that has never answered is given up
-)
+HOPELESS = 20  # failures in one process after which a simulator that has never answered is given up
 
 
 @contextmanager
@@ -50,19 +48,6 @@ def open_simulator(
         version = review_one(Order(chosen, seed, range(replicate, replicate + 1)), Path(folder))
         with Simulator(chosen, version) as simulator:
             yield simulator
-
-
-def ask(
-    settings: SimulatorSettings, folder: Folder, seed: int, replicate: int, start: int, stop: int
-) -> None:
-    # A job that is killed, as for lack of memory, leaves at least this in its log.
-    print(f"Asking {settings.label} for what is missing of samples {start} to {stop - 1}.", file=sys.stderr)
-    with Simulator(settings, folder) as simulator:
-        simulator.ask(seed, replicate, start, stop)
-
-
-def collect(settings: SimulatorSettings, folder: Folder, seed: int, replicate: int) -> xr.Dataset:
-    return Simulator(settings, folder).collect(seed, replicate)
 
 
 def evaluate(settings: SimulatorSettings, folder: Folder, actions: np.ndarray) -> np.ndarray:
@@ -104,11 +89,8 @@ class Simulator(ExitStack):
 
     def collect(self, seed: int, replicate: int) -> xr.Dataset:
         """The first `samples` answers of the design, each with the actions that it was given."""
-        answers, rows, box = (
-            Answers(self.settings, self.folder, seed, replicate),
-            self.settings.samples,
-            self.settings.box(),
-        )
+        answers = Answers(self.settings, self.folder, seed, replicate)
+        rows, box = self.settings.samples, self.settings.box()
         if gaps := answers.gaps(0, rows):
             raise InputError(
                 f"{answers.folder} lacks the answers from {gaps[0][0]} on. Run again to ask for them."

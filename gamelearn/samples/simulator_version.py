@@ -102,7 +102,7 @@ class Version:
         changed += [path for path in new if new[path] not in old.values()]
         changed += [path for path in old if path not in new and old[path] not in new.values()]
         for path, file in self.modules(state).items():
-            if not file.is_file() or sources.meaning(file) != state.imported[path]:
+            if not file.is_file() or sources.code_digest(file) != state.imported[path]:
                 changed.append(path)
         return list(dict.fromkeys(changed))
 
@@ -202,7 +202,7 @@ class Version:
             for path in modules
             if path.is_file() and sources.place(path, self.root) not in state.declared
         ]
-        self._add(state, {path: sources.meaning(path) for path in new})
+        self._add(state, {path: sources.code_digest(path) for path in new})
         return state
 
     def _add(self, state: State, modules: Mapping[Path, str]) -> None:

@@ -34,12 +34,12 @@ def place(path: Path, root: Path) -> str:
     return str(path.relative_to(root) if path.is_relative_to(root) else path)
 
 
-def meaning(path: Path) -> str:
+def code_digest(path: Path) -> str:
     """A digest of a file's bytes; for Python, of its syntax tree, without comments, docstrings or layout."""
     return (path.suffix == ".py" and _tree_digest(path.read_bytes())) or file_sum(path)
 
 
-def content(path: Path, of_file: Callable[[Path], str] = meaning) -> str:
+def content(path: Path, of_file: Callable[[Path], str] = code_digest) -> str:
     try:
         if path.is_dir():
             return digest({child.name: content(child, of_file) for child in _children(path)}, 64)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from gamelearn.errors import InputError
 from gamelearn.samples import answers
 from gamelearn.samples.adoption import lookalikes, predecessor
-from gamelearn.samples.answers import Answers
 from gamelearn.samples.git_ignore import keep_in_git
 from gamelearn.samples.simulator_version import (
     ANSWERS,
@@ -36,14 +35,8 @@ class Order(NamedTuple):
 
     def missing(self, version: Path) -> dict[tuple[int, int], int]:
         """The calls that each seed and replicate still needs; of a search, the most."""
-        samples = self.settings.samples
-        if self.settings.seek:
-            return {
-                (self.seed, r): answers.unspent(self.settings, version, self.seed, r) for r in self.replicates
-            }
         return {
-            (self.seed, r): Answers(self.settings, version, self.seed, r).missing(samples)
-            for r in self.replicates
+            (self.seed, r): answers.unspent(self.settings, version, self.seed, r) for r in self.replicates
         }
 
 
@@ -52,10 +45,9 @@ def orders(points: Iterable[Point]) -> list[Order]:
     return [Order(one.simulator, one.seed, range(one.replicates)) for one in experiments if one.simulator]
 
 
-def review(experiment: str, points: list[Point], dry: bool, folder: Path) -> None:
-    """Say what changed and how many calls follow. Raises rather than buy what was bought before."""
-    for line in _announcements([(order, _version(order, folder, dry)) for order in orders(points)]):
-        print(f"gamelearn: {experiment}: {line}", file=sys.stderr)
+def review(points: list[Point], dry: bool, folder: Path) -> list[str]:
+    """What changed and how many calls follow, in words. Raises rather than buy what was bought before."""
+    return list(_announcements([(order, _version(order, folder, dry)) for order in orders(points)]))
 
 
 def review_one(order: Order, folder: Path) -> Path:
@@ -126,11 +118,8 @@ def _what_changed(version: Version) -> Iterator[str]:
             "not used. If the edit changes no answer, stop and run `gamelearn adopt`."
         )
     elif record := next((record for path, record in version.related().items() if answers.count(path)), None):
-        keys = [
-            key
-            for key in version.questions | record.questions
-            if version.questions.get(key) != record.questions.get(key)
-        ]
+        old, new = record.questions, version.questions
+        keys = [key for key in new | old if new.get(key) != old.get(key)]
         yield f"`{'`, `'.join(keys)}` changed, so the earlier answers are not used."
 
 

@@ -242,9 +242,9 @@ def _gaps(players: list[str], action: np.ndarray, payoff: np.ndarray) -> list[st
 
 def _lookalikes(layout: Long | Wide) -> list[str]:
     notes, spellings = [], Counter(map(folded, layout.players))
-    if twins := [name for name in layout.players if spellings[folded(name)] > 1]:
+    if alike := [name for name in layout.players if spellings[folded(name)] > 1]:
         notes.append(
-            f"Names that differ only in case share samples, so they are different players: {_some(twins)}."
+            f"Names that differ only in case share samples, so they are different players: {_some(alike)}."
         )
     numbered = all(map(str.isdecimal, layout.players)) and not any(map(str.isdecimal, layout.samples))
     if numbered and len(layout.players) > 2 * len(layout.samples):

@@ -12,7 +12,7 @@ from gamelearn.files.order import by_name
 from gamelearn.files.sheet import key
 from gamelearn.model.schema import build
 from gamelearn.samples.dataset import VARIABLES
-from gamelearn.samples.layouts.base import Conflict, required
+from gamelearn.samples.layouts.base import required
 from gamelearn.samples.layouts.long import Long
 from gamelearn.samples.layouts.wide import Wide
 from gamelearn.settings import limits
@@ -45,14 +45,9 @@ class Columns:
         return {name: flag for name, flag in flags.items() if np.any(flag)}
 
     def actions(self) -> np.ndarray:
-        layout = self.layout
-        logged = {
-            c
-            for name in self.settings.action
-            if key(name) in self.logged
-            for c in layout.columns(name, "action")
-        }
-        return layout.actions(lambda column: self._numbers(column, column in logged))
+        logged = (name for name in self.settings.action if key(name) in self.logged)
+        columns = {column for name in logged for column in self.layout.columns(name, "action")}
+        return self.layout.actions(lambda column: self._numbers(column, column in columns))
 
     def payoffs(self) -> np.ndarray:
         name = self.settings.payoff
@@ -138,12 +133,8 @@ class Columns:
         """The rank of each sample's label in the order of time, NaN where it has none."""
         column = required(self.sheet, name, setting)
         codes, _ = self.layout.in_time_order(column, strict=setting == "time")
-        try:
-            return self.layout.of_samples(column, np.where(codes < 0, np.nan, codes))
-        except Conflict as conflict:
-            raise InputError(
-                f"{conflict.place} in one sample. The `{setting}` must hold whole samples, as a week does."
-            ) from None
+        why = f"in one sample. The `{setting}` must hold whole samples, as a week does."
+        return self.layout.of_samples(column, np.where(codes < 0, np.nan, codes), why)
 
     def _time(self, names: list[str]) -> np.ndarray:
         ranks = np.stack([self._ranks(name, "time") for name in names], axis=1)

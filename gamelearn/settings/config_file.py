@@ -10,10 +10,10 @@ from typing import Any
 import yaml
 
 from gamelearn.errors import InputError
-from gamelearn.settings.keywords import Quoted, typed
 
 DEEPEST = 50  # settings within settings
 MOST_VALUES = 10_000_000  # once every alias is written out
+_KEYWORDS = re.compile(r"\.simulator\.(parameters|conditions)\.")  # which have no declared type
 
 
 def read_config(paths: Iterable[str | Path], overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -27,6 +27,25 @@ def merged(base: Any, update: Any) -> Any:
     if isinstance(update, Mapping):
         return merged({}, update)
     return None if update in ("null", "~") else update  # as `--config` hands it over
+
+
+class Quoted(str):
+    """Text that a config file has put in quotes."""
+
+
+def typed(value: Any, where: str = "") -> Any:
+    """A config with numbers and truth values among a simulator's keyword arguments. Quoted text, `007` and `no` stay text."""
+    if isinstance(value, Mapping):
+        return {typed(key): typed(item, f"{where}.{key}") for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item, where) for item in value]
+    if type(value) is str and _KEYWORDS.search(where):
+        if re.fullmatch(r"[-+]?(0|[1-9]\d*(_\d{3})*)", value):
+            return int(value)
+        if re.fullmatch(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?", value):
+            return float(value)
+        return {"true": True, "false": False}.get(value.lower(), value)
+    return str(value) if isinstance(value, Quoted) else value
 
 
 class _Loader(yaml.SafeLoader):

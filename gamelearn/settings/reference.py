@@ -21,13 +21,9 @@ def _table(model: type[Settings]) -> str:
     rows = ["| setting | default | meaning |", "| --- | --- | --- |"]
     for name, field in model.model_fields.items():
         unset = field.default is None or field.default_factory
-        default = (
-            "required"
-            if field.is_required()
-            else ""
-            if unset
-            else f"`{json.dumps(field.default).strip(chr(34))}`"
-        )
+        default = "required" if field.is_required() else ""
+        if not (default or unset):
+            default = "`{}`".format(json.dumps(field.default).strip('"'))
         choices = ", ".join(f"`{choice}`" for choice in _choices(field.annotation))
         rows.append(
             f"| `{name}` | {default} | {field.description}{f' One of {choices}.' if choices else ''} |"

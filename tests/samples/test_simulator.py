@@ -51,7 +51,12 @@ def assert_right(samples):
 def ask_in_processes(*ranges):
     settings, context = SimulatorSettings.parse(ASKED | {"batch": 10}), multiprocessing.get_context("fork")
     folder = Path("data/answers", simulator_version(settings))
-    workers = [context.Process(target=simulator.ask, args=(settings, folder, 0, 0, *rows)) for rows in ranges]
+
+    def ask(start, stop):
+        with simulator.Simulator(settings, folder) as opened:
+            opened.ask(0, 0, start, stop)
+
+    workers = [context.Process(target=ask, args=rows) for rows in ranges]
     for worker in workers:
         worker.start()
     for worker in workers:
@@ -113,7 +118,7 @@ def test_checks_are_cached_and_kept_apart():
     simulator.evaluate(settings, kept, points[:1] + 1e-6)
     assert answered() == 4
     with pytest.raises(InputError, match="lacks the answers"):
-        simulator.collect(settings, kept, 0, 0)
+        simulator.Simulator(settings, kept).collect(0, 0)
 
 
 @pytest.mark.parametrize(

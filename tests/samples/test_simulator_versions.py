@@ -11,7 +11,7 @@ import pytest
 from gamelearn import InputError, query_simulator
 from gamelearn.cli.main import main
 from gamelearn.samples.simulator_version import simulator_version
-from gamelearn.samples.sources import meaning
+from gamelearn.samples.sources import code_digest
 from gamelearn.settings.simulator import SimulatorSettings
 
 SIMULATOR = """
@@ -148,7 +148,7 @@ def test_listed_files_that_swap_their_contents_are_an_edit():
 def test_only_comments_and_layout_are_no_edit(old, new, same):
     write("old.py", old)
     write("new.py", new)
-    assert (meaning(Path("old.py")) == meaning(Path("new.py"))) == same
+    assert (code_digest(Path("old.py")) == code_digest(Path("new.py"))) == same
 
 
 def test_the_digests_are_frozen():

@@ -5,11 +5,10 @@ from typing import Any
 
 import xarray as xr
 
-from gamelearn.samples.simulator import collect
+from gamelearn.samples.simulator import Simulator
 from gamelearn.settings.simulator import SimulatorSettings
 
 
 def make(settings: dict[str, Any], answers: Path) -> xr.Dataset:
-    return collect(
-        SimulatorSettings.parse(settings["simulator"]), answers, settings["seed"], settings["replicate"]
-    )
+    simulator = Simulator(SimulatorSettings.parse(settings["simulator"]), answers)
+    return simulator.collect(settings["seed"], settings["replicate"])

@@ -82,7 +82,9 @@ class Layout:
     def _name_samples(self, columns: list[int]) -> None:
         self.sample, self.samples = combined(list(map(self.in_time_order, columns)))
 
-    def _spread(self, cell: np.ndarray, size: int, column: int, values: np.ndarray) -> np.ndarray:
+    def _spread(
+        self, cell: np.ndarray, size: int, column: int, values: np.ndarray, why: str = ""
+    ) -> np.ndarray:
         """Each row's value in its cell. Rows of one cell must agree, where they are not empty."""
         result, known = np.full(size, np.nan), ~np.isnan(values)
         rows = slice(None) if known.all() else known
@@ -90,11 +92,19 @@ class Layout:
         if (differ := (result[cell] != values) & known).any():
             first = int(differ.argmax())
             second = int(np.argmax((cell == cell[first]) & (values == result[cell[first]])))
-            raise Conflict(self, column, *sorted((first, second)))
+            sheet, (first, second) = self.sheet, sorted((first, second))
+            why = why or (
+                f"for {self.who(first)}. Delete the wrong row. If both are right, list the columns that tell "
+                "them apart, as in `sample: [store, week]` or `player: [session, subject]`."
+            )
+            raise InputError(
+                f"{sheet.name}, rows {sheet.rows[first]} and {sheet.rows[second]}: the column "
+                f"{sheet.header[column]!r} holds {sheet.cell(column, first)} and {sheet.cell(column, second)} {why}"
+            )
         return result
 
-    def of_samples(self, column: int, values: np.ndarray) -> np.ndarray:
-        return self._spread(self.sample, len(self.samples), column, values)
+    def of_samples(self, column: int, values: np.ndarray, why: str = "") -> np.ndarray:
+        return self._spread(self.sample, len(self.samples), column, values, why)
 
     def _count_repeats(self, cell: np.ndarray, size: int) -> int:
         """Note the rows that repeat another, and return how many cells have a row."""
@@ -106,25 +116,6 @@ class Layout:
 
     def who(self, position: int) -> str:
         return f"sample {self.samples[self.sample[position]]!r}"
-
-
-class Conflict(InputError):
-    """Two rows give different values for one cell."""
-
-    def __init__(self, layout: Layout, column: int, first: int, second: int) -> None:
-        sheet = layout.sheet
-        self.place = (
-            f"{sheet.name}, rows {sheet.rows[first]} and {sheet.rows[second]}: the column "
-            f"{sheet.header[column]!r} holds {sheet.cell(column, first)} and {sheet.cell(column, second)}"
-        )
-        super().__init__(
-            f"{self.place} for {layout.who(first)}. Delete the wrong row. "
-            "If both are right, list the columns that tell them apart, as in `sample: [store, week]` or "
-            "`player: [session, subject]`."
-        )
-
-    def __reduce__(self) -> tuple:
-        return InputError, self.args
 
 
 def combined(columns: list[Labels]) -> Labels:

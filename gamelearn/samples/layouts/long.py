@@ -73,19 +73,20 @@ class Long(Layout):
 
     def actions(self, read: Reader) -> np.ndarray:
         columns = [required(self.sheet, name, "action") for name in self.settings.action]
-        size = self.size * len(self.decisions)
-        grids = [self._spread(self.slot, size, column, read(column)) for column in columns]
-        return (grids[0] if len(grids) == 1 else np.stack(grids, axis=-1)).reshape(*self.shape, -1)
+        grids = [self._grid(self.slot, len(self.decisions), column, read) for column in columns]
+        return grids[0] if len(grids) == 1 else np.concatenate(grids, axis=-1)
 
-    def _spread(self, cell: np.ndarray, size: int, column: int, values: np.ndarray) -> np.ndarray:
-        return values if self._in_order and cell is self.cell else super()._spread(cell, size, column, values)
+    def _grid(self, cell: np.ndarray, depth: int, column: int, read: Reader) -> np.ndarray:
+        values = read(column)
+        values = values if self._in_order else self._spread(cell, self.size * depth, column, values)
+        return values.reshape(*self.shape, depth)
 
     def columns(self, name: str, setting: str) -> list[int]:
         return [required(self.sheet, name, setting)]
 
     def of_players(self, name: str, setting: str, read: Reader) -> np.ndarray:
         [column] = self.columns(name, setting)
-        return self._spread(self.cell, self.size, column, read(column)).reshape(self.shape)
+        return self._grid(self.cell, 1, column, read)[..., 0]
 
     def who(self, position: int) -> str:
         return f"{super().who(position)} and player {self.players[self.player[position]]!r}"
