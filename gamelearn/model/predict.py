@@ -58,7 +58,7 @@ def predict(estimate: xr.Dataset, actions: Actions, *, interval: bool = False) -
     """
     expect_datasets(estimate=estimate)
     payoffs = over_actions(estimate, actions, _payoffs, "payoff", "predicted payoff")
-    if "control_mean" in estimate and isinstance(actions, xr.Dataset):
+    if "control_mean" in estimate and isinstance(actions, xr.Dataset) and "sample" in actions.dims:
         plain = payoffs.values.reshape(-1, *payoffs.shape[-2:])
         for values, one in zip(plain, replicates(estimate), strict=True):
             values[:] = with_controls(one.squeeze("replicate"), _matching(actions, one), values)
