@@ -1,7 +1,7 @@
 """The manual's commands and examples run, and its links lead somewhere."""
 
-import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from gamelearn.pipeline.shipped import init
+from docs import refresh
+from gamelearn.cli.main import main
 from gamelearn.settings.config import resolve
 from gamelearn.settings.config_file import read_config
 from gamelearn.settings.reference import reference
@@ -30,31 +31,29 @@ def commands(page):
     return [line for line in lines if line.startswith(("snakemake", "gamelearn")) and "studies/" not in line]
 
 
-def run(arguments, folder):
-    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(arguments, cwd=folder, env=environment, capture_output=True, text=True)
+def run(line):
+    """Only Snakemake needs a process of its own."""
+    program, *arguments = shlex.split(line, comments=True)
+    if program == "gamelearn":
+        return main(arguments)
+    done = subprocess.run([BIN / program, *arguments], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+    return None
 
 
-@pytest.fixture(scope="session")
-def first_run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("manual")
-    init(folder)
+def test_commands_and_examples_run_in_a_new_workspace(tmp_path, monkeypatch, subtests):
+    """One workspace serves every page, as it would a reader."""
+    monkeypatch.chdir(tmp_path)
+    run("gamelearn init .")
     for shipped in ("examples", "data/horns_rev"):
-        shutil.copytree(ROOT / shipped, folder / shipped)
-    run(["snakemake"], folder)
-    return folder
-
-
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if commands(page) or blocks(page, "python")],
-    ids=lambda page: str(page.relative_to(ROOT)),
-)
-def test_commands_and_examples_run(page, first_run, tmp_path):
-    folder = shutil.copytree(first_run, tmp_path / "workspace")
-    run(["bash", "-ec", "\n".join(commands(page))], folder)
-    run(["python", "-c", "\n".join(blocks(page, "python"))], folder)
+        shutil.copytree(ROOT / shipped, shipped)
+    run("snakemake")
+    for page in PAGES:
+        with subtests.test(page=str(page.relative_to(ROOT))):
+            for line in commands(page):
+                run(line)
+            if not page.name.startswith("tutorial"):  # those have tests of their own
+                refresh.run(page.read_text())
 
 
 def test_configs_are_valid(tmp_path):
@@ -74,11 +73,15 @@ def test_configs_are_valid(tmp_path):
 
 def test_the_tables_of_settings_match_the_models():
     assert reference() in (ROOT / "docs/settings.md").read_text(), (
-        "Paste `gamelearn settings` into docs/settings.md"
+        "Run `python -m docs.refresh reference`."
     )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]

@@ -92,6 +92,13 @@ def test_a_wrong_keyword_names_the_right_one(name, keyword, message):
         getattr(gamelearn, name)(**{keyword: 1})
 
 
+def test_the_page_lists_every_function_as_its_docstring_has_it():
+    assert sorted(name for names in reference.TOPICS.values() for name in names) == sorted(FUNCTIONS)
+    assert (ROOT / "docs/reference.md").read_text() == reference.page(), (
+        "Run `python -m docs.refresh reference`."
+    )
+
+
 def test_importing_is_lazy_and_gives_the_version():
     code = "import sys, gamelearn; print(gamelearn.__version__, 'numpy' in sys.modules)"
     version = re.search(r'^version = "(.*)"', (ROOT / "pyproject.toml").read_text(), re.MULTILINE)[1]
