@@ -72,9 +72,7 @@ def test_configs_are_valid(tmp_path):
 
 
 def test_the_tables_of_settings_match_the_models():
-    assert reference() in (ROOT / "docs/settings.md").read_text(), (
-        "Run `python -m docs.refresh reference`."
-    )
+    assert reference() in (ROOT / "docs/settings.md").read_text(), "Run `python -m docs.refresh reference`."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
