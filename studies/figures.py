@@ -1,11 +1,10 @@
 """Draw the figures of docs/guarantees.md from the study's results, and print the numbers quoted there.
 
-python studies/figures.py [results folder] [image folder]
+python studies/figures.py [figure ...]
 """
 
 import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -171,16 +170,16 @@ def designs(read: Read) -> Figure:
     return figure
 
 
-def read_metrics(results: Path, experiment: str) -> pd.DataFrame:
-    return pd.read_csv(results / experiment / "metrics.csv")
+def read_metrics(experiment: str) -> pd.DataFrame:
+    return pd.read_csv(f"results/{experiment}/metrics.csv")
 
 
-def main(results: str = "results", images: str = "docs/images") -> None:
-    for draw in (players, factors, error, equation_26, methods, incoherence, designs):
-        save(
-            draw(partial(read_metrics, Path(results))),
-            Path(images) / f"guarantees-{draw.__name__.replace('_', '-')}.png",
-        )
+def main(*names: str) -> None:
+    figures = {
+        draw.__name__: draw for draw in (players, factors, error, equation_26, methods, incoherence, designs)
+    }
+    for name in names or figures:
+        save(figures[name](read_metrics), Path(f"docs/images/guarantees-{name.replace('_', '-')}.png"))
 
 
 if __name__ == "__main__":
