@@ -5,8 +5,10 @@ import inspect
 import re
 import textwrap
 from collections.abc import Callable
+from typing import Literal, get_args, get_origin, get_type_hints
 
 import gamelearn
+from gamelearn.model import arguments
 
 TOPICS = {
     "Search a simulator": ["solve", "suggest"],
@@ -26,6 +28,11 @@ Samples, games and results are xarray datasets, whose variables [Datasets](datas
 
 Input that you can fix raises `gamelearn.InputError`, a `ValueError` whose message names the cause. `gamelearn.__version__` is the
 installed version, and `gamelearn.SNAKEFILE` is the path of the workflow, for [use as a Snakemake module](clusters.md)."""
+
+TYPES = """\
+## Types
+
+The signatures use these abbreviations. `ArrayLike` is numpy's: a number, a nested list or an array."""
 
 
 def sections(function: Callable) -> dict[str, str]:
@@ -48,19 +55,32 @@ def page() -> str:
     parts = [OPENING, "\n".join(["| to | call |", "| --- | --- |", *index])]
     for topic, names in TOPICS.items():
         parts += [f"## {topic}", *(_function(getattr(gamelearn, name)) for name in names)]
-    return "\n\n".join(parts) + "\n"
+    aliases = re.findall(r"^(\w+): TypeAlias( = .*\n)", inspect.getsource(arguments), re.MULTILINE)
+    return "\n\n".join([*parts, TYPES, "```text\n" + "".join(map("".join, aliases)) + "```\n"])
 
 
 def _function(function: Callable) -> str:
-    doc = sections(function)
+    doc, types = sections(function), get_type_hints(function)
     rows = [
-        f"| {', '.join(f'`{name}`' for name in names.split(', '))} | {text} |"
+        f"| {', '.join(f'`{name}`' for name in names.split(', '))} | {text}{_one_of(types.get(names), text)} |"
         for names, text in entries(doc.get("Parameters", "")).items()
     ]
     parts = [f"### {function.__name__}", doc[""], f"```text\n{_signature(function)}\n```"]
     parts += ["\n".join(["| parameter | meaning |", "| --- | --- |", *rows])]
     parts += [f"**Returns** `{kind}`. {text}" for kind, text in entries(doc.get("Returns", "")).items()]
     return "\n\n".join([*parts, f"```pycon\n{doc.get('Examples', '')}\n```"])
+
+
+def choices(kind: object) -> list[str]:
+    """The words that a type allows."""
+    if get_origin(kind) is Literal:
+        return [word for word in get_args(kind) if isinstance(word, str)]
+    return [word for member in get_args(kind) for word in choices(member)]
+
+
+def _one_of(kind: object, text: str) -> str:
+    words = [f"`{word}`" for word in choices(kind)]
+    return "" if all(word in text for word in words) else f" One of {', '.join(words)}."
 
 
 def _signature(function: Callable) -> str:

@@ -46,7 +46,7 @@ def generate_game(
     edges
         A table with the columns `source, target`. It replaces `graph`, `players` and `in_degree`.
     utility
-        Family of the utilities.
+        Family of the utilities. A `linear_quadratic` game has exactly one equilibrium; the others often have none.
     decisions
         Numbers in an action.
     budget

@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from typing import Literal, get_args, get_origin, get_type_hints
+from typing import get_type_hints
 
 import pytest
 
@@ -45,10 +45,6 @@ def words(text):
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
-def choices(kind):
-    return set(get_args(kind)) if get_origin(kind) is Literal else set().union(*map(choices, get_args(kind)))
-
-
 @pytest.mark.parametrize("name", DESCRIBED)
 def test_every_parameter_is_described_and_the_example_runs(name, request, tmp_path, monkeypatch):
     function = getattr(gamelearn, name)
@@ -73,7 +69,9 @@ def test_keywords_agree_with_the_settings(name):
     defaults = {key: parameters[key].default for key in fields}
     assert model.parse(defaults | required) == model.parse(required)
     for key, field in fields.items():
-        assert choices(types[key]) == choices(field.annotation) - {"theory"}, key
+        assert set(reference.choices(types[key])) == set(reference.choices(field.annotation)) - {"theory"}, (
+            key
+        )
         text = descriptions(function)[key]
         if not text.startswith("As for") and (name, key) not in REWORDED:
             assert words(field.description) in words(text), f"Describe `{key}` as {model.__name__} does."
