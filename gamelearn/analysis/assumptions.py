@@ -101,7 +101,7 @@ class Player:
         samples, scale = len(self.payoff), float(self.payoff.std()) or 1.0
         beta, residual = np.zeros((len(self.beta), 1, 1)), self.payoff / scale
         if len(beta):  # each column of S stands as a candidate of its own
-            residual, _, _ = working_set.solve(
+            residual, *_ = working_set.solve(
                 np.ones((1, samples)), self.columns[None], self.nuisance, residual, samples,
                 np.arange(len(beta)), beta, penalty / 2 / scale, 0.0,
             )  # fmt: skip

@@ -57,7 +57,8 @@ VARIABLES = {
     ),
     "control_mean": Variable(("player", "control"), "value of the control at which the game's payoffs hold"),
 }
-_OF_LASSO = ("penalty", "duality_gap", "r2", "control_coefficient")
+_SLOPES = [name for name in VARIABLES if name.startswith(("slope", "own_slope"))]
+_OF_LASSO = ("penalty", "duality_gap", "r2", "control_coefficient", *_SLOPES)  # their intervals stay NaN
 _OF_AUTO = [
     name
     for name in VARIABLES

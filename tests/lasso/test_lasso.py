@@ -113,3 +113,22 @@ def test_a_reordered_estimate_is_refused_rather_than_misread():
         for use in (gamelearn.edges, gamelearn.equilibria, lambda game: gamelearn.predict(game, samples)):
             with pytest.raises(gamelearn.InputError, match="reordered"):
                 use(changed)
+
+
+@pytest.mark.parametrize("decisions", [1, 2])
+def test_slopes_are_the_mean_change_of_the_prediction(decisions):
+    rng = np.random.default_rng(2)
+    x = rng.uniform(1, 4, (1100, 3, decisions)) * np.array([1, 10, 100])[:, None]
+    y = x[..., 0] * np.log(np.roll(x[..., -1], 1, axis=1)) + 0.1 * rng.standard_normal((1100, 3))
+    y[:200, 1] = np.nan
+    bounds = [0.9, 9, 90], [4.1, 41, 410]
+    estimate = gamelearn.learn(gamelearn.from_arrays(x, y, bounds=bounds), method="lasso", basis="legendre")
+    for source, decision in product(range(3), range(decisions)):
+        step = np.zeros((3, decisions))
+        step[source, decision] = 1e-4
+        change = (gamelearn.predict(estimate, x + step) - gamelearn.predict(estimate, x - step)).values / 2e-4
+        expected = np.nanmean(change + 0 * y, axis=0)
+        slopes = estimate.slope.where(estimate.source == source).sum("neighbor").values[0, :, decision]
+        slopes[source] = estimate.own_slope[0, source, decision]
+        np.testing.assert_allclose(slopes, expected, rtol=1e-4, atol=1e-5)
+    assert gamelearn.edges(estimate).filter(regex="^slope(?!_low|_high)").notna().all(axis=None)
