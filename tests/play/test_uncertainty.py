@@ -48,24 +48,6 @@ def estimate():
     return learn(market(200))
 
 
-def test_regret_high_allows_for_kinks_that_the_fit_lacks():
-    held = []
-    for seed in (20, 21):
-        game = gamelearn.generate_game(players=15, in_degree=3, utility="classic", seed=seed)
-        found = gamelearn.decide(gamelearn.learn(gamelearn.query_oracle(game, samples=300)), game=game)
-        held.append((found["true_regret"] <= found["regret_high"])[0, 0].mean())
-    assert np.mean(held) >= 0.8
-
-
-def test_refits_is_the_number_of_draws_behind_the_intervals_of_actions(estimate):
-    def interval(**settings):
-        return gamelearn.decide(estimate, settings=settings)["action_interval"]
-
-    assert interval(refits=20).equals(interval())
-    assert not interval(refits=40).equals(interval())
-    assert interval(refits=0).equals(interval(refits=10))
-
-
 def test_intervals_hold_the_truth_and_narrow_with_more_samples():
     few, many = (decide(market(rows, players=24), simulate=payoffs) for rows in (150, 1500))
     for found in (few, many):

@@ -43,6 +43,21 @@ def samples():
     return gamelearn.query_oracle(gamelearn.generate_game(players=130, in_degree=1), samples=80)
 
 
+@pytest.fixture
+def damage(cli, capsys):
+    """What `verify` prints if it fails, and else nothing."""
+
+    def verify(project):
+        try:
+            assert "intact" in cli(project.root, "verify")
+        except SystemExit as failure:
+            assert "problem(s)" in failure.code
+            return capsys.readouterr().out
+        return ""
+
+    return verify
+
+
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_the_reader_notices(tmp_path, samples, kind):
     store = tmp_path / "samples.zarr"
@@ -55,33 +70,33 @@ def test_the_reader_notices(tmp_path, samples, kind):
         integrity.check(store)
 
 
-def test_verify_fails_and_the_pipeline_rebuilds(finished):
+def test_verify_fails_and_the_pipeline_rebuilds(finished, damage):
     (game,), (samples,), (graph,) = map(finished.stores, ("game", "samples", "graph"))
     (samples / CHUNK).unlink()
     flip(game / "coefficient/c/0/0/0/0")
     truncate(graph / "zarr.json")
-    printed = finished.gamelearn("verify", fails=True)
+    printed = damage(finished)
     assert all(store.name in printed for store in (game, samples, graph))
     assert finished.made() == {"game": 1, "samples": 1, "graph": 1}
-    finished.gamelearn("verify")
+    assert not damage(finished)
 
 
-def test_writing_through_results_never_reaches_the_store(finished):
+def test_writing_through_results_never_reaches_the_store(finished, damage):
     shown = finished.root / "results/demo/samples/0.zarr"
     before = xr.open_zarr(shown).load()
     overwrite(shown)
-    assert "results/demo" in finished.gamelearn("verify", fails=True)
+    assert "results/demo" in damage(finished)
     assert finished.made() == {}
     xr.testing.assert_identical(xr.open_zarr(shown), before)
 
 
-def test_a_job_that_meets_damage_stops_and_the_next_run_mends_it(finished):
+def test_a_job_that_meets_damage_stops_and_the_next_run_mends_it(finished, damage):
     (store,) = finished.stores("samples")
     flip(store / CHUNK)
     finished.configure(sweep={"oracle.samples": [300, 50]}, estimator={"method": "lasso", "order": 2})
     assert "Run again to rebuild it" in finished.snakemake("--latency-wait", "0", fails=True)
     finished.snakemake()
-    finished.gamelearn("verify")
+    assert not damage(finished)
 
 
 @pytest.mark.parametrize("method", ["lasso", "auto"])
@@ -106,11 +121,11 @@ def test_a_newer_format_is_refused_and_left_alone(finished):
     assert store.exists()
 
 
-def test_an_earlier_sweep_point_is_mended_once_verify_has_seen_it(finished, compute):
+def test_an_earlier_sweep_point_is_mended_once_verify_has_seen_it(finished, damage, compute):
     (store,) = finished.stores("estimate")
     compute(finished.configure(sweep={"oracle.samples": [300, 50]}))
     (store / "source/c/0/0/0").unlink()
-    finished.gamelearn("verify", fails=True)
+    assert damage(finished)
     assert "is damaged" in finished.snakemake("--dry-run")
     assert store.exists()
     assert finished.made() == {"estimate": 1}
@@ -124,7 +139,7 @@ def test_a_store_read_as_a_table_is_checked_too(tmp_path, samples):
         gamelearn.read_table(tmp_path / "copy.zarr")
 
 
-def test_an_altered_manifest_fails_verify(finished):
+def test_an_altered_manifest_fails_verify(finished, damage):
     (manifest,) = finished.root.glob("data/versions/demo/*.json")
     manifest.write_text(manifest.read_text().replace('"game": "game/', '"game": "game/0'))
-    assert manifest.name in finished.gamelearn("verify", fails=True)
+    assert manifest.name in damage(finished)
