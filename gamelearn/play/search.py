@@ -140,9 +140,8 @@ def descend(problem: Problem, t: np.ndarray) -> np.ndarray:
             break
         weight = np.nan_to_num((regret / regret.max()) ** (power - 1) * units)[:, None]
         # A best response is a maximum, so its own shift adds nothing to the regret's gradient.
-        rise = responses.objectives.pull_back(
-            terms, weight * (responses.terms(best) - terms)
-        ) - weight * responses.fields(t)
+        rise = responses.objectives.pull_back(terms, weight * (responses.terms(best) - terms))
+        rise -= weight * responses.objectives.fields(terms)
         slope = responses.slopes(t, rise / regret.max())
         momentum, mean_square = 0.6 * momentum + 0.4 * slope, 0.8 * mean_square + 0.2 * slope**2
         t = responses.project(t - length * momentum / (np.sqrt(mean_square) + 1e-300))

@@ -10,7 +10,7 @@ from gamelearn.play.best_responses import SMALL, BestResponses, nearest, project
 from gamelearn.play.problem import Problem
 from gamelearn.play.sums import Sums
 
-PENALTIES = (3.0, 300.0)  # weights of the penalty on leaving the support, in turn
+PENALTIES = (3.0, 300.0, 3e3, 3e4)  # weights of the penalty on leaving the support, until one keeps inside
 MARGIN = 0.03  # by which that penalty starts inside it
 STEPS = 40  # of each descent
 
@@ -114,12 +114,14 @@ class _PenaltyMethod:
         loose = self.responses.space.counts > 0
         for penalty in PENALTIES:
             t = self._descend(t, region, penalty)
+            if supported(self.problem, t):
+                break
         while loose.any():  # those nearest to a level take it, and the rest make up for that
             distance = np.full(t.shape, np.inf)
             distance[loose] = np.abs(nearest(levels[loose], t[loose]) - t[loose])
             fixed = distance <= max(np.quantile(distance[loose], 0.4), 1e-3)
             region[fixed, :2], loose = nearest(levels[fixed], t[fixed])[:, None], loose & ~fixed
-            t = self._descend(t, region, PENALTIES[-1])
+            t = self._descend(t, region, PENALTIES[1])
         inside = self.responses.project(self.problem.typical)
         points = [
             self.responses.project(t + share * (inside - t)) for share in (0, 0.003, 0.01, 0.03, 0.1, 0.3)
