@@ -7,6 +7,8 @@ import textwrap
 from collections.abc import Callable
 from typing import Literal, get_args, get_origin, get_type_hints
 
+import networkx
+
 import gamelearn
 from gamelearn.model import arguments
 
@@ -60,7 +62,7 @@ def page() -> str:
 
 
 def _function(function: Callable) -> str:
-    doc, types = sections(function), get_type_hints(function)
+    doc, types = sections(function), hints(function)
     rows = [
         f"| {', '.join(f'`{name}`' for name in names.split(', '))} | {text}{_one_of(types.get(names), text)} |"
         for names, text in entries(doc.get("Parameters", "")).items()
@@ -69,6 +71,10 @@ def _function(function: Callable) -> str:
     parts += ["\n".join(["| parameter | meaning |", "| --- | --- |", *rows])]
     parts += [f"**Returns** `{kind}`. {text}" for kind, text in entries(doc.get("Returns", "")).items()]
     return "\n\n".join([*parts, f"```pycon\n{doc.get('Examples', '')}\n```"])
+
+
+def hints(function: Callable) -> dict[str, object]:
+    return get_type_hints(function, localns={"nx": networkx})  # which the package imports late
 
 
 def choices(kind: object) -> list[str]:

@@ -6,7 +6,6 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from typing import get_type_hints
 
 import pytest
 
@@ -49,7 +48,7 @@ def words(text):
 def test_every_parameter_is_described_and_the_example_runs(name, request, tmp_path, monkeypatch):
     function = getattr(gamelearn, name)
     assert sorted(descriptions(function)) == sorted(inspect.signature(function).parameters)
-    assert set(get_type_hints(function)) == {*descriptions(function), "return"}
+    assert set(reference.hints(function)) == {*descriptions(function), "return"}
     if "open_version" in function.__doc__:
         request.getfixturevalue("compute")(request.getfixturevalue("project"))
     monkeypatch.chdir(tmp_path / "a workspace" if "open_version" in function.__doc__ else tmp_path)
@@ -63,7 +62,7 @@ def test_every_parameter_is_described_and_the_example_runs(name, request, tmp_pa
 @pytest.mark.parametrize("name", SETTINGS)
 def test_keywords_agree_with_the_settings(name):
     function, (model, required, lacked) = getattr(gamelearn, name), SETTINGS[name]
-    parameters, types = inspect.signature(function).parameters, get_type_hints(function)
+    parameters, types = inspect.signature(function).parameters, reference.hints(function)
     fields = {key: field for key, field in model.model_fields.items() if key not in lacked}
     assert set(fields) <= set(parameters)
     defaults = {key: parameters[key].default for key in fields}
