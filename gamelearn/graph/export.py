@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 # Spreadsheets also split unquoted cells at these, and read `007` as 7.
 _NEEDS_QUOTES = re.compile(r"[;\t\r]|^0\d")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_TYPES = {"f": "double", "i": "long", "u": "long", "b": "boolean"}
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -39,110 +38,112 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         table.to_csv(file, index=False, header=False, lineterminator="\n", quoting=quoting)
 
 
-def actions_table(play: xr.Dataset, names: Mapping[str, Any] | None = None) -> pd.DataFrame:
-    """The advice of `decide`: a row for each player and decision. What the samples do not support is empty.
-
-    `names` are the settings of the user's table, whose names for players and actions are used.
-    """
-    first, names, columns = play.isel(equilibrium=0, drop=True), names or {}, {}
-    for name, prefix in (("baseline", "baseline_"), ("equilibrium", ""), ("team_optimum", "team_")):
+def actions_table(play: xr.Dataset) -> pd.DataFrame:
+    """The advice of `decide`: a row for each player and decision. What the samples do not support is empty."""
+    first = play.isel(replicate=0, equilibrium=0, drop=True)
+    nothing = first["action"] + np.nan
+    columns = {name: first[name] for name in ("owner", "decision_name") if name in first}
+    columns["baseline"] = first.get("baseline_action", nothing)
+    for name, prefix in (("equilibrium", ""), ("team_optimum", "team_")):
         stated = first.get(prefix + "supported", True) & (first["is_equilibrium"] if not prefix else True)
-        columns[name] = first.get(prefix + "action", first["action"] + np.nan).where(
-            stated | (name == "baseline")
-        )
-        for side in ("low", "high") * (name != "baseline"):
-            ends = first.get(prefix + "action_interval")
+        columns[name], ends = first[prefix + "action"].where(stated), first.get(prefix + "action_interval")
+        for side in ("low", "high"):
             columns[f"{name}_{side}"] = (
-                columns[name] + np.nan if ends is None else ends.sel(bound=side, drop=True).where(stated)
+                nothing if ends is None else ends.sel(bound=side, drop=True).where(stated)
             )
-    advice = first.get("advice", xr.DataArray("team optimum"))
-    columns["advice"] = xr.where(
-        advice == "team optimum", first["team_action"], columns["baseline"].where(advice == "baseline")
+    advice = first.get("advice", xr.DataArray("team optimum")).item()
+    columns["advice"] = {"team optimum": first["team_action"], "baseline": columns["baseline"]}.get(
+        advice, nothing
     )
-    described = {name: first[name] for name in ("owner", "decision_name") if name in first}
-    table = xr.Dataset(described | columns).to_dataframe(["replicate", "player", "decision"])
+    table = xr.Dataset(columns).to_dataframe(["player", "decision"])
     table = table[first["action"].notnull().values.ravel()].reset_index()
-    if "decision_name" in table:
-        table["decision"] = table.pop("decision_name")
-    elif play.sizes["decision"] == 1:
-        table["decision"] = names.get("action", ["action"])[0]
-    given = {key: np.ravel(names.get(key, key)).tolist() for key in ("player", "decision")}
-    own = {key: protect(name) for key, (name, *more) in given.items() if not more and name not in table}
-    return table.drop(columns="replicate" if play.sizes["replicate"] == 1 else []).rename(columns=own)
+    return table.assign(decision=table.pop("decision_name")) if "decision_name" in table else table
 
 
 def to_networkx(estimate: xr.Dataset, *, replicate: int | None = None) -> "nx.DiGraph":
-    """A game or an estimate as a graph: every player with its fit, and the edges with their measures.
+    """Turn a game into a networkx graph.
 
-    An edge runs from the player who acts to the one whose payoff moves. `replicate` is by default the first.
+    Parameters
+    ----------
+    estimate
+        A learned or true game.
+    replicate
+        The label of the replicate to take. By default it is the first.
 
-    >>> networkx.pagerank(to_networkx(estimate), weight="strength")
+    Returns
+    -------
+    networkx.DiGraph
+        Every player with its fit, and every edge with the measures of `edges`. An edge runs from the player who
+        acts to the one whose payoff moves.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> graph = gamelearn.to_networkx(gamelearn.generate_game(players=6, in_degree=2))
+    >>> graph.number_of_edges()
+    12
     """
-    import networkx as nx
-
-    nodes, links = _tables(estimate, replicate)
-    graph = nx.DiGraph()
-    graph.add_nodes_from((row.pop("player"), row) for row in nodes.to_dict("records"))
-    graph.add_edges_from((row.pop("source"), row.pop("target"), row) for row in links.to_dict("records"))
-    return graph
+    one = one_replicate(estimate, replicate)
+    return _graph(players(one), edges(one), lambda value: True)
 
 
 def write_graphml(estimate: xr.Dataset, path: str | Path, *, replicate: int | None = None) -> None:
-    """What `to_networkx` holds, as GraphML, which leaves out missing values.
+    """Write what `to_networkx` holds as GraphML, without the missing values.
 
-    networkx's own writer builds an element for each value, and takes several times as long.
+    Parameters
+    ----------
+    estimate, replicate
+        As for `to_networkx`.
+    path
+        The file to write.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> gamelearn.write_graphml(gamelearn.generate_game(players=6, in_degree=2), "graph.graphml")
     """
-    nodes, links = _tables(estimate, replicate)
-    ids = _identifiers(nodes.pop("player").tolist())
-    ends = zip(links.pop("source").tolist(), links.pop("target").tolist(), strict=True)
-    with Path(path).open("w", encoding="utf-8") as file:
-        file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
-        file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
-        for kind, table in (("node", nodes), ("edge", links)):
-            file.writelines(
-                f'<key id="{kind[0]}{key}" for="{kind}" attr.name={quoteattr(name)} '
-                f'attr.type="{_TYPES.get(table[name].dtype.kind, "string")}"/>\n'
-                for key, name in enumerate(table)
-            )
-        file.write('<graph edgedefault="directed">\n')
-        for node, data in zip(ids.values(), _data(nodes, "n"), strict=True):
-            file.write(f"<node id={node}>{data}</node>\n")
-        for (source, target), data in zip(ends, _data(links, "e"), strict=True):
-            file.write(f"<edge source={ids[source]} target={ids[target]}>{data}</edge>\n")
-        file.write("</graph>\n</graphml>\n")
+    import networkx as nx
 
-
-def _tables(estimate: xr.Dataset, replicate: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:
     one = one_replicate(estimate, replicate)
-    return players(one), edges(one).drop(columns="replicate")
+    nodes, links = players(one), edges(one)
+    ids = _identifiers(nodes["player"].tolist())
+    nodes = nodes.map(lambda value: _xml(value) if isinstance(value, str) else value).assign(
+        player=ids.values()
+    )
+    links = links.assign(source=links["source"].map(ids), target=links["target"].map(ids))
+    graph = _graph(nodes, links, lambda value: value not in ("", inf, -inf) and value == value)
+    with Path(path).open("wb") as file:
+        nx.write_graphml(graph, file, prettyprint=False)
+
+
+def _graph(nodes: pd.DataFrame, links: pd.DataFrame, kept: Callable[[Any], bool]) -> "nx.DiGraph":
+    import networkx as nx
+
+    def measures(table: pd.DataFrame) -> list[dict]:
+        rows = table.drop(columns=["replicate", "player", "source", "target"], errors="ignore").to_dict(
+            "index"
+        )
+        return [{name: value for name, value in row.items() if kept(value)} for row in rows.values()]
+
+    graph = nx.DiGraph()
+    graph.add_nodes_from(zip(nodes["player"].tolist(), measures(nodes), strict=True))
+    graph.add_edges_from(
+        zip(links["source"].tolist(), links["target"].tolist(), measures(links), strict=True)
+    )
+    return graph
 
 
 def _identifiers(names: list[str]) -> dict[str, str]:
-    """Each name as an attribute. Those that had to be respelled stay apart from all others."""
+    """Each name as XML can hold it. Those that had to be respelled stay apart from all others."""
     taken, ids = set(names), {}
     for name in names:
         spelled = _xml(name)
         while spelled != name and spelled in taken:
             spelled += "_"
         taken.add(spelled)
-        ids[name] = quoteattr(spelled)
+        ids[name] = spelled
     return ids
 
 
 def _xml(text: str) -> str:
     return _NOT_XML.sub(lambda found: visible(found[0]), text)
-
-
-def _data(table: pd.DataFrame, prefix: str) -> Iterator[str]:
-    """The elements of each row."""
-    columns = [[""] * len(table)]
-    for key, name in enumerate(table):
-        values, kind = table[name].tolist(), table[name].dtype.kind
-        if kind == "b":
-            values = ["true" if value else "false" for value in values]
-        elif kind not in _TYPES:
-            values = [escape(_xml(value)) for value in values]
-        present = np.isfinite(table[name]).tolist() if kind == "f" else [value != "" for value in values]
-        tag = f'<data key="{prefix}{key}">'
-        columns.append([f"{tag}{v}</data>" if keep else "" for v, keep in zip(values, present, strict=True)])
-    return map("".join, zip(*columns, strict=True))

@@ -7,9 +7,10 @@ from pathlib import Path
 import yaml
 
 from gamelearn.files import checksums
-from gamelearn.graph.export import actions_table, write_csv, write_graphml
+from gamelearn.graph.export import write_csv, write_graphml
+from gamelearn.report.actions import actions_file
 from gamelearn.report.summary import summary
-from gamelearn.seek.tables import found_table, next_table
+from gamelearn.seek.tables import next_table
 from gamelearn.store import atomic, datasets, integrity, versions
 from gamelearn.store.result import Result, metrics_table
 from gamelearn.store.results_folder import ResultsFolder, stores_of
@@ -81,9 +82,6 @@ def _write_tables(result: Result, folder: Path) -> None:
     write_graphml(result.replicate("estimate"), folder / "graph.graphml")
     names = result.manifest["settings"].get("table") or {}
     if "equilibria" in result:
-        play = result["equilibria"]
-        write_csv(
-            found_table(play) if "seek" in play.attrs else actions_table(play, names), folder / "actions.csv"
-        )
+        write_csv(actions_file(result), folder / "actions.csv")
     if "next" in result and "action" in result["next"]:
         write_csv(next_table(result["next"], result["samples"], names), folder / "next.csv")

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from gamelearn.report.points import Point, points
-from gamelearn.report.words import count, number
+from gamelearn.report.words import count, decision_names, number, payoff_name
 
 SCENARIOS = 3  # that are put in words
 
@@ -21,8 +21,8 @@ def check(play: xr.Dataset) -> str:
             low, high = map(number, point.get("total_interval"))
             total = np.sum(point.get("true_payoff"), where=~np.isnan(point.get("payoff")))
             parts.append(
-                f"At the {_name(point)}, the {where} gives a total payoff of {number(total)}, outside the "
-                f"predicted {low} to {high}."
+                f"At the {_name(point)}, the {where} gives a {_total(point)} of {number(total)}, outside the "
+                f"predicted {low} to {high}. Sample around that point."
             )
     return " ".join(parts[:SCENARIOS])
 
@@ -36,10 +36,24 @@ def topics(play: xr.Dataset) -> dict[str, str]:
     scenarios = [point for point in others if point.prefix == "what_if_"]
     more = [f"There are {len(scenarios):,} scenarios in all."] * (len(scenarios) > SCENARIOS)
     return {
+        "To apply": _to_apply(first),
         "Equilibrium": _equilibrium(first),
         "Team optimum": _team(kinds["team_"], known),
         "What if": " ".join([_what_if(point, known) for point in scenarios[:SCENARIOS]] + more),
     }
+
+
+def _to_apply(first: Point) -> str:
+    advice, who = first.play.get("advice", "team optimum"), "owner" if "owner" in first.play else "player"
+    what = decision_names(first.play)[0, 0] if first.play.sizes["decision"] == 1 else "actions"
+    alone = f"If each {who} acts for itself, apply the {what} in the column `equilibrium` of actions.csv."
+    if not (first.supported and first.get("is_equilibrium")):
+        alone = f"There is no advice for {who}s that act for themselves."
+    together = {
+        "team optimum": f" If all act together, apply the team optimum: the {what} in the column `advice` of actions.csv.",
+        "baseline": " If all act together, keep the baseline.",
+    }
+    return alone + together.get(np.asarray(advice).item(), "")
 
 
 def _equilibrium(first: Point) -> str:
@@ -47,9 +61,9 @@ def _equilibrium(first: Point) -> str:
     if verdict.startswith("Cannot tell"):
         return verdict
     if not first.get("is_equilibrium") or not np.isfinite(first.get("total")):
-        return ""  # the verdict is among the doubts
+        return ""  # the verdict is among the cautions
     where = "At the first," if first.play.sizes["equilibrium"] > 1 else "At the equilibrium,"
-    text = f"{verdict} {where} the total payoff is {_measured(first, 'total')}."
+    text = f"{verdict} {where} the {_total(first)} is {_measured(first, 'total')}."
     if np.isfinite(regret := first.get("true_regret")).any():
         who = "an owner" if "owner" in first.play else "a player"
         text += f" In the true game, the most that {who} gains by leaving it is {number(np.nanmax(regret))}."
@@ -64,12 +78,12 @@ def _team(team: Point, origins: dict[str, Point]) -> str:
             return "Keep the baseline: it lies away from the samples, so no gain over it can be shown. Sample around it."
         if _checked(team):
             gain = number(team.get("true_gain_over_baseline").item())
-            return f"Keep the baseline: in the simulator, the best point found changes the total payoff by {gain}."
+            return f"Keep the baseline: in the simulator, the best point found changes the {_total(team)} by {gain}."
         return "Keep the baseline: no joint action that the samples support is credibly better."
     if not (team.supported or _checked(team)) or not np.isfinite(team.get("total")):
         return "Cannot tell what is best for all: no joint action was found that the samples support."
     if not origins:
-        return f"Acting together would give a total payoff of {_measured(team, 'total')}."
+        return f"Acting together would give a {_total(team)} of {_measured(team, 'total')}."
     text = f"Acting together would {'. It would '.join(_gain(team, *origin) for origin in origins.items())}."
     if np.isfinite(anarchy := team.play["price_of_anarchy"].item()):
         text += f" The price of anarchy is {number(anarchy, 3 if anarchy > 1.01 else 5)}."
@@ -83,7 +97,7 @@ def _gain(team: Point, name: str, origin: Point) -> str:
         return f"gain nothing over the {_name(origin)}"
     if not true and np.min(team.get(f"{name}_interval")) < 0:
         return f"gain nothing credible over the {_name(origin)}: {_measured(team, name)}"
-    text = f"raise the total payoff over the {_name(origin)} by {_measured(team, name)}"
+    text = f"raise the {_total(team)} over the {_name(origin)} by {_measured(team, name)}"
     # A percentage of a total means something only where payoffs do not cancel.
     return (
         f"{text}, or {number(100 * gain / np.nansum(payoff))}%"
@@ -96,9 +110,11 @@ def _what_if(point: Point, origins: dict[str, Point]) -> str:
     if not (point.supported or _checked(point)) or not np.isfinite(point.get("total")):
         return f"Cannot tell what {point.name} would do: the samples do not support it."
     if not origins:
-        return f"{point.name} would give a total payoff of {_measured(point, 'total')}."
+        return f"{point.name} would give a {_total(point)} of {_measured(point, 'total')}."
     name, origin = list(origins.items())[-1]
-    return f"{point.name} would change the total payoff by {_measured(point, name)} from the {_name(origin)}."
+    return (
+        f"{point.name} would change the {_total(point)} by {_measured(point, name)} from the {_name(origin)}."
+    )
 
 
 def _name(point: Point) -> str:
@@ -106,6 +122,10 @@ def _name(point: Point) -> str:
         return f"scenario {point.name}" if point.prefix == "what_if_" else point.name
     name = "equilibrium" if point.get("is_equilibrium") else "point of least regret"
     return name if point.supported else f"fitted {name}"
+
+
+def _total(point: Point) -> str:
+    return f"total {payoff_name(point.play)}"
 
 
 def _checked(point: Point) -> bool:

@@ -1,12 +1,11 @@
 """What a result says, in plain words. The report opens with it, and the terminal shows the same."""
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from gamelearn.report import advice, search
 from gamelearn.report.subject import SETTLED, Subject
-from gamelearn.report.words import count, label, number, payoff_name, percent, setting
+from gamelearn.report.words import count, fitted_name, label, number, payoff_name, percent, setting
 
 
 def headline(subject: Subject) -> str:
@@ -30,7 +29,6 @@ def scope(subject: Subject) -> str:
 def answer(subject: Subject) -> dict[str, str]:
     """Sentences by topic."""
     topics = {
-        "Sweep": _sweep(subject.result.metrics, list(subject.result.point)),
         "Graph": _graph(subject),
         "Accuracy": _accuracy(subject),
         "Fit": _fit(subject),
@@ -52,14 +50,14 @@ def _graph(subject: Subject) -> str:
     if edges.empty:
         return ""
     degrees, top = edges["target"].value_counts(), edges.iloc[0]
-    whose = "Every player's payoff depends" if len(degrees) == players else (
-        f"For {count(len(degrees), 'player')}, the payoff depends"
+    whose = f"Every player's {payoff} depends" if len(degrees) == players else (
+        f"For {count(len(degrees), 'player')}, the {payoff} depends"
     )  # fmt: skip
     low, high = degrees.min(), degrees.max()
     others = count(low, "other") if low == high else f"{low:,} to {high:,} others"
     return (
         f"{whose} on {others}. The strongest edge is {label(top['source'])} → {label(top['target'])}, "
-        f"which moves the {payoff} by {number(top['strength'])} (one sd)."
+        f"which moves the {fitted_name(subject.estimate)} by {number(top['strength'])} (one sd)."
     )
 
 
@@ -94,25 +92,6 @@ def _fit(subject: Subject) -> str:
     if subject.curve is not None and subject.curve["verdict"].item() == SETTLED:
         parts.append(subject.curve["explanation"].item())
     return " ".join(parts)
-
-
-def _sweep(metrics: pd.DataFrame, keys: list[str]) -> str:
-    if not keys:
-        return ""
-    scored = "exact_players" in metrics
-    means = (
-        metrics["exact_players" if scored else "edges"].groupby([metrics[k].map(str) for k in keys]).mean()
-    )
-    what, show = ("share of players with exactly the right neighbours", percent) if scored else (
-        "number of edges", number
-    )  # fmt: skip
-    start = f"Over {count(len(means), 'point')}, the {what}"
-    if means.min() == means.max():
-        return f"{start} stays at {show(means.min())}."
-    low, high = (
-        setting(dict(zip(keys, np.atleast_1d(at), strict=True))) for at in (means.idxmin(), means.idxmax())
-    )
-    return f"{start} runs from {show(means.min())} ({low}) to {show(means.max())} ({high})."
 
 
 def _guarantees(certificate: xr.Dataset) -> str:

@@ -1,23 +1,26 @@
 """`report.html`: one file that needs no network, and is the same each time it is rendered."""
 
+import re
 from pathlib import Path
 
 import jinja2
 import numpy as np
 import yaml
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from gamelearn.errors import InputError
 from gamelearn.model.schema import names
 from gamelearn.report import tables
+from gamelearn.report.cards import cards
 from gamelearn.report.opening import opening
-from gamelearn.report.plots import canvas, drawing, fit, graph, play, search, sweep, utilities
+from gamelearn.report.plots import canvas, drawing, fit, graph, play, sweep, utilities
 from gamelearn.report.plots.network import Network, coordinates
 from gamelearn.report.subject import Subject
-from gamelearn.report.words import label, payoff_name
+from gamelearn.report.words import fitted_name, label, payoff_name
 from gamelearn.store.result import Result
 
-BYTES = 4_400_000  # of figures and tables together
+BYTES = 4_700_000  # of the figures, the cards and the tables together
+CODE = re.compile(r"`([a-z_.]+(?:: \w+)?)`")  # a setting or a column, in a sentence
 SETTINGS = 30_000  # characters
 MANY = 30  # players; up to here, the drawing says it all
 
@@ -32,13 +35,18 @@ def render(result: Result) -> str:
         for name, panels in _panels(subject, network, places).items()
     }
     room = BYTES - sum(len(svg.encode()) for panels in figures.values() for _, svg in panels)
-    return _template().render(
+    spots = figures["drawing"][0][0].spots if figures["drawing"] else None
+    packed = cards(subject, spots, room * 3 // 4)
+    return _template("\n".join(network.players)).render(
+        cards=packed,
         words=words,
         subject=subject,
         manifest=result.manifest,
         figures=figures,
-        tables=tables.tables(subject, room),
+        tables=tables.tables(words, room - len(packed)),
         payoff=payoff_name(subject.estimate),
+        fitted=fitted_name(subject.estimate),
+        square=graph.SQUARE,
         placed=places is not None,
         unplaced=unplaced,
         arrows=drawing.ARROWS if len(network.edges) > drawing.ARROWS else 0,
@@ -55,12 +63,12 @@ def _panels(subject: Subject, network: Network, places: np.ndarray | None) -> di
         "sweep": sweep.panels(subject.result.sweep) if subject.result.point else [],
         "drawing": [drawing.drawing(network, places)] if drawn else [],
         "matrix": [graph.matrix(network)] if edges and not enough else [],
-        "summaries": graph.summaries(network, payoff_name(estimate)) if many and len(subject.edges) else [],
-        "utilities": utilities.utilities(estimate, subject.game, 6 if subject.game is None else 4),
+        "summaries": graph.summaries(network, fitted_name(estimate)) if many and len(subject.edges) else [],
+        "utilities": utilities.utilities(estimate, subject.game, 3 if subject.game is None else 2),
         "fit": fit.fit(estimate),
         "curve": [] if subject.curve is None else fit.learning_curve(subject.curve),
         "play": [] if subject.play is None else play.panels(subject.play, places),
-        "search": [] if subject.found is None else search.panels(subject.found),
+        "search": [] if subject.found is None else play.progress(subject.found),
         "guarantees": [] if subject.certificate is None else fit.guarantees(subject.certificate),
     }
 
@@ -91,13 +99,18 @@ def _settings(settings: dict) -> str:
     return text if len(text) <= SETTINGS else f"{text[:SETTINGS]}\n… (the rest is in config.yaml)"
 
 
-def _template() -> jinja2.Template:
+def _template(players: str) -> jinja2.Template:
+    def prose(text: str) -> Markup:
+        """Backticks mark code, unless they are part of a player's name."""
+        return Markup(
+            CODE.sub(lambda code: code[0] if code[0] in players else f"<code>{code[1]}</code>", escape(text))
+        )
+
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("gamelearn.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         lstrip_blocks=True,
     )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    templates.filters |= {"label": label, "commas": "{:,}".format}
+    templates.filters |= {"label": label, "prose": prose, "commas": "{:,}".format}
     return templates.get_template("page.html")

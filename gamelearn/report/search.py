@@ -26,7 +26,8 @@ def topics(found: xr.Dataset) -> dict[str, str]:
     )
     text = f"{found['verdict'].item()} The {'weighted mean ' * ('condition' in found.dims)}total payoff is {number(total, 5)}, against {number(baseline, 5)} at the baseline."
     more = "" if found["converged"].item() else " A larger `samples` goes on from here."
-    return {"Team optimum" if team else "Equilibrium": f"{text} The actions are in actions.csv.{more}"}
+    apply = f"The column `{found.attrs['seek']}` of actions.csv has the best actions found."
+    return {"To apply": apply, "Team optimum" if team else "Equilibrium": f"{text}{more}"}
 
 
 def next_trials(proposed: xr.Dataset) -> str:

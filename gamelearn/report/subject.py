@@ -7,9 +7,14 @@ import pandas as pd
 import xarray as xr
 
 from gamelearn.graph.edges import edges
+from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED
+from gamelearn.report.points import points
+from gamelearn.report.words import in_own_words, logged
 from gamelearn.store.result import Result
 
 SETTLED = "settled"  # a learning curve's verdict; its own module would load the estimators
+LOW_R2 = 0.5
+LOW_CONFIDENCE = 0.9
 
 
 class Subject:
@@ -17,7 +22,8 @@ class Subject:
 
     def __init__(self, result: Result, replicate: int = 0) -> None:
         self.result, self.replicate = result, replicate
-        self.estimate = result.replicate("estimate", replicate)
+        self.table = result.manifest["settings"].get("table") or {}
+        self.estimate = in_own_words(result.replicate("estimate", replicate), self.table)
 
     @cached_property
     def samples(self) -> xr.Dataset:
@@ -65,9 +71,47 @@ class Subject:
     def action_range(self) -> np.ndarray:
         """(player, decision, 2): the lowest and highest action observed, in the user's units."""
         ends = self.estimate["action_range"].values[0].copy()
-        logged = np.broadcast_to(self.estimate.attrs.get("log_action", 0), ends.shape[1]).astype(bool)
-        ends[:, logged] = np.exp(ends[:, logged])
-        return ends
+        return np.exp(ends, out=ends, where=logged(self.estimate)[:, None])
+
+    @cached_property
+    def player_marks(self) -> np.ndarray:
+        """Why to trust each player's fit less, in a word or two; empty if there is no cause."""
+        status, reason = self.estimate["status"].values[0], self.estimate["reason"].values[0]
+        r2 = self.estimate["r2"].values[0] if "r2" in self.estimate else np.nan
+        causes = [status == FAILED, status == CANNOT_TELL, (r2 < LOW_R2) & (status == FITTED), reason != ""]
+        return np.select(causes, [FAILED, CANNOT_TELL, "low R²", "less certain"], "")
+
+    @cached_property
+    def action_marks(self) -> np.ndarray:
+        """Likewise, for each player's advised action. A search checks its answer, and does not rest on the fit."""
+        if self.found is not None:
+            return np.full(len(self.player_marks), "")
+        pressed = np.any(list(self.at_the_edge.values()), axis=0)
+        return np.where(pressed & (self.player_marks == ""), "edge of data", self.player_marks)
+
+    @cached_property
+    def edge_marks(self) -> np.ndarray:
+        """Likewise, for each row of `edges`."""
+        ambiguous, confidence = self.edges.reindex(columns=["ambiguous", "confidence"]).to_numpy(float).T
+        return np.select([ambiguous > 0, confidence < LOW_CONFIDENCE], ["ambiguous", "low confidence"], "")
+
+    @cached_property
+    def at_the_edge(self) -> dict[str, np.ndarray]:
+        """By stated point, which players it puts where a table's actions end, though no bound says that they must."""
+        if self.play is None or not self.table or self.table.get("bounds"):
+            return {}
+        ends, pressed = self.action_range, {}
+        open_end = self.estimate["open_end"].values[0] if "open_end" in self.estimate else True
+        places = {
+            "equilibrium": points(self.play)[0].stated("action"),
+            "team optimum": self.play["team_action"].values[0],
+        }
+        for place, action in places.items():
+            near = np.abs(action[..., None] - ends) < 1e-6 * np.diff(ends)
+            pressed[place] = (near & open_end).any(axis=(1, 2))
+        return {place: who for place, who in pressed.items() if who.any()}
 
     def _optional(self, stage: str) -> xr.Dataset | None:
-        return self.result.replicate(stage, self.replicate) if stage in self.result else None
+        if stage not in self.result:
+            return None
+        return in_own_words(self.result.replicate(stage, self.replicate), self.table)

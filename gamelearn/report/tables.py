@@ -1,41 +1,29 @@
-"""The report's tables, as rows of text that fit its size."""
+"""The report's tables, as rows of HTML that fit its size."""
 
-import json
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from markupsafe import Markup
 
 from gamelearn.graph.players import players
-from gamelearn.model.schema import names
 from gamelearn.model.status import CANNOT_TELL, FAILED
+from gamelearn.report.actions import ACTIONS, actions
+from gamelearn.report.opening import Opening
 from gamelearn.report.points import Point, points
 from gamelearn.report.subject import Subject
-from gamelearn.report.words import MISSING, label, number
-from gamelearn.seek.tables import found_table
+from gamelearn.report.words import MISSING, decision_names, label, number, payoff_name, rounded
 
-ROWS = 20_000
-
-POINTS = 20
-EDGE_COLUMNS = (
-    "source",
-    "target",
-    "strength",
-    "strength_low",
-    "strength_high",
-    "slope",
-    "slope_low",
-    "slope_high",
-    "strategic_strength",
-    "share",
-    "confidence",
-)
+ROWS = 10_000
+POINTS = 20  # equilibria
+NAMES = ("player", "source", "target", "point")  # columns that stay in sight
+SCORES = ("edges", "precision", "recall", "exact_players", "exact_graph", "utility_error")
 HEADINGS = {
-    "strength_low": "low",
-    "strength_high": "high",
     "r2": "R²",
     "strategic_strength": "strategic",
     "samples_used": "samples",
@@ -44,186 +32,177 @@ HEADINGS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Table:
-    headings: list[str]
-    numeric: list[bool]
-    rows: list[list[str]]
-    total: int  # rows before the cut
-    meanings: dict[str, str]  # by heading
+    frame: pd.DataFrame  # a row with a `caution` is marked
+    meanings: dict[str, str] = field(default_factory=dict)  # by column
+    rows: list[Markup] = field(default_factory=list)  # as many as fit
+
+    def __post_init__(self) -> None:
+        self.frame = self.frame.loc[:, (self.frame.notna() & (self.frame != "")).any()]
+        self.meanings = {_heading(name): self.meanings[name] for name in self.frame if name in self.meanings}
+        self.columns = [(_heading(name), self.frame[name].dtype.kind in "iuf") for name in self.frame]
+        self.marked = "caution" in self.frame
+
+    def lines(self) -> Iterator[Markup]:
+        """End tags are optional in a table, and would take a third of its size."""
+        frame = self.frame.head(ROWS)
+        cells, marks = [_cell(frame[name]) for name in frame], frame.get("caution", [""] * len(frame))
+        for mark, row in zip(marks, frame.itertuples(index=False, name=None), strict=True):
+            text = "".join([cell(value) for cell, value in zip(cells, row, strict=True)])
+            yield Markup(f"<tr class=marked>{text}" if mark else f"<tr>{text}")
 
 
-def tables(subject: Subject, room: int) -> dict[str, Table]:
-    """By name. They share `room` bytes: the smaller ones leave what they do not need to the larger."""
-    found = {"edges": edge_table(subject), "players": player_table(subject)}
+def tables(words: Opening, room: int) -> dict[str, Table]:
+    """By name. They share `room` bytes: the shorter ones leave what they do not need to the longer."""
+    subject, result = words.subject, words.subject.result
+    found = {"edges": _edges(subject), "players": _players(subject)}
     if subject.play is not None:
-        found |= {
-            "points": point_table(subject.play),
-            "actions": action_table(subject.play, subject.action_range),
-        }
-    if subject.found is not None:
-        found["found"] = _table(found_table(subject.found).drop(columns="converged"), {})
-    if len(subject.result.manifest["fits"]) > 1:
-        found["scores"] = score_table(subject)
-    sizes = {name: np.cumsum([0, *map(_bytes, table.rows)]) for name, table in found.items()}
-    for done, name in enumerate(sorted(found, key=lambda name: sizes[name][-1])):
-        kept = int(np.sum(sizes[name][1:] <= room / (len(found) - done)))
-        found[name], room = replace(found[name], rows=found[name].rows[:kept]), room - sizes[name][kept]
+        found["points"] = _points(subject.play)
+    if subject.play is not None or subject.found is not None:
+        found["actions"] = _actions(subject)
+    if len(result.manifest["fits"]) > 1:
+        scores = words.comparison.means if words.comparison else result.metrics
+        found["scores"] = Table(scores.filter(["replicate", *result.point, *SCORES]))
+    for done, table in enumerate(sorted(found.values(), key=lambda table: len(table.frame))):
+        others = room - room // (len(found) - done)
+        for line in table.lines():
+            if (room := room - len(line.encode())) < others:
+                break
+            table.rows.append(line)
     return found
 
 
-def edge_table(subject: Subject) -> Table:
-    table = subject.edges.copy()
-    if "ambiguous" in table:
-        table["ambiguous"] = table["ambiguous"] > 0
-    meanings = _meanings(subject.estimate, table.columns.drop("source"))
-    first = [name for name in EDGE_COLUMNS if name in table]
-    return _table(table[[*first, *table.columns.drop(first)]], meanings)
+def _edges(subject: Subject) -> Table:
+    table = subject.edges.drop(columns="ambiguous", errors="ignore").assign(caution=subject.edge_marks)
+    decisions = ["", *(f"_{name}" for name in subject.estimate["decision"].values)]
+    sizes = [("strength", ""), *(("slope", decision) for decision in decisions)]
+    trios = {
+        f"{size}{end}{decision}": f"{size}{decision}{end}"
+        for size, decision in sizes
+        for end in ("", "_low", "_high")
+    }
+    table = table.rename(columns=trios)
+    first = [name for name in ("source", "target", *trios.values()) if name in table]
+    return Table(table[[*first, *table.columns.drop(first)]], _meanings(subject.estimate))
 
 
-def player_table(subject: Subject) -> Table:
+def _players(subject: Subject) -> Table:
     """Those whose fit is worst come first."""
     table = players(subject.estimate).drop(columns="overfit", errors="ignore")  # R² has taken it in
-    table = table.round({"thin_share": 4})  # or none would show as 1e-32
+    table = table.round({"thin_share": 4}).assign(caution=subject.player_marks)  # or none would show as 1e-32
     meanings = {"edges_in": "players who affect this one", "edges_out": "players whom it affects"}
     for name, end in zip(meanings, ("target", "source"), strict=True):
         table[name] = subject.edges[end].value_counts().reindex(table["player"], fill_value=0).to_numpy()
-    first = [
-        name for name in ("player", "status", "edges_in", "edges_out", "r2", "thin_share") if name in table
-    ]
+    first = [name for name in ("player", "caution", "status", *meanings, "r2", "thin_share") if name in table]
     table = table[[*first, *table.columns.drop([*first, "reason"]), "reason"]]
     rank = np.select(
-        [table["status"] == FAILED, table["status"] == CANNOT_TELL, table["reason"] != ""], [0, 1, 2], 3
+        [table["status"] == FAILED, table["status"] == CANNOT_TELL, table["caution"] != ""], [0, 1, 2], 3
     )
-    table = table.iloc[np.lexsort((table.get("r2", rank), rank))]
-    return _table(table, meanings | _meanings(subject.estimate, table.columns.drop("player")))
+    return Table(
+        table.iloc[np.lexsort((table.get("r2", rank), rank))], meanings | _meanings(subject.estimate)
+    )
 
 
-def point_table(play: xr.Dataset) -> Table:
-    every, rows = points(play), []
-    gain = "gain_over_baseline" if "baseline_action" in play else "gain"
-    further = [point for point in every if not point.prefix][POINTS:]
-    for point in every:
-        if point.prefix or not further or point.position < further[0].position:
-            rows.append(_point_row(point, gain, every[0].supported or gain != "gain"))
+def _actions(subject: Subject) -> Table:
+    """The rows of actions.csv, with the observed range, the payoffs and the first scenarios."""
+    (table, player, decision), payoff = actions(subject), payoff_name(subject.estimate)
+    ends, marks = subject.action_range[player, decision], subject.action_marks[player]
+    table.insert(0, "player", table.pop("player"))
+    table["decision"] = decision_names(subject.estimate)[player, decision]
+    table = table.assign(observed_from=ends[:, 0], observed_to=ends[:, 1])
+    if subject.play is not None:
+        first, *others = points(subject.play)
+        for point in [first, *[point for point in others if point.prefix][:4]]:
+            if point.prefix == "what_if_":
+                table[f"what if {point.name}"] = point.stated("action")[player, decision]
+            else:
+                table[f"{payoff} at {point.name}"] = point.stated("payoff")[player]
+    for name in table.columns[table.columns.str.startswith((*ACTIONS, "observed", "what if"))]:
+        table[name] = rounded(
+            table[name].to_numpy(), 4, np.fmax(np.ptp(ends, axis=1), 1e-9 * abs(table[name]))
+        )
+    table["caution"] = np.where(table.get("converged", True), marks, "not converged")
+    same = ["advice"] * ("advice" in table and table["advice"].equals(table["team_optimum"]))
+    unnamed = ["decision"] * bool((table["decision"] == "action").all())
     meanings = {
-        "gain": f"total payoff less that of the {'first row' if gain == 'gain' else 'baseline'}",
+        "baseline": "what is played today",
+        "equilibrium": "what to apply if each acts for itself",
+        "team_optimum": "what to apply if all act together"
+        if same or "advice" not in table
+        else "the best point found",
+        "advice": "what to apply if all act together",
+        "equilibrium_low": "with high, the 90% interval of the column before",
+        "regret": "what the player's owner is expected to gain by moving alone",
+    }
+    return Table(
+        table.drop(columns=[*same, *unnamed, "status", "converged", "condition"], errors="ignore"), meanings
+    )
+
+
+def _points(play: xr.Dataset) -> Table:
+    every = points(play)
+    gain = "gain_over_baseline" if "baseline_action" in play else "gain"
+    shown = [point for k, point in enumerate(every) if point.prefix or k < POINTS]
+    meanings = {
+        "gain": f"total {payoff_name(play)} less that of the {'first row' if gain == 'gain' else 'baseline'}",
+        "gain_low": "with high, its 90% interval",
         "supported": "the samples pin the payoffs down there; otherwise nothing is predicted",
         "regret": f"the most that any one {'owner' if 'owner' in play else 'player'} gains by moving alone",
         "stable": play["stable"].long_name,
         "checked total": f"in the {play['checked_in'].item()}; likewise the other checked columns",
     }
-    return _table(pd.DataFrame(rows), meanings, total=len(every))
+    unknown = 0 if every[0].supported or gain != "gain" else np.nan  # with no origin, there is no gain
+    return Table(pd.DataFrame([_point_row(point, gain, unknown) for point in shown]), meanings)
 
 
-def action_table(play: xr.Dataset, ends: np.ndarray) -> Table:
-    """The first equilibrium and the team optimum, and the actions of the first scenarios."""
-    first, *others = points(play)
-    decisions = play["decision"].values
-    columns: dict[str, Any] = {"player": names(play)} | (
-        {"owner": play["owner"].values[0]} if "owner" in play else {}
-    )
-    noise = 1e-4 * np.ptp(ends, axis=-1)  # or 0 would show as 4.88e-5
-    for point in [first, *[point for point in others if point.prefix][:4]]:
-        action = np.where(np.abs(point.get("action")) < noise, 0, point.get("action"))
-        for d, decision in enumerate(decisions):
-            what = (
-                decision
-                if isinstance(decision, str)
-                else "action"
-                if len(decisions) == 1
-                else f"decision {d}"
-            )
-            columns[f"{point.name}: {what}"] = action[:, d]
-        if point.prefix != "what_if_":
-            columns[f"{point.name}: payoff"] = point.stated("payoff")
-    if len(set(role := play["role"].values[0])) > 1:
-        columns["role"] = role
-    return _table(pd.DataFrame(columns), {})
-
-
-def score_table(subject: Subject) -> Table:
-    """Of a sweep, the means at each point; else a row for each replicate."""
-    metrics, keys = subject.result.metrics, list(subject.result.point)
-    if keys:
-        swept = {key: metrics[key].map(str) for key in keys if metrics[key].dtype.kind not in "iuf"}
-        grouped = metrics.assign(**swept).drop(columns="replicate").groupby(keys, sort=False, dropna=False)
-        metrics = grouped.mean().reset_index()
-    shown = [
-        "replicate",
-        *keys,
-        "edges",
-        "precision",
-        "recall",
-        "exact_players",
-        "exact_graph",
-        "utility_error",
-    ]
-    return _table(metrics[[name for name in shown if name in metrics]], {})
-
-
-def _point_row(point: Point, gain: str, has_origin: bool) -> dict[str, Any]:
-    def largest(values: np.ndarray) -> float:
-        return float(np.fmax.reduce(values, axis=None))
-
+def _point_row(point: Point, gain: str, unknown: float) -> dict[str, Any]:
     def word(flag: np.ndarray) -> str:
-        return MISSING if flag.dtype != bool else "yes" if flag else "no"
+        return "" if flag.dtype != bool else "yes" if flag else "no"
 
-    unknown = 0 if has_origin else np.nan
-    ends = point.stated(f"{gain}_interval") + unknown
+    low, high = point.stated(f"{gain}_interval") + np.full(2, unknown)
     return {
         "point": point.name,
         "supported": word(point.get("supported")),
-        "stable": word(point.get("stable")) if point.supported else MISSING,
+        "stable": word(point.get("stable")) * point.supported,
         "total": point.stated("total").item(),
-        "gain": point.stated(gain).item() + unknown,
-        "90% interval": " to ".join(map(number, ends)) if np.isfinite(ends).all() and ends.any() else "",
-        "regret": largest(point.stated("regret")),
+        "gain": rounded(point.stated(gain), 10, point.get("total")).item() + unknown,
+        "gain_low": low,
+        "gain_high": high,
+        "regret": np.fmax.reduce(point.stated("regret"), axis=None),
         "checked total": point.get("true_total").item(),
         "checked gain": point.get(f"true_{gain}").item(),
-        "checked regret": largest(point.get("true_regret")),
+        "checked regret": np.fmax.reduce(point.get("true_regret"), axis=None),
     }
 
 
-def _meanings(dataset: xr.Dataset, columns: Iterable[str]) -> dict[str, str]:
-    return {name: dataset[name].long_name for name in columns if name in dataset}
-
-
-def _table(frame: pd.DataFrame, meanings: dict[str, str], total: int | None = None) -> Table:
-    """Without the columns that are empty, and cut to ROWS."""
-    columns = {name: _cells(frame[name].head(ROWS)) for name in frame}
-    columns = {name: cells for name, cells in columns.items() if set(cells) - {"", MISSING}}
-    rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    headings = {
-        name: label(HEADINGS.get(name, name if "." in name or ":" in name else name.replace("_", " ")), 60)
-        for name in columns
+def _meanings(estimate: xr.Dataset) -> dict[str, str]:
+    told = {
+        str(name): estimate[name].long_name
+        for name in estimate
+        if name != "source" and not str(name).endswith(("_low", "_high"))
     }
-    return Table(
-        list(headings.values()),
-        [frame[name].dtype.kind in "iuf" for name in columns],
-        rows,
-        len(frame) if total is None else total,
-        {headings[name]: meanings[name] for name in columns if name in meanings},
+    return told | {"strength_low": "with high, the 90% interval of the column before"}
+
+
+def _heading(name: str) -> str:
+    if name.endswith(("_low", "_high")) and not name.startswith("regret"):
+        return name.rpartition("_")[2]
+    return label(HEADINGS.get(name, name if "." in name or " " in name else name.replace("_", " ")), 60)
+
+
+def _cell(column: pd.Series) -> Callable[[Any], str]:
+    """How a value of this column is written."""
+    if column.dtype.kind not in "iuf":
+        start = "<th>" if column.name in NAMES else "<td class=text>"
+        return lambda value: start + (MISSING if value != value else escape(label(value, 200), quote=False))
+    finite = column[np.isfinite(column)]
+    places = next(
+        (k for k in range(5) if (finite.abs() < 1e9).all() and (finite.round(k) == finite).all()), None
     )
-
-
-def _bytes(row: list[str]) -> int:
-    """In the page's JSON, where a character of markup takes six."""
-    text = json.dumps("".join(row))
-    return len(text) + 5 * sum(map(text.count, "<>&'")) + 3 * len(row)
-
-
-def _cells(column: pd.Series) -> list[str]:
-    values = column.tolist()
-    if column.dtype.kind == "b":
-        return ["yes" if value else "" for value in values]
-    if column.dtype.kind in "iuf":
-        finite = column[np.isfinite(column)]
-        if (finite % 1 == 0).all():
-            return [number(value) for value in values]
-        # Values that lie close together, far from zero, need more digits to differ.
-        closeness = finite.abs().max() / (finite.max() - finite.min() or np.inf)
-        digits = 3 + int(np.log10(closeness)) if 1 < closeness < 1e5 else 3
-        return [number(value, digits, aligned=True) for value in values]
-    spelled = {value: label(value, 200) for value in set(values)}
-    return [spelled[value] for value in values]
+    if places is not None:  # counts, and what was rounded before
+        return lambda value: f"<td>{value:,.{places}f}" if math.isfinite(value) else f"<td>{number(value)}"
+    # Values that lie close together, far from zero, need more digits to differ.
+    closeness = finite.abs().max() / (finite.max() - finite.min() or np.inf)
+    digits = 3 + int(np.log10(closeness)) if 1 < closeness < 1e5 else 3
+    return lambda value: f"<td>{number(value, digits, aligned=True)}"

@@ -1,8 +1,11 @@
 """Numbers and names as they stand in sentences, tables and plots."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
+import xarray as xr
 
 from gamelearn.files.escapes import visible
 
@@ -17,6 +20,14 @@ def number(value: float, digits: int = 3, aligned: bool = False) -> str:
         return f"{value:,.0f}"
     text = f"{value + 0.0:{'#' if aligned and value else ''},.{digits}g}".rstrip(".")
     return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e") if "e" in text else text
+
+
+def rounded(values: np.ndarray, digits: int, scale: np.ndarray | None = None) -> np.ndarray:
+    """To so many significant digits of `scale`, by default of the values themselves."""
+    size = np.abs(values if scale is None else scale)
+    places = digits - 1 - np.floor(np.log10(np.where((size > 1e-290) & (size < np.inf), size, 1)))
+    up, down = 10 ** places.clip(min=0), 10 ** (-places).clip(min=0)  # only whole powers are exact
+    return np.round(values * up / down) / up * down + 0.0
 
 
 def percent(share: float) -> str:
@@ -49,5 +60,36 @@ def setting(point: dict[str, Any]) -> str:
     return ", ".join(f"{key}: {label(value, 80)}" for key, value in point.items())
 
 
-def payoff_name(estimate: Any) -> str:
-    return "log payoff" if estimate.attrs.get("log_payoff") else "payoff"
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def in_own_words(dataset: xr.Dataset, table: Mapping[str, Any]) -> xr.Dataset:
+    """The dataset, with what the settings of the user's `table` call an action and a payoff."""
+    given = {key: np.ravel(table[key])[0] for key in ("action", "payoff") if key in table}
+    return dataset.assign_attrs({f"{key}_name": str(name) for key, name in given.items()})
+
+
+def payoff_name(dataset: xr.Dataset) -> str:
+    return label(dataset.attrs.get("payoff_name", "payoff"))
+
+
+def fitted_name(estimate: xr.Dataset) -> str:
+    """The payoff on the scale of the fit, which is that of the strengths."""
+    return "log " * bool(estimate.attrs.get("log_payoff")) + payoff_name(estimate)
+
+
+def decision_names(dataset: xr.Dataset) -> np.ndarray:
+    """(player, decision)"""
+    if "decision_name" in dataset:
+        return np.frompyfunc(label, 1, 1)(dataset["decision_name"].values[0])
+    decisions = dataset["decision"].values.tolist()
+    if len(decisions) == 1 and not isinstance(decisions[0], str):
+        decisions = [dataset.attrs.get("action_name", "action")]
+    shared = [label(name) if isinstance(name, str) else f"decision {name}" for name in decisions]
+    return np.tile(np.array(shared, object), (dataset.sizes["player"], 1))
+
+
+def logged(estimate: xr.Dataset) -> np.ndarray:
+    """(decision,): whether the fit is in its logarithm."""
+    return np.broadcast_to(estimate.attrs.get("log_action", 0), estimate.sizes["decision"]).astype(bool)

@@ -232,8 +232,7 @@ def test_a_table_of_logs_gives_decisions_in_its_own_units():
         {"sample": sample, "player": player, "action": price.ravel(), "payoff": profit.ravel()}
     )
     found = gamelearn.decide(learn(gamelearn.read_table(table, log=["action", "payoff"])))
-    advice = actions_table(found, {"player": "shop", "action": ["price"]})
-    assert advice[["shop", "decision"]].values.tolist() == [["0", "price"], ["1", "price"]]
+    advice = actions_table(found)
     assert advice["baseline"].values == pytest.approx(price.mean(axis=0))
     assert advice[["equilibrium_low", "equilibrium_high"]].values == pytest.approx(2, abs=0.15)
     assert advice["advice"].values == pytest.approx(2.6, abs=0.1)

@@ -10,7 +10,7 @@ from gamelearn.graph.distance import utility_error
 from gamelearn.model.aggregates import Aggregates
 from gamelearn.model.basis import Basis
 from gamelearn.model.game import Game
-from gamelearn.report.plots.utilities import Surfaces
+from gamelearn.report.effects import Effects
 
 ACTION = np.array([0.5, 0.5 / 3**0.5])  # an action in [0, 1], in Legendre terms
 
@@ -27,11 +27,38 @@ def market(slope=1.0):
     )  # fmt: skip
 
 
-def test_a_member_has_its_shape_and_an_aggregate_its_own_map():
-    surfaces, q = Surfaces(market().to_dataset()), np.linspace(0, 1, 41)
-    moved = surfaces.moved(0, 1, *surfaces.lines(0), *surfaces.lines(1))
-    np.testing.assert_allclose(moved, -np.outer(q - 0.5, q), atol=1e-12)
+def test_an_aggregate_has_its_own_map():
     assert len(gamelearn.plot_utilities(market().to_dataset(), edges=2).axes) == 2 * (2 + 2)
+
+
+def tangled(decisions):
+    """Five players with edges, terms of two neighbours, and bent aggregates both private and shared."""
+    game, random = (
+        Game.from_dataset(gamelearn.generate_game(players=5, in_degree=2, decisions=decisions)),
+        np.random.default_rng(0),
+    )
+    size, source = game.basis.size, game.source
+    sums = Aggregates(
+        source[:, None], random.normal(size=(5, 1, 2, size)), random.normal(size=(5, 1, 1)), np.tile([-9.0, 9.0], (5, 1, 1)),
+        random.normal(size=(5, 1, size, 3)), random.normal(size=(1, 5, size)),
+    )  # fmt: skip
+    joints = {"joint_source": source[:, None], "joint_coefficient": random.normal(size=(5, 1, 2, 2))}
+    return replace(game, aggregates=sums, **joints)
+
+
+@pytest.mark.parametrize("decisions", [1, 2])
+def test_slices_are_the_games_payoffs(decisions):
+    game, shares = tangled(decisions), np.linspace(0, 1, 5)
+    rest = np.random.default_rng(1).uniform(-0.5, 0.5, (5, decisions))
+    effects, source, target = Effects(game.to_dataset(), rest), game.source[3, 1:], np.array([3])
+    actions = np.tile(rest, (5, 5, 1, 1))
+    actions[:, :, 3, 0] = 2 * shares - 1
+    np.testing.assert_allclose(effects.own(shares)[3, 0], game.payoffs(actions[0])[:, 3])
+    actions[:, :, source[0], -1] = 2 * shares[:, None] - 1
+    payoff = game.payoffs(actions.reshape(25, 5, decisions))[:, 3].reshape(5, 5)
+    moved = effects.edges(source, target, shares)[0, -1] @ effects.along(target, shares)[0, 0].T
+    assert payoff.std(axis=0).min() > 0.01
+    np.testing.assert_allclose(moved, payoff - payoff.mean(axis=0), atol=1e-9)
 
 
 def test_the_distance_counts_aggregates():

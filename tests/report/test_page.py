@@ -1,5 +1,8 @@
+import base64
 import html
+import json
 import re
+import zlib
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,7 @@ import gamelearn
 from gamelearn.estimate.variables import VARIABLES
 from gamelearn.model.schema import build
 from gamelearn.play.variables import VARIABLES as PLAY
+from gamelearn.report.cards import cards
 from gamelearn.report.opening import opening
 from gamelearn.report.page import render
 from gamelearn.store.result import Result
@@ -21,16 +25,31 @@ LASSO = {"estimator": {"method": "lasso"}, "equilibria": {"starts": 2}}
 def words(page):
     """What a reader sees."""
     shown = re.sub(r"<(script|style).*?</\1>", "", page, flags=re.S)
+    shown = re.sub("</?code>", "", shown)
     text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", shown)).split())
     assert not re.search(r"\b(nan|None|inf)\b", text)
     return text
+
+
+def unpacked(text):
+    return json.loads(zlib.decompress(base64.b64decode(text)))
+
+
+def test_cards_that_do_not_fit_are_cut_and_keep_their_degrees(odd):
+    subject = opening(odd).subject
+    whole = cards(subject, None, 10**6)
+    full, cut = unpacked(whole), unpacked(cards(subject, None, len(whole) // 2))
+    kept = list(zip(cut["edges"]["source"], cut["edges"]["target"], strict=True))
+    assert len(kept) < len(full["edges"]["source"]) == 10 == cut["count"]
+    assert cut["players"]["degree"] == [[1, 1]] * len(cut["players"]["name"])
 
 
 def test_the_page_opens_with_the_summary_and_is_the_same_each_time(odd):
     page, said = render(odd), opening(odd)
     assert page == render(Result(odd.workspace, odd.manifest))
     places = [
-        words(page).index(text) for text in (said.headline, *said.answer.values(), *said.doubts, "An edge j")
+        words(page).index(text.replace("`", ""))
+        for text in (said.headline, *said.answer.values(), *said.cautions[-1][:1], "An edge j")
     ]
     assert places == sorted(places)
     assert "at the given positions" in page and str(odd.workspace.root) not in page
@@ -47,7 +66,7 @@ def test_two_players_without_edges(run):
         render(run(game={"players": 2, "in_degree": 0}, oracle={"samples": 60}, learning_curve=True))
     )
     assert "Found no edges among 2 players" in text and "does not show that there is none" in text
-    assert "Utilities" not in text
+    assert "Edges, strongest first" not in text
 
 
 def test_several_decisions_and_replicates_with_a_certificate(run):
@@ -73,7 +92,9 @@ def test_a_sweep_of_four_settings(run):
     }
     result = run(game={"players": 4, "in_degree": 1}, sweep=sweep, equilibria=False)
     text = words(render(result))
-    assert "Over 8 points" in text and "oracle.samples: 200" in text
+    assert (
+        text.index("To get the neighbours of 95%") < text.index("Found") < text.index("oracle.samples: 200")
+    )
     assert len(gamelearn.plot_sweep(result.sweep).axes) == 2
 
 
@@ -128,4 +149,6 @@ def test_the_largest_page_stays_under_five_megabytes(stored, tmp_path):
     )
     assert len(page.encode()) < 5e6
     assert "of 50,000 rows are here; all are in edges.csv" in words(page)
+    held = unpacked(re.search('id="cards".*?>(.*?)<', page)[1])
+    assert len(held["players"]["name"]) == n and len(held["edges"]["source"]) > n
     assert "at the given positions" in page and "1,000 strongest edges are drawn" in page

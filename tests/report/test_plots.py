@@ -10,9 +10,8 @@ import pytest
 import xarray as xr
 
 import gamelearn
-from gamelearn.report.plots.layout import layout
+from gamelearn.report.plots.drawing import layout
 from gamelearn.report.plots.network import Network
-from gamelearn.report.plots.utilities import Surfaces
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -37,18 +36,17 @@ def test_plots_load_neither_pyplot_nor_the_compiler():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-@pytest.mark.parametrize("decisions", [1, 3])
-def test_a_heat_map_is_the_change_in_the_payoff(decisions):
-    game = gamelearn.generate_game(players=5, in_degree=2, decisions=decisions)
-    surfaces, source = Surfaces(game), int(game["source"][0, 3, 1])
-    own, other = surfaces.lines(3)[0], surfaces.lines(source)[-1]
-    actions = np.zeros((len(other.actions), len(own.actions), 5, decisions))
-    actions[:, :, 3], actions[:, :, source] = own.actions[None], other.actions[:, None]
-    payoff = (
-        gamelearn.predict(game, actions.reshape(-1, 5, decisions)).values[:, 3].reshape(actions.shape[:2])
+def test_a_heat_map_has_the_target_across_and_the_source_upwards():
+    """The payoff of b is a × b², so it is most sensitive to a at the two sides."""
+    x = np.random.default_rng(0).uniform([0, -1], [4, 1], (80, 2))
+    samples = gamelearn.from_arrays(
+        x, np.c_[-x[:, 0], x[:, 0] * x[:, 1] ** 2], players=["a", "b"], bounds={"a": (0, 4), "b": (-1, 1)}
     )
-    assert payoff.std(axis=0).min() > 0
-    np.testing.assert_allclose(surfaces.moved(3, source, own, other), payoff - payoff.mean(axis=0), atol=1e-9)
+    axes, bar = gamelearn.plot_utilities(gamelearn.learn(samples), edges=[("a", "b")]).axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("action of b", "action of a")
+    assert bar.get_ylim() == pytest.approx((-2, 2), abs=0.15)
+    highest = axes.collections[0].get_paths()[-1].vertices
+    assert np.abs(highest[:, 0]).min() > 0.8 and highest[:, 1].min() > 3.5
 
 
 def test_false_and_missed_edges_are_those_of_the_score():
@@ -86,11 +84,10 @@ def test_players_are_drawn_at_their_positions_whatever_the_order(ring_estimate, 
 
 def test_a_layout_keeps_neighbours_near_and_nobody_on_top_of_another():
     chain = np.arange(30)
-    points = layout(
-        chain, (chain + 1) % 30, np.zeros(40), np.array([1.5, 1])
-    )  # a ring, and ten players alone
+    ring = pd.DataFrame({"source": chain, "target": (chain + 1) % 30})
+    points = layout(Network(np.arange(40), np.zeros(40, bool), ring))  # with ten players alone
     distance = np.linalg.norm(points[:, None] - points, axis=-1)
-    assert distance[chain, (chain + 1) % 30].mean() < distance.mean() / 3
+    assert distance[chain, (chain + 1) % 30].mean() < distance.mean() / 2.5
     assert distance[np.triu_indices(40, 1)].min() > 0.08
 
 

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import gamelearn
+from gamelearn.report.cautions import WARNINGS
+from gamelearn.report.comparison import compare
 from gamelearn.report.summary import summary
 from gamelearn.report.words import number, percent
 
@@ -52,9 +54,9 @@ def test_failed_and_cannot_tell_are_told_apart_in_any_replicate(stored, ring, ri
     text = told(
         stored({"samples": noted, "estimate": ring_estimate}, {"samples": noted, "estimate": troubled})
     )
-    assert "The fit failed for player =1+1: the solver broke. (Replicate 1.)" in text
+    assert "The fit failed for player =1+1: the solver broke. (Replicate 1.) Look for wrong values" in text
     assert "Cannot tell who affects each of 2 players ($x^$, 007): no payoffs. (Replicate 1.)" in text
-    assert text.count("3 rows were left out.") == 1 and "left out. (Replicate" not in text
+    assert text.count("Note 3 rows were left out.") == 1 and "left out. (Replicate" not in text
 
 
 def test_no_equilibrium_is_a_caution_and_no_answer(stored):
@@ -73,6 +75,29 @@ def test_a_sound_result_has_no_cautions_and_an_unsettled_curve_is_one(stored, ri
     few = gamelearn.query_oracle(gamelearn.generate_game(players=10, in_degree=3), samples=100)
     curve = gamelearn.learning_curve(few, method="lasso")
     assert "Caution The graph is still changing" in told(stored(sound | {"learning_curve": curve}))
+
+
+def test_a_note_that_puts_edges_in_doubt_is_a_caution(stored):
+    walks = np.random.default_rng(0).normal(size=(2, 120, 3)).cumsum(axis=1)
+    samples = gamelearn.from_arrays(*walks)
+    text = told(stored({"samples": samples, "estimate": gamelearn.learn(samples, method="lasso")}))
+    assert "Caution The lasso takes the samples as independent" in text and "Note The actions trend" in text
+    source = "".join(path.read_text() for path in Path(gamelearn.__file__).parent.glob("[es]*/*.py"))
+    assert all(phrase in source for phrase in WARNINGS)
+
+
+def test_a_sweep_is_told_by_the_samples_that_each_method_needs():
+    scores = {"lasso": [0.1, 0.96, 0.5, 0.8], "auto": [0.3, 0.94, 0.97, 1.0]}
+    rows = [(0, method, 50 * 2**k, 9, score) for method in scores for k, score in enumerate(scores[method])]
+    metrics = pd.DataFrame(
+        rows, columns=["replicate", "estimator.method", "oracle.samples", "edges", "exact_players"]
+    )
+    headline = compare(metrics, ["estimator.method", "oracle.samples"]).headline
+    assert headline.endswith("auto needs 200 samples, and lasso only reaches 80% with 400 samples.")
+    headline = compare(
+        metrics[metrics["oracle.samples"] == 100], ["estimator.method", "oracle.samples"]
+    ).headline
+    assert headline.endswith("runs from 94% to 96% with estimator.method: lasso.")
 
 
 def test_a_name_cannot_drive_the_terminal(stored, ring, ring_estimate):
@@ -182,4 +207,4 @@ def test_the_pricing_example_holds_its_generators_total(run):
         found["supported"]
         and low < np.sum((price - generate.COST) * generate.cups(price, 0.25, adverts)) < high
     )
-    assert price[:2].min() > price[2:].max() and "raise the total payoff over the baseline" in told(result)
+    assert price[:2].min() > price[2:].max() and "raise the total profit over the baseline" in told(result)

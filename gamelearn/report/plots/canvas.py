@@ -9,39 +9,29 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
-from matplotlib.figure import Figure, FigureBase
+from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from gamelearn.report.words import label, number
+from gamelearn.report.words import label
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 BLUE, RED, GREEN, ORANGE, PINK, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 INK, GREY, FAINT = "#1f2328", "#6b7280", "#e3e6ea"
 COLORS, MARKERS = (BLUE, RED, GREEN, ORANGE, PINK, SKY, INK, GREY), "osD^vPX*"
 
-FULL, HALF, THIRD, HEIGHT = 7.4, 3.6, 2.33, 2.55  # inches
+FULL, HALF, THIRD = 7.4, 3.6, 2.33  # inches
 MANY_MARKS = 500  # past this, marks are drawn as an image
 
 # For names in other scripts. The last has a sign for every character, so that none is missing.
-_FONTS = (
-    "DejaVu Sans",
-    "Noto Sans CJK SC",
-    "Microsoft YaHei",
-    "Arial Unicode MS",
-    "Last Resort High-Efficiency",
-)
+_FONTS = "DejaVu Sans, Noto Sans CJK SC, Microsoft YaHei, Arial Unicode MS, Last Resort High-Efficiency"
 STYLE: Any = {
-    "font.family": [name for name in _FONTS if name in {font.name for font in fontManager.ttflist}],
+    "font.family": [name for name in _FONTS.split(", ") if name in fontManager.get_font_names()],
     "font.size": 8,
     "text.parse_math": False,
     "text.usetex": False,
     "text.color": INK,
     "figure.facecolor": "white",
-    "figure.autolayout": False,
-    "figure.constrained_layout.use": False,
     "axes.facecolor": "white",
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
@@ -50,11 +40,12 @@ STYLE: Any = {
     "axes.grid": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
     "lines.linewidth": 1.3,
     "lines.markersize": 4,
     "legend.frameon": False,
     "legend.fontsize": 7.5,
-    "legend.handletextpad": 0.5,
+    "legend.handlelength": 1.4,
     "legend.columnspacing": 1.2,
     "svg.fonttype": "none",
     "svg.image_inline": True,
@@ -63,12 +54,13 @@ STYLE: Any = {
 
 @dataclass(frozen=True)
 class Panel:
-    """One plot, not yet drawn. Its margins are fixed, since a layout engine would double the cost."""
+    """One plot, not yet drawn. Whatever it draws with a `label` goes into a legend below it."""
 
     title: str
-    draw: Callable[[FigureBase], object]
+    draw: Callable[[Axes], object]
     width: float = HALF
-    height: float = HEIGHT
+    height: float = 2.4
+    spots: np.ndarray | None = None  # (player, 2): where each is, as shares of the panel from its top left
 
 
 class Plot(Figure):
@@ -81,15 +73,21 @@ class Plot(Figure):
 def compose(panels: Sequence[Panel]) -> Figure:
     """The panels in rows, as wide as a page."""
     width, height = max(panel.width for panel in panels), max(panel.height for panel in panels)
-    columns = min(len(panels), int(FULL / width))
+    columns = min(len(panels), max(int(FULL / width), 1))
     rows = -(-len(panels) // columns)
     with mpl.rc_context(STYLE):
-        figure = Plot(figsize=(columns * width, rows * height), dpi=150)
+        figure = Plot(figsize=(columns * width, rows * height), dpi=150, layout="constrained")
         parts = figure.subfigures(rows, columns, squeeze=False).flat if len(panels) > 1 else [figure]
         for panel, part in zip(panels, parts, strict=False):
-            title = label(panel.title, int(13 * width))
-            part.text(0.04 / width, 1 - 0.17 / height, title, size=9.5)
-            panel.draw(part)
+            part.suptitle(label(panel.title, int(13 * width)), x=0.04 / width, ha="left", size=9.5)
+            axes = part.subplots()
+            axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
+            panel.draw(axes)
+            for each in part.axes:  # ticks are made when drawn, long after STYLE has ended
+                each.tick_params(labelsize=7.5, length=2.5, width=0.6, pad=2, color=GREY, labelcolor=INK)
+            if labels := axes.get_legend_handles_labels()[1]:
+                across = max(int(width / (0.45 + 0.06 * max(map(len, labels)))), 1)
+                part.legend(loc="outside lower center", ncols=across)
     return figure
 
 
@@ -102,122 +100,38 @@ def svg(figure: Figure, salt: str = "") -> str:
     return re.sub(r'<g id="[^"]*"', "<g", whole[whole.index("<svg") :])
 
 
-def inches(figure: FigureBase) -> np.ndarray:
-    return np.divide(figure.bbox.size, figure.dpi)  # type: ignore[attr-defined]
+def color_bar(axes: Axes, colors: ScalarMappable, name: str = "") -> None:
+    plain = ScalarMappable(colors.norm, colors.cmap)
+    axes.figure.colorbar(plain, ax=axes, label=name, aspect=25).ax.locator_params(nbins=4)
 
 
-def place(figure: FigureBase, left: float, bottom: float, width: float, height: float) -> Axes:
-    """Axes at a rectangle in inches."""
-    across, up = inches(figure)
-    axes = figure.add_axes((left / across, bottom / up, width / across, height / up))
-    # Ticks are made when drawn, long after STYLE has ended.
-    axes.tick_params(labelsize=7.5, length=2.5, width=0.6, pad=2, color=GREY, labelcolor=INK)
-    for axis in (axes.xaxis, axes.yaxis):
-        ticks(axis)
-    return axes
-
-
-def frame(
-    figure: FigureBase, x: str, y: str = "", left: float = 0.62, top: float = 0.32, right: float = 0.14
-) -> Axes:
-    """Axes that fill a panel, with their labels."""
-    across, up = inches(figure)
-    axes = place(figure, left, 0.46, across - left - right, up - 0.46 - top)
-    name_axes(axes, x, y, left - 0.16)
-    return axes
-
-
-def name_axes(axes: Axes, x: str, y: str, gap: float) -> None:
-    """Labels at fixed places, `gap` inches to the left, which spares measuring the ticks."""
-    width, height = np.divide(axes.bbox.size, axes.figure.dpi)
-    axes.set(xlabel=x, ylabel=y)
-    axes.xaxis.set_label_coords(0.5, -0.23 / height)
-    axes.yaxis.set_label_coords(-gap / width, 0.5)
-
-
-def ticks(axis: Axis, most: int = 5, whole: bool = False) -> None:
-    axis.set_major_locator(
-        MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 if whole else 2)
-    )
-    axis.set_major_formatter(FuncFormatter(tick_label))
-
-
-def tick_label(value: float, _: int | None = None) -> str:
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if max(size, 1e4) <= abs(value) < 1e3 * size:
-            return tick_label(value / size) + suffix
-    return number(value, 6).replace("-", "−").replace(",", "")
-
-
-def as_shares(axis: Axis) -> None:
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.4g}%"))
-
-
-def legend(axes: Axes, columns: int = 3, **options: Any) -> None:
-    """In the margin between the title and the axes."""
-    axes.legend(
-        loc="lower left", bbox_to_anchor=(0, 1.01), ncols=columns, borderaxespad=0, borderpad=0.1, **options
-    )
-
-
-def color_bar(figure: FigureBase, colors: ScalarMappable, left: float, bottom: float, height: float) -> Axes:
-    low, high = colors.get_clim()
-    bar = place(figure, left, bottom, 0.07, height)
-    ramp = np.linspace(low, high, 64)[:, None]
-    bar.imshow(
-        ramp,
-        colors.cmap,
-        vmin=low,
-        vmax=high,
-        aspect="auto",
-        interpolation="none",
-        origin="lower",
-        extent=(0, 1, low, high),
-    )
-    bar.set(xticks=[], frame_on=False)
-    bar.yaxis.tick_right()
-    bar.yaxis.set_label_position("right")
-    ticks(bar.yaxis, 4)
-    return bar
-
-
-def histogram(axes: Axes, values: np.ndarray, span: tuple[float, float] | None = None) -> None:
+def histogram(axes: Axes, values: np.ndarray, x: str, y: str) -> None:
     """Of the finite values."""
-    values = values[np.isfinite(values)]
-    if span is None and len(values) and np.ptp(values) <= 1e-6 * np.abs(values).max():
-        span = values[0] - (abs(values[0]) or 1) / 2, values[0] + (abs(values[0]) or 1) / 2
-    counts, ends = np.histogram(values, int(np.clip(2 * np.sqrt(len(values)), 10, 40)), span)
+    values = values[np.isfinite(values)].astype(np.float32).astype(float)  # or bins may be too fine to exist
+    counts, ends = np.histogram(values, int(np.clip(2 * np.sqrt(len(values)), 10, 40)))
     axes.stairs(counts, ends, fill=True, color=BLUE, alpha=0.85, linewidth=0)
-    ticks(axes.yaxis, 4, whole=True)
+    axes.set(xlabel=x, ylabel=y)
+    axes.locator_params("y", integer=True)
 
 
-def against(axes: Axes, series: Sequence[tuple[np.ndarray, np.ndarray, int, str]]) -> None:
+def against(axes: Axes, series: Sequence[tuple[np.ndarray, np.ndarray, int, str]], x: str, y: str) -> None:
     """For each (x, y, number of its colour, name), a dot for each player; and the line where x equals y."""
-    for x, y, k, name in series:
-        size = float(np.clip(30 / len(x) ** 0.45, 1.6, 4.5))
+    for across, up, k, name in series:
         axes.plot(
-            x, y, MARKERS[k], color=COLORS[k], markersize=size, mew=0, alpha=0.8 if len(x) < 500 else 0.45,
-            rasterized=len(x) > MANY_MARKS, label=label(name, 20),
+            across, up, MARKERS[k], color=COLORS[k], markersize=np.clip(30 / len(up) ** 0.45, 2, 4.5), mew=0,
+            alpha=0.7, rasterized=len(up) > MANY_MARKS, label=label(name, 20) if len(series) > 1 else "",
         )  # fmt: skip
     ends = [min(axes.get_xlim()[0], axes.get_ylim()[0]), max(axes.get_xlim()[1], axes.get_ylim()[1])]
     axes.plot(ends, ends, color=GREY, linewidth=0.6, linestyle="--", zorder=1)
-    axes.set(xlim=ends, ylim=ends)
-    for axis in (axes.xaxis, axes.yaxis):
-        ticks(axis, 4)
-    if len(series) > 1:
-        legend(axes, 1, markerscale=4.5 / size, handlelength=1, labelspacing=0.2)
+    axes.set(xlim=ends, ylim=ends, xlabel=x, ylabel=y)
+    axes.locator_params(nbins=4)
 
 
-def by_name(figure: FigureBase, names: Sequence[Any], x: str, top: float = 0.32, longest: int = 16) -> Axes:
-    """Axes with a row for each name, from the top."""
-    labels = [label(name, longest) for name in names]
-    axes = frame(figure, x, left=max(0.45, 0.16 + 0.068 * max(map(len, labels))), top=top)
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set_ylim(len(labels) - 0.4, -0.6)
-    axes.tick_params(axis="y", length=0, pad=4)
-    axes.spines["left"].set_visible(False)
-    return axes
+def by_name(axes: Axes, names: Sequence[Any], x: str, longest: int = 18) -> None:
+    """A row for each name, from the top."""
+    axes.set_yticks(range(len(names)), [label(name, longest) for name in names])
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=x)
 
 
 def blank(title: str, message: str) -> Panel:
-    return Panel(title, lambda figure: figure.text(0.5, 0.4, message, ha="center", color=GREY), height=1.0)
+    return Panel(title, lambda axes: (axes.axis("off"), axes.text(0, 0.5, message, color=GREY)), height=1.0)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
-from matplotlib.figure import Figure, FigureBase
+from matplotlib.figure import Figure
 
 from gamelearn.graph.players import one_replicate
 from gamelearn.model.schema import replicate_of
@@ -15,10 +16,11 @@ from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import BLUE, ORANGE, Panel
 from gamelearn.report.plots.drawing import drawing
 from gamelearn.report.plots.network import FALSE, KINDS, MISSED, Network, coordinates
-from gamelearn.report.words import label, payoff_name
+from gamelearn.report.words import fitted_name, label
 
 DRAWN_PLAYERS, DRAWN_EDGES = 120, 350  # past either, a drawing without coordinates is a tangle
 CELLS = 200  # along a side of the matrix
+SQUARE = (0.16, 0.15, 0.69, 0.76)  # the matrix in its panel, fixed so that the page can find a player's row
 RANKED = 10
 
 
@@ -29,11 +31,28 @@ def plot_graph(
     truth: xr.Dataset | None = None,
     replicate: int | None = None,
 ) -> Figure:
-    """Arrows from who acts to who is affected, or the matrix where that would be a tangle.
+    """Draw arrows from who acts to who is affected.
 
-    `positions` has the columns `player, x, y`. A true game as `truth` marks false and missed edges.
+    Parameters
+    ----------
+    estimate
+        A learned or true game.
+    positions
+        Where to draw the players, as the columns `player`, `x` and `y`. By default they are laid out.
+    truth
+        The true game, by which false and missed edges are marked.
+    replicate
+        The label of the replicate to plot. By default it is the first.
 
-    >>> plot_graph(estimate, positions=pandas.read_csv("layout.csv")).savefig("graph.pdf")
+    Returns
+    -------
+    Figure
+        The drawing. Past 120 players or 350 edges, and without `positions`, it is that of `plot_matrix`.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> gamelearn.plot_graph(gamelearn.generate_game(players=6, in_degree=2)).savefig("graph.pdf")
     """
     network = _network(estimate, truth, replicate)
     points = None if positions is None else coordinates(positions, network.players)
@@ -43,13 +62,45 @@ def plot_graph(
 def plot_matrix(
     estimate: xr.Dataset, *, truth: xr.Dataset | None = None, replicate: int | None = None
 ) -> Figure:
-    """Strengths by source and target. Past 200 players, a cell sums a block of them."""
+    """Plot the strengths of the edges as a matrix.
+
+    Parameters
+    ----------
+    estimate, truth, replicate
+        As for `plot_graph`.
+
+    Returns
+    -------
+    Figure
+        A row for each target and a column for each source. Past 200 players, a cell sums a block of them.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> figure = gamelearn.plot_matrix(gamelearn.generate_game(players=30, in_degree=2))
+    """
     return canvas.compose([matrix(_network(estimate, truth, replicate))])
 
 
 def plot_degrees(estimate: xr.Dataset, *, replicate: int | None = None) -> Figure:
-    """Neighbours of each player, strengths of the edges, and the most influential players."""
-    return canvas.compose(summaries(_network(estimate, None, replicate), payoff_name(estimate)))
+    """Plot how edges and influence are spread over the players.
+
+    Parameters
+    ----------
+    estimate, replicate
+        As for `plot_graph`.
+
+    Returns
+    -------
+    Figure
+        Histograms of the degrees and of the strengths, and the ten most influential players.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> figure = gamelearn.plot_degrees(gamelearn.generate_game(players=30, in_degree=2))
+    """
+    return canvas.compose(summaries(_network(estimate, None, replicate), fitted_name(estimate)))
 
 
 def drawable(network: Network, points: np.ndarray | None) -> bool:
@@ -57,18 +108,19 @@ def drawable(network: Network, points: np.ndarray | None) -> bool:
 
 
 def matrix(network: Network) -> Panel:
-    return Panel("Matrix of strengths", partial(_matrix, network), 5.4, 4.7)
+    return Panel("Matrix of strengths", partial(_matrix, network), 5.4, 4.9)
 
 
 def summaries(network: Network, payoff: str) -> list[Panel]:
     if network.learned.empty:
         return [canvas.blank("Edges", "There are no edges.")]
-    size = {"width": canvas.THIRD, "height": 2.2}
-    return [
-        Panel("Degrees", partial(_degrees, network), **size),
-        Panel("Strengths", partial(_strengths, network, payoff), **size),
-        Panel("Most influential", partial(_influence, network), **size),
-    ]
+    strength = network.learned["strength"].to_numpy()
+    draws = {
+        "Degrees": partial(_degrees, network),
+        "Strengths": partial(canvas.histogram, values=strength, x=f"sd of the {payoff} moved", y="edges"),
+        "Most influential": partial(_influence, network),
+    }
+    return [Panel(title, draw, canvas.THIRD, 2.2) for title, draw in draws.items()]
 
 
 def _network(estimate: xr.Dataset, truth: xr.Dataset | None, replicate: int | None) -> Network:
@@ -76,69 +128,43 @@ def _network(estimate: xr.Dataset, truth: xr.Dataset | None, replicate: int | No
     return Network.of(one, None if truth is None else one_replicate(truth, replicate_of(one)))
 
 
-def _matrix(network: Network, figure: FigureBase) -> None:
+def _matrix(network: Network, axes: Axes) -> None:
     players, edges = len(network.players), network.learned
     block = -(-players // CELLS)
     cells = np.zeros([-(-players // block)] * 2)
     np.add.at(cells, (edges["target"] // block, edges["source"] // block), edges["strength"])
     shades = ListedColormap(colormaps["Blues"](np.linspace(0.25, 1, 192))).with_extremes(bad="white")
-
-    axes = canvas.place(figure, 0.85, 0.5, 3.7, 3.7)
-    far = len(cells) * block - 0.5
+    far, ends = len(cells) * block - 0.5, (-0.5, players - 0.5)
     image = axes.imshow(
         np.where(cells > 0, cells, np.nan), shades, vmin=0, vmax=cells.max() or 1, interpolation="none",
-        extent=(-0.5, far, far, -0.5),
+        aspect="auto", extent=(-0.5, far, far, -0.5),
     )  # fmt: skip
+    name = "strength" if block == 1 else f"sum over {block} × {block} players"
+    axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.02, 0.45)), label=name)
     axes.spines[:].set_visible(True)
     for axis, most in ((axes.xaxis, 10 if max(map(len, network.players)) < 5 else 5), (axes.yaxis, 10)):
         marked = np.arange(0, players, -(-players // most))
-        axis.set_ticks(marked, [label(name, 9) for name in network.players[marked]])
-    canvas.name_axes(axes, "source: who acts", "target: whose payoff moves", 0.68)
-    bar = canvas.color_bar(figure, image, 4.67, 0.5, 1.6)
-    bar.set_ylabel("strength" if block == 1 else f"sum over {block} × {block} players")
-
+        axis.set_ticks(marked, [label(name, 8) for name in network.players[marked]])
     for kind, marker in ((FALSE, "x"), (MISSED, "o")):
-        wrong = network.edges[network.edges["kind"] == kind]
+        wrong = network.edges.loc[network.edges["kind"] == kind, ["source", "target"]].to_numpy()
         if 0 < len(wrong) <= canvas.MANY_MARKS:  # more would hide the matrix
-            color = KINDS[kind][0]
-            axes.plot(
-                wrong["source"],
-                wrong["target"],
-                marker,
-                color=color,
-                mfc="none",
-                mew=0.9,
-                label=f"{kind} edge",
-            )
-    if axes.lines:
-        canvas.legend(axes)
+            axes.plot(*wrong.T, marker, color=KINDS[kind][0], mfc="none", mew=0.9, label=f"{kind} edge")
+    axes.set(position=SQUARE, xlim=ends, ylim=ends[::-1], xlabel="source: who acts", ylabel="target")
 
 
-def _degrees(network: Network, figure: FigureBase) -> None:
-    axes = canvas.frame(figure, "edges of a player", "players", left=0.56, top=0.46)
+def _degrees(network: Network, axes: Axes) -> None:
     degrees = [
         np.bincount(network.learned[end], minlength=len(network.players)) for end in ("target", "source")
     ]
     most = max(map(np.max, degrees))
     ends = np.arange(0, most + 2 + most // 20, 1 + most // 20) - 0.5
-    incoming, outgoing = (np.histogram(values, ends)[0] for values in degrees)
-    middles, width = (ends[:-1] + ends[1:]) / 2, 0.4 * (ends[1] - ends[0])
-    axes.bar(middles - width / 2, incoming, width, color=BLUE, alpha=0.85, label="in")
-    axes.bar(middles + width / 2, outgoing, width, color=ORANGE, label="out")
-    for axis in (axes.xaxis, axes.yaxis):
-        canvas.ticks(axis, 5, whole=True)
-    canvas.legend(axes, handlelength=0.8)
+    axes.hist(degrees, ends.tolist(), color=[BLUE, ORANGE], label=["in", "out"])
+    axes.set(xlabel="edges of a player", ylabel="players")
+    axes.locator_params(integer=True)
 
 
-def _strengths(network: Network, payoff: str, figure: FigureBase) -> None:
-    axes = canvas.frame(figure, f"sd of the {payoff} moved", "edges", left=0.56, top=0.46)
-    strength = network.learned["strength"].to_numpy()
-    canvas.histogram(axes, strength, (0, strength.max() or 1))
-    canvas.ticks(axes.xaxis, 3)
-
-
-def _influence(network: Network, figure: FigureBase) -> None:
+def _influence(network: Network, axes: Axes) -> None:
     total = network.learned.groupby("source")["strength"].sum().nlargest(RANKED)
-    axes = canvas.by_name(figure, network.players[total.index].tolist(), "strength, summed", 0.4, 12)
     axes.barh(range(len(total)), total, 0.62, color=BLUE, alpha=0.85)
-    canvas.ticks(axes.xaxis, 3)
+    axes.locator_params("x", nbins=3)
+    canvas.by_name(axes, network.players[total.index].tolist(), "strength, summed", 12)

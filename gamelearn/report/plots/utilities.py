@@ -1,28 +1,27 @@
 """What an edge does: the part of a payoff that one neighbour or one aggregate moves, as a heat map."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from itertools import product
 
 import numpy as np
 import xarray as xr
-from matplotlib.figure import Figure, FigureBase
-from matplotlib.ticker import MaxNLocator
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from gamelearn.errors import InputError
 from gamelearn.graph.players import one_replicate
-from gamelearn.model.aggregates import polynomials
-from gamelearn.model.basis import Basis
 from gamelearn.model.schema import names, replicate_of
+from gamelearn.report.effects import Effects
 from gamelearn.report.plots import canvas
-from gamelearn.report.plots.canvas import Panel
+from gamelearn.report.plots.canvas import HALF, THIRD, Panel
 from gamelearn.report.plots.network import Network, positions_of
-from gamelearn.report.words import count, label
+from gamelearn.report.words import count, decision_names, label, logged
 
-GRID = 41
+GRID = np.linspace(0, 1, 41)
 AGGREGATES = 3  # that are drawn
 LEVELS = 15  # odd, so that one band is centred on zero
+
+Side = tuple[np.ndarray, str]  # of a map: its values and its name
 
 
 def plot_utilities(
@@ -32,12 +31,30 @@ def plot_utilities(
     truth: xr.Dataset | None = None,
     replicate: int | None = None,
 ) -> Figure:
-    """Heat maps of the strongest `edges`, or of those listed as (source, target), beside a true game's.
+    """Plot what edges do to their targets' payoffs, as heat maps over the two players' actions.
 
-    With several decisions, a map shows the pair that matters most, with the others at mid-range. A member
-    of an aggregate is shown with the rest of it at mid-range. The strongest aggregates follow the strongest edges.
+    A map shows the payoff less its mean over the source's action, with all other actions at mid-range. With
+    several decisions, it shows the pair that matters most.
 
-    >>> plot_utilities(estimate, edges=[("T00", "T08")])
+    Parameters
+    ----------
+    estimate, replicate
+        As for `plot_graph`.
+    edges
+        How many of the strongest edges to plot, or a list of `(source, target)`. Given a number, up to three
+        of the strongest aggregates follow.
+    truth
+        The true game, whose maps then stand beside the learned ones on the same scale.
+
+    Returns
+    -------
+    Figure
+        The maps, with the target's action across and the source's upwards.
+
+    Examples
+    --------
+    >>> import gamelearn
+    >>> figure = gamelearn.plot_utilities(gamelearn.generate_game(players=6, in_degree=2), edges=2)
     """
     one = one_replicate(estimate, replicate)
     true = None if truth is None else one_replicate(truth, replicate_of(one))
@@ -47,154 +64,69 @@ def plot_utilities(
 def utilities(
     estimate: xr.Dataset, truth: xr.Dataset | None, edges: int | Sequence[tuple[str, str]]
 ) -> list[Panel]:
-    network = Network.of(estimate)
+    network, learned, panels = Network.of(estimate), Effects(estimate), []
     if isinstance(edges, int | np.integer):
-        pairs = network.edges[["source", "target"]].head(max(int(edges), 0)).to_numpy().tolist()
+        most = max(int(edges), 0)
+        pairs = network.edges[["source", "target"]].head(most).to_numpy()
     else:
-        position = {name: i for i, name in enumerate(network.players)}
+        most, position = 0, {name: i for i, name in enumerate(network.players)}
         if strangers := [name for pair in edges for name in pair if str(name) not in position]:
             raise InputError(f"edges: there is no player {strangers[0]!r}.")
-        pairs = [[position[str(name)] for name in pair] for pair in edges]
-    learned = Surfaces(estimate)
-    true = None if truth is None else (Surfaces(truth), positions_of(network.players, names(truth)))
-    panels = []
-    for source, target in pairs:
-        slices = product(learned.lines(target), learned.lines(source))
-        own, other, values = max(
-            ((own, other, learned.moved(target, source, own, other)) for own, other in slices),
-            key=lambda found: found[2].std(),
-        )
-        maps = {"learned": values}
-        if true is not None:
-            maps["true"] = true[0].moved(true[1][target], true[1][source], own, other)
-        title = f"{label(network.players[source], 13)} → {label(network.players[target], 13)}"
-        size = (canvas.THIRD, 1.95) if truth is None else (canvas.HALF, 2.05)
-        panels.append(Panel(title, partial(_draw, own, other, maps), *size))
-    if isinstance(edges, int | np.integer):
-        panels += [
-            _aggregate(learned, *place) for place in learned.strongest_aggregates()[: min(edges, AGGREGATES)]
-        ]
+        pairs = np.array([[position[str(name)] for name in pair] for pair in edges])
+    if truth is not None:
+        place = positions_of(network.players, names(truth))
+        true = Effects(truth)
+        true.ends[place] = learned.ends
+    for pair in pairs:
+        maps = {"": _maps(learned, pair[1:], learned.edges(pair[:1], pair[1:], GRID))}
+        if truth is not None:
+            source, target = place[pair, None]
+            maps = {", learned": maps[""], ", true": _maps(true, target, true.edges(source, target, GRID))}
+        other, own = _widest(next(iter(maps.values())))
+        reach = max(np.abs(values[other, own]).max() for values in maps.values())
+        sides = _side(learned, pair[1], own), _side(learned, pair[0], other)
+        title = " → ".join(label(name, 13) for name in network.players[pair])
+        for kind, values in maps.items():
+            draw = partial(_draw, *sides, values[other, own], reach)
+            panels.append(Panel(title + kind, draw, THIRD if truth is None else HALF, 2.1))
+    if learned.sums:
+        size = np.nan_to_num(np.abs(learned.sums.coefficient).sum(axis=(2, 3)))
+        strongest = sorted(zip(*np.nonzero(size), strict=True), key=lambda at: -size[at])
+        panels += [_aggregate(learned, *at) for at in strongest[: min(most, AGGREGATES)]]
     return panels
 
 
-def _aggregate(learned: "Surfaces", target: int, slot: int) -> Panel:
-    game, level = learned.game, np.linspace(-1, 1, GRID)
-    own, values = max(
-        ((own, learned.through(target, slot, own, level)) for own in learned.lines(target)),
-        key=lambda found: found[1].std(axis=0).sum(),
-    )
-    other = Line((level[:, None] + 1) / 2, 0, "aggregate, low to high")
-    members = np.sum(game["aggregate_member"].values[0, target, slot] >= 0)
-    who = (
-        "market" if game["aggregate_loading"].values[0, target, slot].any() else count(int(members), "player")
-    )
-    draw = partial(_draw, own, other, {"learned": values - values.mean(axis=0)})
-    return Panel(f"{who} → {label(learned.players[target], 13)}", draw, canvas.THIRD, 1.95)
+def _aggregate(learned: Effects, target: int, slot: int) -> Panel:
+    moved = learned.through(np.array([target]), slot, 2 * GRID[None, None] - 1)
+    maps = _maps(learned, np.array([target]), moved - moved.mean(axis=2, keepdims=True))
+    own, game = _widest(maps)[1], learned.game
+    members = count(int(np.sum(game["aggregate_member"].values[0, target, slot] >= 0)), "player")
+    who = "market" if game["aggregate_loading"].values[0, target, slot].any() else members
+    sides = _side(learned, target, own), (GRID, "aggregate, low to high")
+    draw = partial(_draw, *sides, maps[0, own], np.abs(maps[0, own]).max())
+    return Panel(f"{who} → {label(names(game)[target], 13)}", draw, THIRD, 2.1)
 
 
-@dataclass(frozen=True)
-class Line:
-    """Actions (grid, decision) of one player, along which only one decision changes."""
-
-    actions: np.ndarray
-    decision: int
-    name: str
+def _maps(effects: Effects, target: np.ndarray, moved: np.ndarray) -> np.ndarray:
+    """Of one edge: (source's decision, target's decision, source's action, target's action)."""
+    return np.einsum("sgt,dht->sdgh", moved[0], effects.along(target, GRID)[0])
 
 
-class Surfaces:
-    """The edges of one replicate. A `Game` would load the compiler, which takes longer than all the plots."""
-
-    def __init__(self, game: xr.Dataset) -> None:
-        self.game, self.players = game, names(game)
-        self.basis = Basis(game.attrs["basis"], int(game.attrs["order"]), game.sizes["decision"])
-        self.knots, self.source, self.coefficient = (
-            game[name].values[0] for name in ("knots", "source", "coefficient")
-        )
-        self.seen = game["action_range"].values[0] if "action_range" in game else self.knots[..., [0, -1]]
-
-    def lines(self, player: int) -> list[Line]:
-        decisions, lines = self.game["decision"].values, []
-        logs = np.broadcast_to(self.game.attrs.get("log_action", 0), len(decisions))
-        low, high = np.nan_to_num(self.seen[player]).T
-        for d, decision in enumerate(decisions):
-            actions = np.tile((low + high) / 2, (GRID, 1))
-            actions[:, d] = np.linspace(low[d], high[d] if high[d] > low[d] else low[d] + 1, GRID)
-            what = (
-                decision
-                if isinstance(decision, str)
-                else "action"
-                if len(logs) == 1
-                else f"decision {decision}"
-            )
-            name = f"{'log ' if logs[d] else ''}{label(what, 12)} of {label(self.players[player], 12)}"
-            lines.append(Line(actions, d, name))
-        return lines
-
-    def moved(self, target: int, source: int, own: Line, other: Line) -> np.ndarray:
-        """(other, own): the target's payoff from this edge, less its mean over the source's action."""
-        coefficient = self.coefficient[target, self.source[target] == source].sum(axis=0)
-        values = (
-            self._terms(source, other)[:, 1:]
-            @ coefficient.reshape(self.basis.size, -1).T
-            @ self._terms(target, own).T
-        )
-        for slot in range(self.game.sizes.get("aggregate", 0)):
-            member, weight, loading, ends = (
-                self.game[f"aggregate_{name}"].values[0, target, slot]
-                for name in ("member", "weight", "loading", "range")
-            )
-            curve = (
-                weight[member == source].sum(axis=0)
-                + loading @ self.game["shared_weight"].values[0, :, source]
-            )
-            part = self._terms(source, other) @ curve
-            values += self.through(target, slot, own, 2 * (part - part.mean()) / (np.ptp(ends) or 1))
-        return np.nan_to_num(values - values.mean(axis=0))
-
-    def through(self, target: int, slot: int, own: Line, level: np.ndarray) -> np.ndarray:
-        """(level, own): what an aggregate adds to the target's payoff."""
-        coefficient = self.game["aggregate_coefficient"].values[0, target, slot]
-        return (self._terms(target, own) @ coefficient @ polynomials(level, coefficient.shape[1])).T
-
-    def strongest_aggregates(self) -> list[tuple[int, int]]:
-        """As (player, slot)."""
-        if "aggregate_coefficient" not in self.game:
-            return []
-        size = np.nan_to_num(np.abs(self.game["aggregate_coefficient"].values[0]).sum(axis=(2, 3)))
-        return sorted(zip(*np.nonzero(size), strict=True), key=lambda place: -size[place])
-
-    def _terms(self, player: int, line: Line) -> np.ndarray:
-        steps = np.linspace(0, 1, self.knots.shape[-1])
-        t = [np.interp(x, knots, steps) for x, knots in zip(line.actions.T, self.knots[player], strict=True)]
-        return self.basis(np.stack(t, axis=-1))
+def _widest(maps: np.ndarray) -> tuple[int, int]:
+    return divmod(int(maps.std(axis=(2, 3)).argmax()), maps.shape[1])
 
 
-def _draw(own: Line, other: Line, maps: dict[str, np.ndarray], figure: FigureBase) -> None:
-    reach = max(np.abs(values).max() for values in maps.values()) * 1.001 or 1.0
-    x, y, side = own.actions[:, own.decision], other.actions[:, other.decision], 1.2
-    for column, (name, values) in enumerate(maps.items()):
-        left = 0.54 + column * (side + 0.1)
-        axes = canvas.place(figure, left, 0.42, side, side)
-        bands = axes.contourf(
-            x, y, values, np.linspace(-reach, reach, LEVELS + 1), cmap="RdBu_r", vmin=-reach, vmax=reach
-        )
-        bands.set(edgecolor="face", linewidth=0.2)  # or seams show between the bands
-        axes.spines[:].set_visible(True)
-        axes.set(xticks=_ticks(x, 0.04 if len(maps) > 1 else 0), yticks=_ticks(y, 0))
-        axes.set(xlim=x[[0, -1]], ylim=y[[0, -1]])
-        canvas.name_axes(axes, own.name, "" if column else other.name, 0.39)
-        if column:
-            axes.set_yticks([])
-        if len(maps) > 1:
-            axes.text(0.5, 1.04, name, transform=axes.transAxes, ha="center", color=canvas.GREY)
-    canvas.color_bar(figure, bands, left + side + 0.07, 0.42, side)
+def _side(effects: Effects, player: int, decision: int) -> Side:
+    game, (low, high) = effects.game, effects.ends[player, decision]
+    what = "log " * int(logged(game)[decision]) + label(decision_names(game)[player, decision], 12)
+    return low + (high - low or 1) * GRID, f"{what} of {label(names(game)[player], 12)}"
 
 
-def _ticks(grid: np.ndarray, margin: float) -> list[float]:
-    """A few round values, which keep a share of the range from its ends."""
-    low, high = grid[0] + margin * np.ptp(grid), grid[-1] - margin * np.ptp(grid)
-    for bins in (4, 8):
-        every = MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(grid[0], grid[-1])
-        if len(inner := [float(tick) for tick in every if low <= tick <= high]) > 1:
-            break
-    return inner if sum(len(canvas.tick_label(tick)) + 1 for tick in inner) <= 16 else [inner[0], inner[-1]]
+def _draw(x: Side, y: Side, values: np.ndarray, reach: float, axes: Axes) -> None:
+    reach = reach * 1.001 or 1.0
+    levels = np.linspace(-reach, reach, LEVELS + 1)
+    bands = axes.contourf(x[0], y[0], values, levels, cmap="RdBu_r", vmin=-reach, vmax=reach)
+    bands.set(edgecolor="face", linewidth=0.2)  # or seams show between the bands
+    axes.set(xlabel=x[1], ylabel=y[1])
+    axes.locator_params(nbins=4)
+    canvas.color_bar(axes, bands)
