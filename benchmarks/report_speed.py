@@ -5,8 +5,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import networkx as nx
-
 import gamelearn
 from benchmarks.timing import best_time, command, workspace
 
@@ -36,15 +34,9 @@ def main(sizes):
                 f"{players:,} players: {size / 1e6:.2f} MB in {seconds:.2f} s of CPU, "
                 f"{seconds / start:.1f} times the start of Python, xarray and zarr"
             )
-        game, path = (
-            gamelearn.generate_game(players=10_000, utility="linear_quadratic"),
-            Path(folder) / "graph",
-        )
-        ours = best_time(gamelearn.write_graphml, game, path)[0]
-        theirs = best_time(nx.write_graphml, gamelearn.to_networkx(game), path)[0]
-        print(
-            f"GraphML of 50,000 edges: {ours:.2f} s, {theirs / ours:.1f} times as fast as networkx's writer"
-        )
+        game = gamelearn.generate_game(players=10_000, utility="linear_quadratic")
+        seconds = best_time(gamelearn.write_graphml, game, Path(folder) / "graph")[0]
+        print(f"GraphML of 50,000 edges: {seconds:.2f} s")
 
 
 if __name__ == "__main__":
