@@ -138,7 +138,7 @@ def test_the_largest_page_stays_under_five_megabytes(stored, tmp_path):
     values |= dict.fromkeys(["verdict", "anarchy_reason", "uncertainty", "checked_in"], "text")
     values |= dict.fromkeys(["is_equilibrium", "stable", "supported", "what_if_is_equilibrium"], (True, True))
     values |= {"team_supported": True, "advice": "team optimum"}
-    play = build(PLAY, values | {"role": ["plays"] * n}, {"player": players})
+    play = build(PLAY, values | {"role": ["plays"] * n}, {"player": players, "bound": ["low", "high"]})
     pd.DataFrame({"player": players, "x": random.random(n), "y": random.random(n)}).to_csv(
         tmp_path / "map.csv"
     )

@@ -119,7 +119,7 @@
       neighbours(p, `Who affects ${name}`, "target", incoming, unknown ? "The samples do not tell." : "No one was found."),
       neighbours(p, `Whom ${name} affects`, "source", outgoing, "No one was found."),
       incoming + outgoing ? small(`A curve is the change in the affected player's ${payoff}, while its own action is `, key(BLUE, "low"), ", ", key(INK, "at mid-range"), " or ", key(RED, "high"),
-        ", and all others are typical. Sizes are means over the ", edges.slope_low ? "samples." : "observed range; this method gives no intervals for them.") : "",
+        ", and all others are typical. Sizes are means over the ", edges.slope_low ? "samples." : "observed range.") : "",
     );
     pictures.forEach((ring) => ring(p));
     status.textContent = "";
