@@ -19,7 +19,6 @@ from gamelearn.settings.table import TableSettings
 
 ROOT = Path(__file__).parents[2]
 FUNCTIONS = [name for name in gamelearn.__all__ if name.islower()]
-DESCRIBED = [name for name in FUNCTIONS if not name.startswith(("plot_", "to_", "write_"))]
 SIMULATOR = {"function": "sim.py:payoffs", "players": 2}
 # function: its settings, those without a default, and those that it does not take
 SETTINGS = {
@@ -44,7 +43,7 @@ def words(text):
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
-@pytest.mark.parametrize("name", DESCRIBED)
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_every_parameter_is_described_and_the_example_runs(name, request, tmp_path, monkeypatch):
     function = getattr(gamelearn, name)
     assert sorted(descriptions(function)) == sorted(inspect.signature(function).parameters)
