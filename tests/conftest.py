@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ from gamelearn.settings.config_file import read_config
 from gamelearn.store.workspace import Workspace
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests already run side by side
+gc.set_threshold(50_000)  # importing and compiling make millions of objects, and little garbage
 
 BIN = Path(sys.executable).parent
 SMALL = {
@@ -38,6 +40,15 @@ class Project:
         settings = {key: value for key, value in (SMALL | changes).items() if value is not None}
         (self.root / "config.yaml").write_text(yaml.safe_dump({"experiments": {"demo": settings}}))
         return self
+
+    def simulate(self, source, checked=False, **settings):
+        """Likewise, with a simulator of three players: the function `payoffs` of this source."""
+        (self.root / "sim.py").write_text(source)
+        simulator = {"function": "sim.py:payoffs", "players": 3, **settings}
+        play = checked and {"check_in_simulator": True}
+        return self.configure(
+            game=None, oracle=None, simulator=simulator, equilibria=play, learning_curve=False
+        )
 
     def start(self, program, *arguments, **options):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}

@@ -1,17 +1,20 @@
 """A known game as the lasso sees it, and the paper's assumptions on one player's samples."""
 
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import xarray as xr
-from scipy.linalg import orth
+from scipy.linalg import orth, solve_triangular
+from scipy.linalg.lapack import dpstrf
 
 from gamelearn.errors import InputError
 from gamelearn.estimate import working_set
 from gamelearn.estimate.design import Design
-from gamelearn.estimate.scan import SCAN_VALUES, scan
+from gamelearn.estimate.scan import SCAN_VALUES
 from gamelearn.model.basis import FAMILIES, Basis, quadrature
 from gamelearn.model.game import Game
+from gamelearn.model.kernel import kernel
 
 TAIL_ORDER = {1: 32, 2: 12, 3: 6, 4: 4}  # by decisions: how far a game of another family is expanded
 ROUNDING = 1e-10  # relative size of a coefficient or an eigenvalue that counts as zero
@@ -72,32 +75,25 @@ class Player:
         smallest = float(np.linalg.eigvalsh(self.gram).min(initial=np.inf))
         return smallest if smallest > ROUNDING else 0.0
 
-    @cached_property
-    def incoherence(self) -> float:
-        """α = 1 − ‖H_{SᶜS} H_SS⁻¹‖_∞; NaN where H_SS has no inverse."""
+    def duals(self) -> np.ndarray:
+        """(column of S × own term, sample): their scan is H_SS⁻¹ H_{S·}. Empty where H_SS has no inverse."""
         if not self.smallest_eigenvalue:
-            return np.nan
-        others, players, samples = self.truth.table.shape
-        dual = (np.linalg.solve(self.gram, self.columns) / samples).astype(np.float32)
-        own, total = self.own.astype(np.float32), np.zeros((len(self.own), others, players))
-        step = max(1, SCAN_VALUES // (len(own) * max(others * players, samples)))
-        for start in range(0, len(dual), step):
-            products = scan(dual[start : start + step, None] * own, self.truth.scan_table)
-            total += np.abs(products, out=products).sum(axis=0)
-        return 1 - self._largest_outside(total)
+            return np.empty((0, len(self.payoff)))
+        duals = np.linalg.solve(self.gram, self.columns) / len(self.payoff)
+        return (duals[:, None] * self.own).reshape(-1, len(self.payoff))
 
-    def theory_penalty(self, sigma: float) -> float:
+    def theory_penalty(self, sigma: float, incoherence: float) -> float:
         """Equation 26, with α held to [0, 1], where the paper defines it."""
         _, players, samples = self.truth.table.shape
-        degree, alpha = len(self.source), np.clip(np.nan_to_num(self.incoherence), 0, 1)
+        degree, alpha = len(self.source), np.clip(np.nan_to_num(incoherence), 0, 1)
         size = max(20 * np.sqrt(degree * self.tail), 10 * sigma * np.abs(self.beta).sum())
         reach = max(np.sqrt(np.log(max(degree, 1))), np.sqrt(np.log(players - degree)) / (1 - alpha / 2))
         # With neither noise nor tail it is zero, and the lasso needs a penalty above rounding.
         floor = 1e-6 * (float(np.linalg.norm(self.beta)) or 1.0)
         return max(floor, float(np.sqrt(2 / samples) * self.truth.peak * size * reach))
 
-    def witness(self, penalty: float) -> tuple[np.ndarray, float]:
-        """The lasso on S alone, and 1 − the largest dual variable outside S."""
+    def restricted(self, penalty: float) -> tuple[np.ndarray, np.ndarray]:
+        """The lasso on S alone, and the rows (own term, sample) whose scan gives its dual variables."""
         samples, scale = len(self.payoff), float(self.payoff.std()) or 1.0
         beta, residual = np.zeros((len(self.beta), 1, 1)), self.payoff / scale
         if len(beta):  # each column of S stands as a candidate of its own
@@ -105,10 +101,7 @@ class Player:
                 np.ones((1, samples)), self.columns[None], self.nuisance, residual, samples,
                 np.arange(len(beta)), beta, penalty / 2 / scale, 0.0,
             )  # fmt: skip
-        # In float64, unlike a scan: the sign of the margin is a proof.
-        products = np.tensordot(self.own * residual, self.truth.table, (1, 2))
-        dual = self._largest_outside(np.abs(products)) * 2 * scale / samples / penalty
-        return scale * beta.ravel(), 1 - dual
+        return scale * beta.ravel(), self.own * residual * (2 * scale / samples / penalty)
 
     def error_bound(self, penalty: float) -> float:
         """(‖Ψ_Sᵀw/N‖₂ + λ √#S / 2) / C_min, with w the noise and the tail."""
@@ -120,9 +113,61 @@ class Player:
     def _projected(self, rows: np.ndarray) -> np.ndarray:
         return rows - (rows @ self.nuisance.T) @ self.nuisance
 
-    def _largest_outside(self, sizes: np.ndarray) -> float:
+    def margin(self, sizes: np.ndarray) -> float:
+        """1 − the largest of a scan's sizes outside S."""
         sizes[self.support] = sizes[..., self.position] = 0
-        return float(sizes.max())
+        return 1 - float(sizes.max())
+
+
+def incoherences(players: list[Player]) -> list[float]:
+    """α = 1 − ‖H_{SᶜS} H_SS⁻¹‖_∞ of each; NaN where H_SS has no inverse. They share their scans."""
+    table, size = players[0].truth.scan_table, players[0].truth.basis.size
+    spanning, mixtures, orders = zip(
+        *(_skeleton(player.duals(), table[..., 0].size) for player in players), strict=True
+    )
+    rows, ends = np.concatenate(spanning, dtype=np.float32), np.cumsum([*map(len, spanning)])
+    totals, step = np.zeros((len(players), size, *table.shape[:2])), SCAN_VALUES // (4 * len(rows) + 1) + 1
+    for term, start in product(range(len(table)), range(0, table.shape[1], step)):
+        scanned = np.split(rows @ table[term, start : start + step].T, ends[:-1])
+        for total, products, mixture, order in zip(totals, scanned, mixtures, orders, strict=True):
+            _add_sizes(products, order[: len(products)] % size, total, term, start)
+            _add_sizes(mixture @ products, order[len(products) :] % size, total, term, start)
+    return [
+        player.margin(total) if player.smallest_eigenvalue else np.nan
+        for player, total in zip(players, totals, strict=True)
+    ]
+
+
+def witnesses(players: list[Player], penalties: np.ndarray) -> list[tuple[np.ndarray, float]]:
+    """For each, the lasso on S alone, and 1 − the largest dual variable outside S. NaN where its penalty is."""
+    unfitted = np.array(np.nan), np.full_like(players[0].own, np.nan)
+    fits = [
+        player.restricted(penalty) if penalty > 0 else unfitted
+        for player, penalty in zip(players, penalties, strict=True)
+    ]
+    # In float64, unlike a scan: the sign of the margin is a proof.
+    duals = np.abs(np.tensordot([rows for _, rows in fits], players[0].truth.table, (2, 2)))
+    return [(beta, player.margin(dual)) for player, (beta, _), dual in zip(players, fits, duals, strict=True)]
+
+
+def _skeleton(rows: np.ndarray, columns: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows that span the rest, the rest's weights on them, and the places of both: an interpolative decomposition.
+
+    Products of own terms span few functions, so it spares about half of a scan of many `columns`.
+    """
+    if not 0 < 16 * len(rows) < columns:
+        return rows, np.empty((0, len(rows)), np.float32), np.arange(len(rows))
+    factor, order, rank, _ = dpstrf(rows @ rows.T)
+    weights = solve_triangular(factor[:rank, :rank], factor[:rank, rank:], check_finite=False)
+    return rows[order[:rank] - 1], weights.T.astype(np.float32), order.astype(np.int64) - 1
+
+
+@kernel
+def _add_sizes(products: np.ndarray, own_terms: np.ndarray, total: np.ndarray, term: int, start: int) -> None:
+    for u in range(len(products)):
+        row, sums = products[u], total[own_terms[u], term][start:]
+        for j in range(len(row)):
+            sums[j] += abs(row[j])
 
 
 def _change(old: Basis, new: Basis) -> np.ndarray:

@@ -1,15 +1,17 @@
 """The paper's guarantees, checked for each player of a known game. See docs/guarantees.md."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import repeat
 from typing import TypeVar
 
 import numpy as np
 import xarray as xr
 
-from gamelearn.analysis.assumptions import Player, Truth
+from gamelearn.analysis.assumptions import Player, Truth, incoherences, witnesses
 from gamelearn.analysis.detectable import told
 from gamelearn.errors import InputError
 from gamelearn.estimate.learn import learn
+from gamelearn.estimate.scan import SCAN_VALUES
 from gamelearn.graph.scores import same_replicate
 from gamelearn.model.arguments import expect_datasets
 from gamelearn.model.basis import DEFAULT_ORDER, Basis
@@ -129,7 +131,11 @@ def theory_penalty(
     decisions = one.sizes["decision"]
     terms = Basis(str(lasso.basis), lasso.order or DEFAULT_ORDER[decisions], decisions)
     truth = Truth(same_replicate(game, one), one, terms)
-    return np.array(_each_player(truth, lambda player: player.theory_penalty(sigma)))
+
+    def penalties(players: list[Player]) -> Iterable[float]:
+        return map(Player.theory_penalty, players, repeat(sigma), incoherences(players))
+
+    return np.array(_each_player(truth, penalties))
 
 
 def summarise(certificate: xr.Dataset) -> dict[str, float]:
@@ -155,20 +161,28 @@ def _certify(game: xr.Dataset, samples: xr.Dataset, estimate: xr.Dataset, sigma:
         raise InputError("The estimate and the samples have different players.")
     penalties, answered = estimate["penalty"].values[0], told(estimate)
 
-    def check(player: Player) -> dict[str, float]:
-        i, empty = player.position, not len(player.beta)
+    def checks(players: list[Player]) -> Iterable[dict[str, float]]:
+        at = [player.position for player in players]
+        return map(
+            check,
+            players,
+            incoherences(players),
+            witnesses(players, np.where(answered[at], penalties[at], np.nan)),
+        )
+
+    def check(player: Player, incoherence: float, witness: tuple[np.ndarray, float]) -> dict[str, float]:
+        i, empty, (restricted, margin) = player.position, not len(player.beta), witness
         penalty, fitted = float(penalties[i]), answered[i]
-        restricted, margin = player.witness(penalty) if fitted else (np.nan, np.nan)
         bound, weakest = player.error_bound(penalty), np.abs(player.beta).min(initial=np.inf)
         true, found = _side_by_side(player, learned)
         return {
             "support_size": len(player.beta),
             "c_min": np.nan if empty else player.smallest_eigenvalue,
-            "incoherence": player.incoherence,
+            "incoherence": incoherence,
             "minimum_weight": np.nan if empty else weakest,
             "weight_sum": np.abs(player.beta).sum(),
             "tail": player.tail,
-            "theory_penalty": player.theory_penalty(sigma),
+            "theory_penalty": player.theory_penalty(sigma, incoherence),
             "penalty": penalty,
             "witness_margin": margin,
             "witness": margin > STRICT,
@@ -180,7 +194,7 @@ def _certify(game: xr.Dataset, samples: xr.Dataset, estimate: xr.Dataset, sigma:
             "sign_recovery": fitted and np.array_equal(np.sign(found), np.sign(true)),
         }
 
-    rows = _each_player(Truth(game, samples, learned.basis), check)
+    rows = _each_player(Truth(game, samples, learned.basis), checks)
     values = {name: [row[name] for row in rows] for name in VARIABLES}
     attrs = {"basis": learned.basis.family, "order": learned.basis.order, "sigma": sigma}
     return build(VARIABLES, values, {"player": learned.players}, attrs, replicate_of(samples))
@@ -197,8 +211,13 @@ def _side_by_side(player: Player, learned: Game) -> np.ndarray:
     return both
 
 
-def _each_player(truth: Truth, work: Callable[[Player], Result]) -> list[Result]:
-    def of_tile(tile: np.ndarray) -> list[Result]:
-        return [work(Player(truth, i, y)) for i, y in zip(tile, truth.design.payoffs(tile), strict=True)]
+def _each_player(truth: Truth, work: Callable[[list[Player]], Iterable[Result]]) -> list[Result]:
+    """`work` takes a few players at a time: as many as fit in a scan, if every term of every edge is in use."""
+    rows = truth.game.source.shape[1] * truth.basis.size**2 * len(truth.table)
+    step = int(np.clip(SCAN_VALUES // (rows * truth.table.shape[2]), 1, 16))
 
-    return [row for rows in parallel_map(of_tile, list(truth.design.tiles()), "certifying") for row in rows]
+    def of_group(group: np.ndarray) -> list[Result]:
+        return list(work([*map(Player, repeat(truth), group, truth.design.payoffs(group))]))
+
+    groups = np.split(np.arange(len(truth.game.players)), range(step, len(truth.game.players), step))
+    return [row for rows in parallel_map(of_group, groups, "certifying") for row in rows]

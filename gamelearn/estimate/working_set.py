@@ -29,7 +29,9 @@ def solve(
     threshold, largest = max(floor, ratio * np.sqrt(energy)), 0.0
     held, kept, size = np.zeros(len(flat), np.int64), np.zeros(len(flat), np.int64), 0
     which, products = np.zeros((len(flat), 3), np.int64), np.zeros((0, 0))
-    least = min(24 + len(payoff) // 1000, 120)  # of new columns: out of the cache, a round costs more than they do
+    least = min(
+        24 + len(payoff) // 1000, 120
+    )  # of new columns: out of the cache, a round costs more than they do
     for attempt in range(MAX_ROUNDS):
         # Keep the columns in use, with their products, and add the worst violators.
         first, old = 0, size

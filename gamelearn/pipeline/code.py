@@ -1,13 +1,12 @@
 """Digests of what a stage depends on: the code that it runs, and the user's files."""
 
-import ast
-import hashlib
 import json
 from functools import cache
 from pathlib import Path
 
 from gamelearn.errors import InputError
 from gamelearn.files import checksums
+from gamelearn.samples import sources
 from gamelearn.store import atomic
 from gamelearn.store.workspace import Workspace
 
@@ -39,36 +38,13 @@ class CodeDigests:
         path = _ROOT / f"{name.replace('.', '/')}.py"
         if not path.exists():  # a package, which holds no code, or a name within a module
             return ["", []]
-        source = path.read_bytes()
-        key = hashlib.sha256(source).hexdigest()
-        if key not in self.parsed:
-            self.parsed[key] = _parse(source, path)
+        if (key := checksums.file_sum(path)) not in self.parsed:
+            names = [name for _, name in sources.imports(path) if name.startswith("gamelearn.")]
+            self.parsed[key] = [
+                sources.code_digest(path),
+                [*names, *{name.rpartition(".")[0] for name in names}],
+            ]
         return self.parsed[key]
-
-
-def _parse(source: bytes, path: Path) -> list:
-    tree, imports = ast.parse(source, path), []
-    for node in ast.walk(tree):
-        if (
-            isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
-            and ast.get_docstring(node) is not None
-        ):
-            del node.body[0]
-        elif isinstance(node, ast.Import):
-            imports += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            imports += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
-    return [checksums.digest(_outline(tree)), [name for name in imports if name.startswith("gamelearn.")]]
-
-
-def _outline(node: object) -> object:
-    """A syntax tree as lists. Empty fields are left out, since each Python release adds some."""
-    if isinstance(node, ast.AST):
-        fields = {name: _outline(value) for name, value in ast.iter_fields(node) if value not in (None, [])}
-        return [type(node).__name__, fields]
-    if isinstance(node, list):
-        return [_outline(item) for item in node]
-    return repr(node)
 
 
 def path_digest(name: str) -> str:

@@ -118,7 +118,7 @@ def _stages(tasks: list[Task]) -> Iterator[list[Task]]:
     stages, order = defaultdict(list), TopologicalSorter[str]()
     for task in tasks:
         stages[task.stage].append(task)
-        order.add(task.stage, *(name.partition("/")[0] for name in task.needs))
+        order.add(task.stage, *(name.partition("/")[0] for name in task.needs if task.stage != "query"))
     return (stages[stage] for stage in order.static_order() if stage in stages)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -98,43 +99,42 @@ class Plan:
             return {
                 "samples": self._add("samples", _plain(experiment.table, "truth"), size, {}, paths, "table")
             }
-        if (simulator := experiment.simulator) and simulator.seek:
-            settings, paths = self._seeking(experiment, simulator, streams), experiment.search_paths()
-            workers = WORKERS[simulator.isolated or simulator.batch == 1]
-            parts = [
-                self._add(
-                    "query",
-                    settings | {"worker": worker, "workers": workers},
-                    size,
-                    {},
-                    paths,
-                    "rounds",
-                    calls=simulator.samples // 2,
-                )
-                for worker in range(workers)
-            ]
-            return {"samples": self._add("samples", settings, size, {}, paths, "sought", parts)}
-        if simulator:
-            settings = self._asking(simulator) | streams  # the version of its answers stands for its files
-            step = simulator.batch * -(-simulator.samples // (simulator.batch * QUERY_JOBS))
-            if self.max_runtime:
-                unit = 1 if simulator.isolated else simulator.batch
-                step = min(step, unit * max(size.calls_within(self.max_runtime) // unit, 1))
-            ranges = [
-                {"start": start, "stop": min(start + step, simulator.samples)}
-                for start in range(0, simulator.samples, step)
-            ]
-            parts = [
-                self._add("query", settings | rows, size, {}, calls=rows["stop"] - rows["start"])
-                for rows in ranges
-            ]
-            return {"samples": self._add("samples", settings, size, {}, recipe="simulator", parts=parts)}
+        if simulator := experiment.simulator:
+            search = simulator.seek and self._search(experiment, simulator, streams, size)
+            return {"samples": search or self._design(simulator, streams, size)}
         game = self._add("game", _plain(experiment.game) | streams, size, {}, experiment.paths())
         settings = _plain(experiment.oracle) | {"seed": experiment.seed}
         return {
             "game": game,
             "samples": self._add("samples", settings, size, {"game": game}, recipe="oracle"),
         }
+
+    def _design(self, simulator: SimulatorSettings, streams: dict, size: Size) -> str:
+        settings = self._asking(simulator) | streams  # the version of its answers stands for its files
+        step = simulator.batch * -(-simulator.samples // (simulator.batch * QUERY_JOBS))
+        if self.max_runtime:
+            unit = 1 if simulator.isolated else simulator.batch
+            step = min(step, unit * max(size.calls_within(self.max_runtime) // unit, 1))
+        parts = [
+            self._add("query", settings | {"start": start, "stop": stop}, size, {}, calls=stop - start)
+            for start, stop in pairwise([*range(0, simulator.samples, step), simulator.samples])
+        ]
+        return self._add("samples", settings, size, {}, recipe="simulator", parts=parts)
+
+    def _search(self, experiment: Experiment, simulator: SimulatorSettings, streams: dict, size: Size) -> str:
+        """Its workers run side by side. Those that could outlast `max_runtime` hand over to others between rounds."""
+        settings, paths = self._seeking(experiment, simulator, streams), experiment.search_paths()
+        workers, step = WORKERS[simulator.isolated or simulator.batch == 1], simulator.samples
+        if self.max_runtime:  # half is left for the round that passes the stop
+            step = max(size.calls_within(self.max_runtime) * workers // 2, workers)
+        parts, calls = list[str](), max(min(step, simulator.samples) // 2, 1)
+        for stop in (*range(step, simulator.samples, step), None):
+            shares = ({"worker": worker, "workers": workers, "stop": stop} for worker in range(workers))
+            parts += [
+                self._add("query", settings | share, size, {}, paths, "rounds", parts[-workers:], calls=calls)
+                for share in shares
+            ]
+        return self._add("samples", settings, size, {}, paths, "sought", parts)
 
     def _estimate(self, experiment: Experiment, made: dict[str, str], sigma: dict, size: Size) -> str:
         estimator, inputs = experiment.estimator, {"samples": made["samples"]}

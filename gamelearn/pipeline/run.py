@@ -46,6 +46,7 @@ class Run:
         self.plan, self.experiments = Plan(self.workspace), {}
         self.jobs, self.settled = Jobs(self.plan, {}), set[str]()
         self.unreviewed: dict[str, list[Point]] = {}
+        self.asking = set[str]()  # the experiments whose simulators this run will call
         self.begun, self.inspection = False, Inspection(self.workspace, mend=False)
         # A job that was submitted has its own description, so the config may be half edited by now.
         with _explained() if workflow.is_main_process else suppress(InputError, OSError):
@@ -68,8 +69,9 @@ class Run:
             points := self.unreviewed.pop(job.experiment, None)
         ):  # the targets lead to a simulator
             with _explained():
-                for line in review(points, self.workflow.dryrun, self.workspace.answers):
-                    print(f"gamelearn: {job.experiment}: {line}", file=sys.stderr)
+                lines = review(points, self.workflow.dryrun, self.workspace.answers)
+            for line in lines if job.experiment in self.asking else ():
+                print(f"gamelearn: {job.experiment}: {line}", file=sys.stderr)
         return job
 
     def _begin(self) -> None:
@@ -86,6 +88,7 @@ class Run:
         self.inspection = Inspection(workspace, mend=real)
         wanted = self._wanted()
         self.settled = {name for name, job in self.jobs.publish.items() if self._prune(job, wanted, real)}
+        self.asking = self._asking(wanted)
         workflow.iocache.clear()
         if real:
             self.inspection.save()
@@ -127,6 +130,18 @@ class Run:
                 if task.name in wanted or job.forced:
                     wanted |= absent.intersection(task.needs)
         return wanted
+
+    def _asking(self, wanted: set[str]) -> set[str]:
+        dag, jobs = self.workflow.dag, [*self.jobs.values()]
+        until = set(map(self.workflow.get_rule, dag.untilrules))
+        if until and not dag.untilfiles and all("key" in rule.wildcard_names for rule in until):  # stages
+            last = [job for job in jobs if self._named(job, until, set())]
+            jobs = [*last, *(earlier for job in last for earlier in self.jobs.upstream(job))]
+        return {
+            job.experiment
+            for job in jobs
+            if job.asks and (job.forced or wanted.intersection(task["name"] for task in job.tasks))
+        }
 
     def _prune(self, publish: Job, wanted: set[str], real: bool) -> bool:
         """Remove the outputs that no longer hold, so that Snakemake makes them. Returns whether all is done."""

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from math import ceil, comb, isqrt
 from pathlib import Path
 
+from gamelearn.pipeline.task import SIMULATOR_MEGABYTES
 from gamelearn.settings.experiment import Experiment
 from gamelearn.settings.limits import TILE, UNASKED
 
 BLOCK_SECONDS = 40  # long enough to dwarf a job's start, short enough to lose little in a crash
-SIMULATOR_MEGABYTES = 1000  # unknown; with the margin, 2 GB
 MARGIN, SPARE_MINUTES = 4, 10  # of a request for time, over the estimate
 FLOPS = 8e10  # of a float32 matrix product on one core
 

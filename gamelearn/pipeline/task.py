@@ -7,6 +7,7 @@ from typing import Any
 
 from gamelearn.store.workspace import Workspace
 
+SIMULATOR_MEGABYTES = 1000  # unknown; with the margin, 2 GB
 TRANSIENT = ("query", "penalty", "pool", "block")  # needed only until what they lead to is stored
 
 
@@ -53,8 +54,8 @@ class Job:
 
     @property
     def short(self) -> bool:
-        """Whether its start would be much of its time. A simulator always gets a fresh process."""
-        return self.seconds < 10 and self.megabytes < 500 and not self.asks
+        """Whether its start would be much of its time. What is allowed for a simulator's calls is too large."""
+        return self.seconds < 20 and self.megabytes < SIMULATOR_MEGABYTES / 2
 
     def output(self, workspace: Workspace) -> Path:
         return workspace.stages / self.experiment / self.rule / self.batch / self.key

@@ -33,15 +33,7 @@ def program(tmp_path, monkeypatch):
 
 def requests(project, *arguments, **settings):
     """Minutes and megabytes of each job, by rule, under the default resources of the Slurm profile."""
-    (project.root / "sim.py").write_text("def payoffs(actions): ...")
-    simulator = {"function": "sim.py:payoffs", "players": 3, **settings}
-    project.configure(
-        game=None,
-        oracle=None,
-        simulator=simulator,
-        equilibria={"check_in_simulator": True},
-        learning_curve=False,
-    )
+    project.simulate("def payoffs(actions): ...", checked=True, **settings)
     stated = yaml.safe_load((project.root / "profiles/slurm/config.yaml").read_text())["default-resources"]
     printed = project.snakemake(
         "-n", *arguments, "--default-resources", f"max_runtime={stated['max_runtime']}"
@@ -63,6 +55,12 @@ def test_calls_are_cut_into_jobs_under_the_profiles_limit(project):
     assert megabytes >= 2100
     slow = requests(project, samples=10, timeout=3600)["query"]
     assert sorted(slow) == [(70, 2100)] + [(190, 2100)] * 3
+
+
+def test_a_search_is_cut_into_a_chain_of_jobs(project):
+    asked = requests(project, "--until", "samples", seek="equilibrium", samples=60, timeout=3600)["query"]
+    assert len(asked) == 3 * 16  # 24 calls a link: half of the 3 that each of 16 workers has time for
+    assert max(asked)[0] <= 240
 
 
 def test_retries_stop_at_the_limit_and_checks_get_what_the_simulator_gets(project):

@@ -65,15 +65,7 @@ def test_a_slow_simulator_behind_a_full_queue_needs_no_retry(project, tmp_path):
         exec {shutil.which("sbatch")} "$@"
     """)
     (tmp_path / "sbatch").chmod(0o755)
-    (project.root / "sim.py").write_text(SLOW)
-    simulator = {"function": "sim.py:payoffs", "players": 3, "samples": 60, "batch": 60}
-    project.configure(
-        game=None,
-        oracle=None,
-        simulator=simulator,
-        equilibria={"check_in_simulator": True},
-        learning_curve=False,
-    )
+    project.simulate(SLOW, checked=True, samples=60, batch=60)
     environment = os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
     jobs = submit(project, "--set-resources", "query:mem_mb=3000", env=environment)
     assert refusals.read_text() == "....."

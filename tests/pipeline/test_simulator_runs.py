@@ -3,6 +3,8 @@
 import numpy as np
 import xarray as xr
 
+from gamelearn.cli.main import main
+
 SIMULATOR = """
 from pathlib import Path
 
@@ -17,26 +19,22 @@ def payoffs(actions):
 
 
 def test_a_failed_resumed_and_extended_run_pays_once(project):
-    def configure(samples, batch):
-        simulator = {
-            "function": "sim.py:payoffs",
-            "players": ["a", "b", "c"],
-            "samples": samples,
-            "batch": batch,
-        }
-        return project.configure(game=None, oracle=None, simulator=simulator, learning_curve=False)
-
-    (project.root / "sim.py").write_text(SIMULATOR)
+    project.simulate(SIMULATOR, samples=200, batch=100)
     (project.root / "broken").touch()
-    assert "the licence server is down" in configure(200, 100).snakemake("--cores", "1", fails=True)
+    assert "the licence server is down" in project.snakemake("--cores", "1", fails=True)
     (project.root / "broken").unlink()
     project.snakemake()
     assert (project.root / "paid").stat().st_size == 200
-    configure(300, 170).snakemake("--forceall")
+    project.simulate(SIMULATOR, samples=300, batch=170).snakemake("--forceall")
     assert (project.root / "paid").stat().st_size == 300
     project.gamelearn("gc", "--delete")
     assert len(project.stores("samples")) == 2
     assert (project.root / "results/demo/edges.csv").read_text().count("\n") == 4
+    for answers in [*project.root.glob("data/answers/**/*.npz")]:
+        answers.unlink()
+    main(["-C", str(project.root), "forget"])
+    assert "will follow" not in project.snakemake()  # the samples are in the store
+    assert (project.root / "paid").stat().st_size == 300
 
 
 def test_calls_are_announced_and_a_crash_is_logged(project):
@@ -48,7 +46,8 @@ def test_calls_are_announced_and_a_crash_is_logged(project):
     project.configure(game=None, oracle=None, simulator=simulator)
     other = "experiments={other: {game: {players: 4, in_degree: 1}}}"
     assert "will follow" not in project.snakemake("results/other/game.zarr", "--dry-run", "--config", other)
-    assert "20 calls of the simulator will follow" in project.snakemake(fails=True)
+    assert "will follow" not in project.snakemake("--until", "game", "--dry-run", "--config", other)
+    assert "20 calls of the simulator will follow" in project.snakemake("--until", "graph", fails=True)
     log = "".join(path.read_text() for path in project.root.glob("logs/**/*.log"))
     assert "so far" in log
     assert "Segmentation fault" in log

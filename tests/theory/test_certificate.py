@@ -78,6 +78,18 @@ def test_every_quantity_matches_the_explicit_design(utility, tail, design, order
     )
 
 
+@pytest.mark.parametrize("count", [50, 300])
+def test_incoherence_is_the_same_where_a_skeleton_of_the_rows_is_scanned(count):
+    game = generate_game(players=410, in_degree=1, utility="smooth")
+    samples = query_oracle(game, samples=count, design="correlated")
+    found = certify(game, samples, learn(samples, method="lasso"), 0.3).incoherence.values[0]
+    for i in range(0, 410, 67):
+        psi, _, beta, _ = explicit(game, samples, i, 4)
+        gram = psi.T @ psi[:, beta != 0]
+        norm = np.linalg.norm(gram[beta == 0] @ np.linalg.inv(gram[beta != 0]), np.inf)
+        assert 1 - found[i] == pytest.approx(norm, rel=2e-5)
+
+
 def test_the_witness_and_the_error_bound_hold_on_any_game():
     seen = []
 

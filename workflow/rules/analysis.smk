@@ -76,6 +76,7 @@ rule next:
         "logs/next/{experiment}.{batch}.{key}.log",
     benchmark:
         "logs/next/{experiment}.{batch}.{key}.tsv"
+    priority: 1  # it needs no estimate, so it runs beside one
     conda:
         environment
     threads: cores

@@ -22,6 +22,8 @@ rule game:
 
 rule query:
     """Ask the simulator. Its answers go to data/answers, out of the reach of Snakemake."""
+    input:
+        earlier=made_by("query"),
     output:
         asked=directory("data/stages/{experiment}/query/{batch}/{key}"),
     log:
