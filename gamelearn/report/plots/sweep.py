@@ -108,7 +108,7 @@ def _curves(values: xr.DataArray, labels: list[str], y: str, axes: Axes) -> None
     setting, lines = values[values.dims[-2]], len(labels)
     at = _x_axis(axes, setting)
     colors = COLORS if lines <= len(COLORS) else colormaps["viridis"](np.linspace(0, 0.9, lines))
-    for k, runs in enumerate(np.ma.masked_invalid(values.values.reshape(lines, len(at), -1))):
+    for k, runs in enumerate(np.ma.masked_invalid(values.values.astype(float).reshape(lines, len(at), -1))):
         mean, low, high = (part.filled(np.nan) for part in (runs.mean(1), runs.min(1), runs.max(1)))
         style: Any = {"color": colors[k], "marker": MARKERS[k % len(MARKERS)], "mew": 0, "label": labels[k]}
         if _numeric(setting):
