@@ -3,8 +3,6 @@
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -17,7 +15,6 @@ from gamelearn.settings.reference import reference
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
-BIN = Path(sys.executable).parent
 
 
 def blocks(page, *languages):
@@ -31,20 +28,22 @@ def commands(page):
     return [line for line in lines if line.startswith(("snakemake", "gamelearn")) and "studies/" not in line]
 
 
-def run(line):
-    """Only Snakemake needs a process of its own."""
-    program, *arguments = shlex.split(line, comments=True)
-    if program == "gamelearn":
-        return main(arguments)
-    done = subprocess.run([BIN / program, *arguments], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return None
-
-
-def test_commands_and_examples_run_in_a_new_workspace(tmp_path, monkeypatch, subtests):
+def test_commands_and_examples_run_in_a_new_workspace(project, compute, monkeypatch, subtests):
     """One workspace serves every page, as it would a reader."""
-    monkeypatch.chdir(tmp_path)
-    run("gamelearn init .")
+
+    def run(line):
+        match shlex.split(line, comments=True):
+            case ["gamelearn", *arguments]:
+                main(arguments)
+            case ["snakemake"]:  # a plain run is tested in tests/pipeline, and far cheaper in this process
+                compute(project)
+            case ["snakemake", "--configfile", config]:
+                compute(project, config)
+            case command:
+                project.call(*command)
+
+    monkeypatch.chdir(project.root)
+    shutil.copy(ROOT / "gamelearn/pipeline/template/config.yaml", "config.yaml")
     for shipped in ("examples", "data/horns_rev"):
         shutil.copytree(ROOT / shipped, shipped)
     run("snakemake")
