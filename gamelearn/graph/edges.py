@@ -22,8 +22,8 @@ def edges(estimate: xr.Dataset) -> pd.DataFrame:
     -------
     DataFrame
         The rows of `edges.csv`, ordered by replicate, target and source. `strength` is the size of the effect
-        in the payoff's units. The default estimator adds `slope`, the mean change in the payoff for one unit
-        more of the action, intervals for both, and a `confidence`.
+        in the payoff's units. An estimate adds `slope`, the mean change in the payoff for one unit more of
+        the action. The default estimator also gives intervals for both, and a `confidence`.
 
     Examples
     --------
