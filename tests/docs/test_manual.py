@@ -44,8 +44,7 @@ def test_commands_and_examples_run_in_a_new_workspace(project, compute, monkeypa
 
     monkeypatch.chdir(project.root)
     shutil.copy(ROOT / "gamelearn/pipeline/template/config.yaml", "config.yaml")
-    for shipped in ("examples", "data/horns_rev"):
-        shutil.copytree(ROOT / shipped, shipped)
+    shutil.copytree(ROOT / "examples", "examples")
     run("snakemake")
     for page in PAGES:
         with subtests.test(page=str(page.relative_to(ROOT))):
