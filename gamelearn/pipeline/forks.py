@@ -28,7 +28,7 @@ def serve(listener: socket.socket) -> None:
         with listener.accept()[0] as client:
             streams = socket.recv_fds(client, 1, len(STREAMS))[1]
             arguments, environment = json.loads(client.makefile().read())
-            if not job.preload(*arguments):
+            if not job.preload(*arguments, only_short=True):
                 client.send(DECLINED)
             elif not os.fork():
                 listener.close()
@@ -83,12 +83,13 @@ def _request(arguments: list[str]) -> int | None:
 
 if __name__ == "__main__":
     if sys.argv[1] == "--serve":
-        gc.set_threshold(50_000)  # importing and compiling make millions of objects, and little garbage
+        gc.set_threshold(50_000)  # compiling makes millions of objects, and little garbage
         serve(socket.socket(fileno=int(sys.argv[2])))
         os._exit(0)
     if (status := _request(sys.argv[1:])) is None:
         from gamelearn.pipeline import job
 
+        job.preload(*sys.argv[1:])
         job.show_bars(STREAMS[2])
         job.main(*sys.argv[1:])
     sys.exit(status)

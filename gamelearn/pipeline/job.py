@@ -4,6 +4,7 @@ The numerical libraries are imported late, so a job whose datasets are in the st
 """
 
 import errno
+import gc
 import os
 import shutil
 import sys
@@ -88,21 +89,29 @@ def main(output: str, result: str = "") -> None:
         )
 
 
-def preload(output: str, result: str = "") -> bool:
-    """Import what the job needs, if it is short enough to be forked. Returns whether it is."""
+def preload(output: str, result: str = "", *, only_short: bool = False) -> bool:
+    """Import what the job needs, out of the garbage collector's sight, which spares a third of the time."""
+    gc.disable()
     try:
         job = Job.load(Workspace(Path(output).parents[5]), Path(output).name)
+        if only_short and not job.short:
+            return False
         modules = [f"pipeline.recipes.{task['recipe']}" for task in job.tasks]
         if job.rule == "publish":
             modules = [
                 "pipeline.publish",
                 *["report.page"] * (job.result["settings"]["report"] and not result),
             ]
-        for module in ["pipeline.maker", *modules] if modules and job.short else []:
+        for module in modules and ["pipeline.maker", *modules]:
             import_module(f"gamelearn.{module}")
-    except Exception:  # the job's own process will report it
+        if only_short and "numba" in sys.modules:  # it sets itself up at its first call
+            import_module("numba.core.registry").cpu_target.target_context.refresh()
+    except Exception:  # running the job will report it
         return False
-    return job.short
+    finally:
+        gc.freeze()
+        gc.enable()
+    return True
 
 
 def show_bars(stream: int) -> None:

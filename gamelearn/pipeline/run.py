@@ -5,6 +5,7 @@ so that is when a run begins.
 """
 
 import atexit
+import gc
 import json
 import os
 import shutil
@@ -41,6 +42,7 @@ atexit.register(_HELD.close)
 
 class Run:
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        gc.freeze()  # or each collection, and the exit, would walk all that Snakemake has imported
         self.workflow, self.module = workflow, not workflow.modifier.is_main_snakefile()
         self.workspace = Workspace(Path(workflow.modifier.path_modifier.replace_prefix("data")).parent)
         self.plan, self.experiments = Plan(self.workspace), {}

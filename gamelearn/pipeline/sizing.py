@@ -56,7 +56,7 @@ class Size:
 
     def blocks(self, asked: int | None) -> int:
         """An even number where there are several, which keeps two or more cores equally busy."""
-        length = max(BLOCK_SECONDS, 4e-6 * self.players * self.samples)  # each block tabulates all actions
+        length = BLOCK_SECONDS + 6e-6 * self.players * self.samples  # each block tabulates all actions
         wanted = 2 * round(self.fit_seconds / length / 2)
         return max(1, min(asked or wanted, self.tiles))
 
