@@ -10,7 +10,7 @@ from gamelearn.play.best_responses import SMALL, BestResponses, nearest, project
 from gamelearn.play.problem import Problem
 from gamelearn.play.sums import Sums
 
-PENALTIES = (3.0, 300.0, 3e3, 3e4)  # weights of the penalty on leaving the support, until one keeps inside
+PENALTIES = (3.0, 300.0, 300.0, 300.0)  # on leaving the support, in turn until a descent ends inside it
 MARGIN = 0.03  # by which that penalty starts inside it
 STEPS = 40  # of each descent
 
