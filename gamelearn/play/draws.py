@@ -52,16 +52,16 @@ class Draws:
         return shocks
 
     def regret_high(self) -> np.ndarray:
-        """In the user's units, with moves up to the bounds.
-
-        What the model lacks need not be smooth. Like a nugget in kriging, it may differ between any two actions.
-        """
+        """In the user's units, with moves up to the bounds."""
         problem = self.problem
-        nugget = self.model.rough * self.model.spread * problem.known
-        weights = problem.selfish.objectives.weights(self.terms)
+        nugget = np.maximum(self.model.rough * self.model.spread, problem.lack_of_fit)
+        return problem.regrets(self.t, np.hypot(self._regrets(problem.unlimited), self._margin(nugget)))
+
+    def _margin(self, nugget: np.ndarray) -> np.ndarray:
+        """What an owner may gain from errors of this sd that differ between any two actions, as in kriging."""
+        problem, weights = self.problem, self.problem.selfish.objectives.weights(self.terms)
         shares = weights / problem.pooled(weights).clip(1e-300) if problem.log_payoff else 1.0
-        margin = Z90 * np.sqrt(2) * problem.pooled(nugget * shares)
-        return problem.regrets(self.t, np.hypot(self._regrets(problem.unlimited), margin))
+        return Z90 * np.sqrt(2) * problem.pooled(np.where(problem.known, nugget, 0) * shares)
 
     def _regrets(self, responses: BestResponses) -> np.ndarray:
         """For each player, on the fitted scale, what its owner's regret stays below 9 times in 10."""
@@ -86,6 +86,8 @@ class Draws:
         if not support.supported(problem, t):
             return "far"
         span = problem.pooled(span) / (problem.pooled(weights) if problem.log_payoff else 1)
+        if (self._margin(problem.lack_of_fit) > REGRET * span)[problem.known].any():
+            return "misfit"
         return "noisy" if (self._regrets(self.local) > REGRET * span)[problem.known].any() else ""
 
     def moves(self, stable: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -16,6 +16,7 @@ from gamelearn.model.status import CANNOT_TELL, FAILED
 from gamelearn.model.uncertainty import Uncertainty
 from gamelearn.play import team
 from gamelearn.play.best_responses import MOST_STARTS, BestResponses, project
+from gamelearn.play.lack_of_fit import lack_of_fit
 from gamelearn.play.objectives import Objectives
 from gamelearn.play.space import TIE
 from gamelearn.settings.play import DRAWS, FEWEST_DRAWS
@@ -41,6 +42,7 @@ class Problem:
     typical: np.ndarray  # (player, decision)
     open_end: np.ndarray  # (player, decision, 2): actions may go on past this limit
     uncertainty: Uncertainty | None  # none for a true game
+    lack_of_fit: np.ndarray  # (player,): sd of what the fit misses along the own action
     judged: bool  # whether it is known what the samples support; release 0.1 kept no record of them
     draws: int  # of the errors, under each of which the game is solved again
 
@@ -69,7 +71,8 @@ class Problem:
             np.array(dataset.attrs.get("log_action", 0), bool), bool(dataset.attrs.get("log_payoff")),
             np.nan_to_num(unit("typical_action", from_unit(limits.mean(axis=-1), game.knots)), nan=0.5),
             dataset["open_end"].values[0] if kept else np.zeros(limits.shape, bool),
-            Uncertainty(dataset, game) if kept and uncertain else None, kept or "status" not in dataset,
+            Uncertainty(dataset, game) if kept and uncertain else None,
+            lack_of_fit(dataset) if kept and uncertain else np.zeros(len(known)), kept or "status" not in dataset,
             DRAWS if refits is None else max(refits, FEWEST_DRAWS),
         )  # fmt: skip
 

@@ -19,6 +19,8 @@ _ASIDE = {
 }
 OBJECTIONS = {
     "noisy": "the samples are too few or too noisy to pin down best responses at {point}. Take more samples",
+    "misfit": "some payoffs change more abruptly with the own action than the fit can follow, as at a threshold, "
+    "so the best responses may lie away from {point}. Sample a narrower range around it",
     "beyond": "{point} presses against the end of the actions that were sampled. Sample beyond it, or set "
     "`bounds` if actions end there",
     "far": "{point} lies away from the samples. Sample around it, with all players moved there together",
@@ -72,7 +74,7 @@ def verdict(problem: Problem, points: Sequence[Point]) -> str:
     if first.objection and (first.is_equilibrium or first.objection != "noisy"):
         point = "the fitted equilibrium" if first.is_equilibrium else "the point of least regret"
         found = f"Cannot tell where play settles: {OBJECTIONS[first.objection].format(point=point)}."
-        found += _direction(problem, first.t) if first.objection != "noisy" else ""
+        found += _direction(problem, first.t) if first.objection not in ("noisy", "misfit") else ""
     elif PLAYS not in problem.roles:
         found = "No player has a choice that matters to it, so any joint action is an equilibrium."
     elif not first.is_equilibrium:

@@ -147,7 +147,7 @@ def settle(
     if problem.uncertainty:
         for one in found:
             one.objection = Draws(problem, problem.selfish, one.t).objection()
-    return sorted(found, key=lambda one: ("", "noisy", "beyond", "far").index(one.objection))
+    return sorted(found, key=lambda one: ("", "noisy", "misfit", "beyond", "far").index(one.objection))
 
 
 def given(problem: Problem, t: np.ndarray) -> search.Point:
