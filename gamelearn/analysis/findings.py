@@ -64,8 +64,8 @@ def _drawn(finding: Finding) -> tuple[np.ndarray, float, np.ndarray]:
     )
     ends, optimism = np.full((2, *one.t.shape), np.nan), 0.0
     if not one.objection and (is_team or (settles and one.is_equilibrium)):
-        ends, each = draws.moves(is_team or one.stable)
-        optimism = np.nansum(each * problem.stakes(one.t))
+        ends, each = draws.action_interval(is_team or one.stable)
+        optimism = np.nansum(each * problem.payoff_units(one.t))
         ends[:, ~problem.known | bool(draws.model.constraints.relations)] = np.nan  # then none can move alone
     regret = draws.regret_high() if settles else np.nan
     return np.stack([*map(problem.actions, ends)], axis=-1), optimism, np.maximum(regret, one.regret)
@@ -98,7 +98,7 @@ def checks(
     verdict = np.where(np.isnan(total), "failed", "agrees").astype(object)
     if model := problem.uncertainty:
         predicted, ends = values["total"][:, None], values["total_interval"]
-        stakes = np.nan_to_num([problem.stakes(finding.point.t) for finding in findings])
+        stakes = np.nan_to_num([problem.payoff_units(finding.point.t) for finding in findings])
         noise = np.array([model.noise_margin(each) * (game is None) for each in stakes])[:, None]
         allowed = np.hypot(
             np.hypot(ends - predicted, noise), 1e-6 * np.nansum(np.abs(payoff), axis=1)[:, None]

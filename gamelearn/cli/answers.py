@@ -25,9 +25,9 @@ def adopt(
         if experiment and experiment not in experiments:
             raise InputError(f"{config} has no experiment {experiment!r}. {suggest(experiment, experiments)}")
         chosen = [experiment] if experiment else experiments
-        orders = [order for name in chosen for order in spending.orders(experiments[name])]
-        placed = [(order, Version(order.settings, folder)) for order in orders]
-        versions = [version for order, version in placed if any(order.missing(version.path).values())]
+        requests = [request for name in chosen for request in spending.requests(experiments[name])]
+        placed = [(request, Version(request.settings, folder)) for request in requests]
+        versions = [version for request, version in placed if any(request.missing(version.path).values())]
         if not versions and not experiment:  # then it is the one that was last asked, from Python
             for record in list(records(folder).values())[:1]:
                 last = Version(SimulatorSettings.parse(record.settings), folder)

@@ -12,7 +12,7 @@ from gamelearn.files.formats import read_sheet
 from gamelearn.files.numbers import numbers
 from gamelearn.files.sheet import Sheet, key
 from gamelearn.settings.base import suggest
-from gamelearn.settings.play import StakeSettings
+from gamelearn.settings.play import ObjectiveSettings
 
 
 def read_owners(owners: Any, players: Sequence[str] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -20,7 +20,9 @@ def read_owners(owners: Any, players: Sequence[str] | np.ndarray) -> tuple[np.nd
 
     `owners` is None, `{owner: players}`, or a table of `player, owner`. A player that is not listed owns itself.
     """
-    owners = owners if isinstance(owners, pd.DataFrame) else StakeSettings.parse({"owners": owners}).owners
+    owners = (
+        owners if isinstance(owners, pd.DataFrame) else ObjectiveSettings.parse({"owners": owners}).owners
+    )
     if owners is None or isinstance(owners, dict):
         pairs = [(player, owner) for owner, owned in (owners or {}).items() for player in owned]
     else:
@@ -48,7 +50,7 @@ def read_baseline(
     if isinstance(baseline, pd.Series):
         baseline = baseline.to_dict()
     if not isinstance(baseline, pd.DataFrame):
-        baseline = StakeSettings.parse({"baseline": baseline}).baseline
+        baseline = ObjectiveSettings.parse({"baseline": baseline}).baseline
     if isinstance(baseline, str | pd.DataFrame):
         baseline = _table(baseline, dict(zip(players, labels.tolist(), strict=True)))
     if isinstance(baseline, list) and len(baseline) == len(players):

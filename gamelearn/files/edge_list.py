@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gamelearn.files.escapes import unprotect
+from gamelearn.files.escapes import folded, unprotect
 from gamelearn.files.formats import read_sheet
 from gamelearn.files.numbers import numbers
-from gamelearn.files.sheet import TOTAL, Sheet, folded, key
+from gamelearn.files.sheet import TOTAL, Sheet, key
 
 
 def read_edges(path: Any) -> pd.DataFrame:

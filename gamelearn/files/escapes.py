@@ -1,11 +1,17 @@
-"""Users' text, made safe for the programs that show it."""
+"""Users' text: when two spellings are one name, and how it is made safe for the programs that show it."""
 
 import re
+import unicodedata
 
 # Controls, the marks that reverse the text after them, and what XML cannot hold.
 _HIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # Apostrophes count, so that `'=1` and `=1` stay different names. A signed number is no formula.
 _FORMULA = re.compile(r"'*(?![+-]\d+(\.\d+)?\Z)([\t\r\n]|\s*[=+\-@＝＋－＠])")
+
+
+def folded(label: str) -> str:
+    """What is left of a label without its case and the width of its spaces."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def visible(text: str) -> str:

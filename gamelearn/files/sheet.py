@@ -32,11 +32,6 @@ def tidy(name: str) -> str:
     return (name if plain else unicodedata.normalize("NFC", name.translate(INVISIBLE))).strip()
 
 
-def folded(label: str) -> str:
-    """What is left of a label without its case and the width of its spaces."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-
-
 def heading(name: str) -> str:
     """A column's name on one line."""
     return " ".join(filter(None, map(str.strip, tidy(name).splitlines())))

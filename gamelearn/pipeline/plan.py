@@ -73,12 +73,12 @@ class Plan:
                 settings |= self._asking(experiment.simulator)
                 calls = CHECKS + len(experiment.equilibria.what_if)
             made["equilibria"] = self._add(
-                "equilibria", settings, size, game | learned, experiment.stake_paths(), calls=calls
+                "equilibria", settings, size, game | learned, experiment.objective_paths(), calls=calls
             )
         if shown and experiment.table and experiment.next is not False:
             settings = experiment.model_dump(mode="json", include={"next", "owners", "baseline", "seed"})
             made["next"] = self._add(
-                "next", settings, size, {"samples": made["samples"]}, experiment.stake_paths()
+                "next", settings, size, {"samples": made["samples"]}, experiment.objective_paths()
             )
         unasked = (
             experiment.learning_curve is None

@@ -67,7 +67,9 @@ class Draws:
         """For each player, on the fitted scale, what its owner's regret stays below 9 times in 10."""
         joint = responses.objectives.joint.any()
         gains = [
-            team.gains(one, self.t, team.climb(one, self.t, 1e-2)) if joint else one.respond(self.t).gain
+            team.gains(one, self.t, team.coordinate_ascent(one, self.t, 1e-2))
+            if joint
+            else one.respond(self.t).gain
             for one in self._perturbed(responses.unilateral(self.t) if joint else responses)
         ]
         return np.sort(gains, axis=0)[round(0.9 * (len(gains) + 1)) - 1]
@@ -90,7 +92,7 @@ class Draws:
             return "misfit"
         return "noisy" if (self._regrets(self.local) > REGRET * span)[problem.known].any() else ""
 
-    def moves(self, stable: bool) -> tuple[np.ndarray, np.ndarray]:
+    def action_interval(self, stable: bool) -> tuple[np.ndarray, np.ndarray]:
         """The 90% interval (2, player, decision) of where the point lies, and each payoff's optimism.
 
         A search goes where the errors are positive. Optimism is how much, in the mean, that adds to a payoff.

@@ -65,16 +65,24 @@ class Problem:
 
         limits = np.nan_to_num(unit("action_range", game.knots[..., [0, -1]]), nan=0.5)
         kept = "reference_action" in dataset
+        owner, names = read_owners(owners, game.players)
         return cls(
-            game, limits, known, np.full(limits.shape[:2], np.nan), unit("action_level", limits[..., :1] + np.nan),
-            *read_owners(owners, game.players),
-            np.array(dataset.attrs.get("log_action", 0), bool), bool(dataset.attrs.get("log_payoff")),
-            np.nan_to_num(unit("typical_action", from_unit(limits.mean(axis=-1), game.knots)), nan=0.5),
-            dataset["open_end"].values[0] if kept else np.zeros(limits.shape, bool),
-            Uncertainty(dataset, game) if kept and uncertain else None,
-            lack_of_fit(dataset) if kept and uncertain else np.zeros(len(known)), kept or "status" not in dataset,
-            DRAWS if refits is None else max(refits, FEWEST_DRAWS),
-        )  # fmt: skip
+            game=game,
+            limits=limits,
+            known=known,
+            held=np.full(limits.shape[:2], np.nan),
+            levels=unit("action_level", limits[..., :1] + np.nan),
+            owner=owner,
+            owners=names,
+            log_action=np.array(dataset.attrs.get("log_action", 0), bool),
+            log_payoff=bool(dataset.attrs.get("log_payoff")),
+            typical=np.nan_to_num(unit("typical_action", from_unit(limits.mean(-1), game.knots)), nan=0.5),
+            open_end=dataset["open_end"].values[0] if kept else np.zeros(limits.shape, bool),
+            uncertainty=Uncertainty(dataset, game) if kept and uncertain else None,
+            lack_of_fit=lack_of_fit(dataset) if kept and uncertain else np.zeros(len(known)),
+            judged=kept or "status" not in dataset,
+            draws=DRAWS if refits is None else max(refits, FEWEST_DRAWS),
+        )
 
     def holding(self, hold: Mapping[Any, Any] | None, where: str = "hold") -> Self:
         """The same problem with some players' actions fixed."""
@@ -197,7 +205,7 @@ class Problem:
             gain = self.pooled(np.nan_to_num(self.payoffs(t))) * np.expm1(gain)
         return np.where(self.known & np.isnan(self.held[:, 0]), gain, np.nan)
 
-    def stakes(self, t: np.ndarray) -> np.ndarray:
+    def payoff_units(self, t: np.ndarray) -> np.ndarray:
         """What a unit on the fitted scale is worth of each payoff."""
         return self.payoffs(t) if self.log_payoff else np.ones(len(t))
 

@@ -66,7 +66,7 @@ def find(
         ranked = sorted(ends, key=lambda t: responses.respond(t).gain.max())[: max(1, starts // 4)]
         if responses.work < TINY:  # the least regret may lie far from where play goes
             ranked += [responses.random(stream(seed, "least regret", k)) for k in range(starts // 2 - 2)]
-        ends = tuple(parallel_map(lambda t: descend(problem, t), ranked, "least regret"))
+        ends = tuple(parallel_map(lambda t: minimize_regret(problem, t), ranked, "least regret"))
         found = _equilibria(responses, [_polished(responses, t) for t in ends])
     if not found:
         return [min((point(problem, t) for t in ends), key=lambda one: one.worst)]
@@ -122,7 +122,7 @@ def respond_in_turn(responses: BestResponses, start: np.ndarray, rng: np.random.
     return dynamics
 
 
-def descend(problem: Problem, t: np.ndarray) -> np.ndarray:
+def minimize_regret(problem: Problem, t: np.ndarray) -> np.ndarray:
     """Lower the largest regret, through ever higher norms of the regrets.
 
     Each decision moves by its own normalised momentum, so all parts of a large game improve at once.

@@ -61,7 +61,7 @@ def total_errors(problem: Problem, points: Sequence[np.ndarray]) -> np.ndarray:
     """(point, player, 1 + draw): what each payoff's error adds to the total, in the user's units."""
     model = problem.uncertainty
     assert model
-    units = np.nan_to_num([problem.stakes(t) * model.spread * problem.known for t in points])
+    units = np.nan_to_num([problem.payoff_units(t) * model.spread * problem.known for t in points])
     return np.moveaxis(model.errors(model.at(np.array(points))), -1, 0) * units[..., None]
 
 
@@ -105,7 +105,7 @@ class _PenaltyMethod:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.responses, self.inputs = problem, problem.team, Inputs(problem, problem.team)
-        sizes = np.nan_to_num(problem.stakes(problem.typical) * self.inputs.model.spread)
+        sizes = np.nan_to_num(problem.payoff_units(problem.typical) * self.inputs.model.spread)
         self.unit = sizes[problem.known].mean()
         self.weight = np.maximum(sizes / self.unit, 0.3) * problem.known
 
@@ -149,7 +149,7 @@ class _PenaltyMethod:
         pressure = 2 * penalty * self.weight * over / (np.sum(errors**2, axis=(1, 2)) + 1e-30)
         amounts = (pressure[:, None, None] * errors).swapaxes(1, 2).astype(np.float32) @ model.root
         fields = self.inputs.fields(model.slopes(inputs, amounts[:, 0]))
-        largest = np.nanmax(problem.stakes(t)) if responses.objectives.reweighted else 1.0
+        largest = np.nanmax(problem.payoff_units(t)) if responses.objectives.reweighted else 1.0
         slope = responses.slopes(t, fields - responses.fields(t) * (largest / self.unit))
         loss = penalty * self.weight @ over**2 - (team.totals(responses, t)[0] - origin) / self.unit
 

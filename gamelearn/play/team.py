@@ -25,7 +25,7 @@ def optimum(
 
     def explore(k: int) -> np.ndarray:
         if k < len(near):
-            return climb(responses, near[k])
+            return coordinate_ascent(responses, near[k])
         rng = stream(seed, "team", k - len(near))
         dynamics, size = (
             Dynamics(responses, responses.random(rng)),
@@ -34,13 +34,13 @@ def optimum(
         for temperature in COOLING * rng.uniform(0.3, 1.5):
             dynamics.shocks = temperature * size * rng.standard_normal(responses.objectives.own.shape)
             dynamics.sweep(precision=100 * ROUGH)
-        return climb(responses, dynamics.t)
+        return coordinate_ascent(responses, dynamics.t)
 
     found = parallel_map(explore, range(len(near) + starts), "team optimum")
     best, *others = sorted(found, key=lambda t: -totals(responses, t).sum())
     for other in others:
-        best = _crossed(responses, _better(responses, best, other), other)
-    best = climb(responses, best, 1e-7)
+        best = _crossover(responses, _better(responses, best, other), other)
+    best = coordinate_ascent(responses, best, 1e-7)
     polished = newton(responses, best)
     return best if polished is None else _better(responses, polished, best)
 
@@ -61,7 +61,7 @@ def gains(responses: BestResponses, t: np.ndarray, moved: np.ndarray) -> np.ndar
     return np.log1p(gain / np.maximum(before, 1e-300)) if responses.objectives.reweighted else gain
 
 
-def climb(responses: BestResponses, t: np.ndarray, precision: float = ROUGH) -> np.ndarray:
+def coordinate_ascent(responses: BestResponses, t: np.ndarray, precision: float = ROUGH) -> np.ndarray:
     """Let each player in turn do what is best for its owner."""
     dynamics = Dynamics(responses, t := responses.project(t))
     if (
@@ -79,7 +79,7 @@ def _better(responses: BestResponses, t: np.ndarray, other: np.ndarray) -> np.nd
     )
 
 
-def _crossed(responses: BestResponses, t: np.ndarray, other: np.ndarray) -> np.ndarray:
+def _crossover(responses: BestResponses, t: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Take from `other` each linked group of differing players in which it does better."""
     if not (differs := np.abs(other - t).max(axis=1) > 0.03).any():
         return t
@@ -93,4 +93,8 @@ def _crossed(responses: BestResponses, t: np.ndarray, other: np.ndarray) -> np.n
     ends = ends[:, np.r_[differs, np.zeros_like(differs)][ends].all(axis=0)]
     group = connected_components(sparse.coo_array((np.ones(ends.shape[1]), ends), shape=(len(t),) * 2))[1]
     taken = differs & (np.bincount(group, gain)[group] > 0)
-    return _better(responses, t, climb(responses, np.where(taken[:, None], other, t))) if taken.any() else t
+    return (
+        _better(responses, t, coordinate_ascent(responses, np.where(taken[:, None], other, t)))
+        if taken.any()
+        else t
+    )

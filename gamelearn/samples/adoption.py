@@ -17,7 +17,7 @@ def predecessor(version: Version) -> Path | None:
     return next((path for path in earlier if _paid(path) and not version.fitting(read_record(path))), None)
 
 
-def lookalikes(version: Version) -> Iterator[Path]:
+def unrecorded_matches(version: Version) -> Iterator[Path]:
     """The folders without a record whose actions are those of this design."""
     possible = version.settings.function and not version.settings.parameters
     for path in without_record(version.folder) if possible else ():
@@ -38,7 +38,7 @@ def adopt(versions: Iterable[Version], source: str | None = None) -> list[str]:
     found = {}
     for version in versions:
         last = predecessor(version)
-        paths = [last] if last and not source else list(lookalikes(version))
+        paths = [last] if last and not source else list(unrecorded_matches(version))
         paths += [path for path, record in version.related().items() if source and version.asks_as(record)]
         for path in paths:
             if path.name == source or (not source and _paid(path) > answers.count(version.path)):
@@ -57,7 +57,7 @@ def adopt(versions: Iterable[Version], source: str | None = None) -> list[str]:
             if not (kept := batch.with_name(batch.name.partition(".")[0] + ".npz")).exists():
                 batch.rename(kept)
         told.append(
-            f"{version.settings.label} keeps the answers in {sources.place(path, version.root)} ({edit})."
+            f"{version.settings.label} keeps the answers in {sources.relative(path, version.root)} ({edit})."
         )
     return told
 

@@ -68,7 +68,7 @@ def ending(settings: SimulatorSettings) -> str:
     return f"end-{digest([settings.samples, settings.precision, settings.conditions])}.json"
 
 
-def unspent(settings: SimulatorSettings, version: Path, seed: int, replicate: int) -> int:
+def calls_needed(settings: SimulatorSettings, version: Path, seed: int, replicate: int) -> int:
     """The calls that a design still needs, or the most that a search does, going by the names of its files."""
     if not settings.seek:
         gaps = Answers(settings, version, seed, replicate).gaps(0, settings.samples)

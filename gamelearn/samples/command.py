@@ -12,7 +12,7 @@ import numpy as np
 
 from gamelearn.errors import InputError
 from gamelearn.samples.processes import ProcessGroup, ending
-from gamelearn.samples.sources import place
+from gamelearn.samples.sources import relative
 from gamelearn.samples.user_function import CallError
 from gamelearn.settings import command_line
 from gamelearn.settings.simulator import SimulatorSettings
@@ -50,7 +50,7 @@ class Command:
                 last = output.read().decode(errors="replace")
             raise CallError(
                 f"The simulator `{self.settings.label}` {error}. Its files and output are in "
-                f"{place(folder, self.root)}.\n\n{last}".rstrip()
+                f"{relative(folder, self.root)}.\n\n{last}".rstrip()
             ) from None
         shutil.rmtree(folder, ignore_errors=True)
         return payoffs
@@ -72,7 +72,7 @@ class Command:
                 group.end(None)
                 shutil.rmtree(folder)
                 raise InputError(
-                    f"simulator: cannot run {place(Path(arguments[0]), self.root)}: {error.strerror}. It must be on "
+                    f"simulator: cannot run {relative(Path(arguments[0]), self.root)}: {error.strerror}. It must be on "
                     "the PATH or in the workspace, and executable; a script needs a first line such as `#!/bin/sh`."
                 ) from None
         try:

@@ -28,12 +28,12 @@ class Edits:
         self.code = {file: sources.code_digest(file) for file in self.stamps if file.suffix == ".py"}
         self.noted: dict[Path, str] = {}
 
-    def doubtful(self, imported: Mapping[Path, str]) -> list[str]:
+    def during_call(self, imported: Mapping[Path, str]) -> list[str]:
         """The edits that may have reached the latest call. Code that was loaded before its edit has not."""
         if new := {file: sum for file, sum in imported.items() if file not in self.noted}:
             differing = [file for file, sum in new.items() if self.code.get(file, sum) != sum]
             if differing := differing or self.version.note(new):
-                return [sources.place(file, self.root) for file in differing]
+                return [sources.relative(file, self.root) for file in differing]
             self.noted |= new
             self.watched |= set(new)
             self.code |= new
@@ -48,7 +48,7 @@ class Edits:
             if file in now and file in self.code and sources.code_digest(file) == self.code[file]:
                 self.stamps[file] = now[file]
             else:
-                edited.append(sources.place(file, self.root))
+                edited.append(sources.relative(file, self.root))
         return sorted(edited)
 
     def stop(self, edited: list[str]) -> NoReturn:

@@ -23,7 +23,7 @@ from gamelearn.samples.designs import simulator_design
 from gamelearn.samples.edits import Edits
 from gamelearn.samples.simulator_version import Version
 from gamelearn.samples.sources import absolute
-from gamelearn.samples.spending import Order, review_one
+from gamelearn.samples.spending import Request, review_one
 from gamelearn.samples.user_function import Caller, CallError, Function
 from gamelearn.samples.worker import Worker
 from gamelearn.settings.fields import plain
@@ -45,7 +45,7 @@ def open_simulator(
             yield simulator
     else:
         chosen = SimulatorSettings.parse({**settings, "function": function})
-        version = review_one(Order(chosen, seed, range(replicate, replicate + 1)), Path(folder))
+        version = review_one(Request(chosen, seed, range(replicate, replicate + 1)), Path(folder))
         with Simulator(chosen, version) as simulator:
             yield simulator
 
@@ -192,7 +192,7 @@ class Simulator(ExitStack):
         self._require_unedited()
         with written(path, _room(actions)) as file:
             save(file, actions, self._call(actions, keywords))
-            if self.edits and (edited := self.edits.doubtful(self._call.imported())):
+            if self.edits and (edited := self.edits.during_call(self._call.imported())):
                 self.close()
                 suffix = aside_suffix(Version(self.settings, self.folder.parent))
                 Path(file.name).rename(path.with_suffix(suffix))
@@ -201,7 +201,7 @@ class Simulator(ExitStack):
 
     def _require_unedited(self) -> None:
         imported = self._call.imported()
-        if self.edits and (edited := self.edits.doubtful(imported) or self.edits.since_start()):
+        if self.edits and (edited := self.edits.during_call(imported) or self.edits.since_start()):
             self.edits.stop(edited)
 
 

@@ -200,7 +200,7 @@ class Version:
         new = [
             path
             for path in modules
-            if path.is_file() and sources.place(path, self.root) not in state.declared
+            if path.is_file() and sources.relative(path, self.root) not in state.declared
         ]
         self._add(state, {path: sources.code_digest(path) for path in new})
         return state

@@ -22,14 +22,14 @@ def declared(settings: SimulatorSettings, root: Path) -> dict[str, str]:
     """The digests of what is known without running it: the files in the settings, and their imports."""
     paths = [absolute(root, name) for name in settings.paths()]
     paths += [module for name in settings.programs() for module in _named_modules(absolute(root, name), root)]
-    return {place(path, root): content(path) for path in paths}
+    return {relative(path, root): content(path) for path in paths}
 
 
 def absolute(*parts: str | os.PathLike[str]) -> Path:
     return Path(os.path.normpath(Path(*parts).absolute()))
 
 
-def place(path: Path, root: Path) -> str:
+def relative(path: Path, root: Path) -> str:
     """From the workspace where possible, so that it can be moved."""
     return str(path.relative_to(root) if path.is_relative_to(root) else path)
 
@@ -46,7 +46,7 @@ def content(path: Path, of_file: Callable[[Path], str] = code_digest) -> str:
         return of_file(path)
     except OSError as error:
         raise InputError(
-            f"simulator: cannot read {place(path, Path.cwd())}: {error.strerror}. "
+            f"simulator: cannot read {relative(path, Path.cwd())}: {error.strerror}. "
             "Paths start at the working directory."
         ) from None
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gamelearn.errors import InputError
 from gamelearn.samples import answers
-from gamelearn.samples.adoption import lookalikes, predecessor
+from gamelearn.samples.adoption import predecessor, unrecorded_matches
 from gamelearn.samples.git_ignore import keep_in_git
 from gamelearn.samples.simulator_version import (
     ANSWERS,
@@ -26,7 +26,7 @@ from gamelearn.settings.simulator import SimulatorSettings
 FORGOTTEN = "forgotten.json"  # manifests and folders that no longer stop a run
 
 
-class Order(NamedTuple):
+class Request(NamedTuple):
     """A simulator, and the designs that are wanted of it."""
 
     settings: SimulatorSettings
@@ -36,26 +36,27 @@ class Order(NamedTuple):
     def missing(self, version: Path) -> dict[tuple[int, int], int]:
         """The calls that each seed and replicate still needs; of a search, the most."""
         return {
-            (self.seed, r): answers.unspent(self.settings, version, self.seed, r) for r in self.replicates
+            (self.seed, r): answers.calls_needed(self.settings, version, self.seed, r)
+            for r in self.replicates
         }
 
 
-def orders(points: Iterable[Point]) -> list[Order]:
+def requests(points: Iterable[Point]) -> list[Request]:
     experiments = (point.settings for point in points)
-    return [Order(one.simulator, one.seed, range(one.replicates)) for one in experiments if one.simulator]
+    return [Request(one.simulator, one.seed, range(one.replicates)) for one in experiments if one.simulator]
 
 
 def review(points: list[Point], dry: bool, folder: Path) -> list[str]:
     """What changed and how many calls follow, in words. Raises rather than buy what was bought before."""
-    return list(_announcements([(order, _version(order, folder, dry)) for order in orders(points)]))
+    return list(_announcements([(request, _version(request, folder, dry)) for request in requests(points)]))
 
 
-def review_one(order: Order, folder: Path) -> Path:
+def review_one(request: Request, folder: Path) -> Path:
     """Likewise in Python, which speaks only of a new version. Returns the version's folder."""
-    version = _version(order, folder, dry=False)
+    version = _version(request, folder, dry=False)
     if version.folder.match(ANSWERS):
         keep_in_git(version.folder.parent)
-    for line in _announcements([(order, version)], only_changes=True):
+    for line in _announcements([(request, version)], only_changes=True):
         print(f"gamelearn: {line}", file=sys.stderr)
     return version.path
 
@@ -83,8 +84,8 @@ def problems(root: Path) -> Iterator[str]:
     yield from dict.fromkeys(_gone(*lost, folder) for lost in _lost(folder))
 
 
-def _version(order: Order, folder: Path, dry: bool) -> Version:
-    version = Version(order.settings, folder)
+def _version(request: Request, folder: Path, dry: bool) -> Version:
+    version = Version(request.settings, folder)
     # The answers of release 0.1 are recorded even in a dry run: after the next edit, nothing would find them.
     if not dry or (not (version.path / RECORD).exists() and answers.count(version.path)):
         version.use()
@@ -94,18 +95,18 @@ def _version(order: Order, folder: Path, dry: bool) -> Version:
     return version
 
 
-def _announcements(placed: list[tuple[Order, Version]], only_changes: bool = False) -> Iterator[str]:
+def _announcements(placed: list[tuple[Request, Version]], only_changes: bool = False) -> Iterator[str]:
     calls: dict[tuple[Path, int, int], int] = {}
     reasons: dict[str, None] = {}
     lost = cache(lambda folder: list(_lost(folder)))
-    for order, version in placed:
-        if any((missing := order.missing(version.path)).values()):
-            _require_kept(order, version, lost(version.folder))
+    for request, version in placed:
+        if any((missing := request.missing(version.path)).values()):
+            _require_kept(request, version, lost(version.folder))
             reasons |= {} if answers.count(version.path) else dict.fromkeys(_what_changed(version))
         for design, rows in missing.items():
             calls[version.path, *design] = max(rows, calls.get((version.path, *design), 0))
     if (total := sum(calls.values())) and (reasons or not only_changes):
-        most = "Up to " if any(order.settings.seek for order, _ in placed) else ""
+        most = "Up to " if any(request.settings.seek for request, _ in placed) else ""
         yield " ".join(
             [*reasons, f"{most}{total:,} {'calls' if total > 1 else 'call'} of the simulator will follow."]
         )
@@ -123,12 +124,12 @@ def _what_changed(version: Version) -> Iterator[str]:
         yield f"`{'`, `'.join(keys)}` changed, so the earlier answers are not used."
 
 
-def _require_kept(order: Order, version: Version, losses: list[tuple[Path, Order]]) -> None:
+def _require_kept(request: Request, version: Version, losses: list[tuple[Path, Request]]) -> None:
     for manifest, lost in losses:
-        if digests(lost.settings) == version.questions and lost.seed == order.seed:
+        if digests(lost.settings) == version.questions and lost.seed == request.seed:
             raise InputError(_gone(manifest, lost, version.folder))
     if not answers.count(version.path) and not predecessor(version):
-        for path in lookalikes(version):
+        for path in unrecorded_matches(version):
             if path.name not in _forgotten(version.folder):
                 raise InputError(
                     f"{path} holds answers to this design from before the last edit of the simulator, and no "
@@ -137,7 +138,7 @@ def _require_kept(order: Order, version: Version, losses: list[tuple[Path, Order
                 )
 
 
-def _lost(folder: Path) -> Iterator[tuple[Path, Order]]:
+def _lost(folder: Path) -> Iterator[tuple[Path, Request]]:
     """The manifests of results whose answers are gone."""
     known, unknown, forgotten = records(folder), without_record(folder), _forgotten(folder)
     for manifest in sorted(folder.parent.glob("versions/*/*.json")) if folder.match(ANSWERS) else ():
@@ -148,16 +149,16 @@ def _lost(folder: Path) -> Iterator[tuple[Path, Order]]:
             points = resolve({"experiments": {"past": settings}})["past"] if wanted else []
         except (ValueError, KeyError, TypeError):  # `verify` reports a damaged manifest
             continue
-        for order in orders(points):
-            asked = digests(order.settings)
+        for request in requests(points):
+            asked = digests(request.settings)
             holders = [*unknown, *(path for path, record in known.items() if record.questions == asked)]
-            if all(any(order.missing(path).values()) for path in holders if not used or path.name in used):
-                yield manifest, order
+            if all(any(request.missing(path).values()) for path in holders if not used or path.name in used):
+                yield manifest, request
 
 
-def _gone(manifest: Path, order: Order, folder: Path) -> str:
+def _gone(manifest: Path, request: Request, folder: Path) -> str:
     return (
-        f"Version {manifest.stem} of '{manifest.parent.name}' was made from answers of {order.settings.label} "
+        f"Version {manifest.stem} of '{manifest.parent.name}' was made from answers of {request.settings.label} "
         f"that are gone from {folder}. Copy them back, or run `gamelearn forget` to have them asked again."
     )
 

@@ -13,8 +13,9 @@ import pandas as pd
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.files.escapes import folded
 from gamelearn.files.formats import is_dataset, read_dataset, read_sheet, within_memory
-from gamelearn.files.sheet import folded, key
+from gamelearn.files.sheet import key
 from gamelearn.model.arguments import Bounds, FilePath, Names, Table, known_keywords
 from gamelearn.model.schema import build
 from gamelearn.samples.dataset import VARIABLES, from_arrays, with_time

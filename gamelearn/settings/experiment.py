@@ -8,15 +8,16 @@ from gamelearn.settings import limits
 from gamelearn.settings.base import Invalid
 from gamelearn.settings.estimator import EstimatorSettings
 from gamelearn.settings.game import GameSettings, OracleSettings
-from gamelearn.settings.play import PlaySettings, StakeSettings
+from gamelearn.settings.play import ObjectiveSettings, PlaySettings
 from gamelearn.settings.seek import NextSettings
 from gamelearn.settings.simulator import SimulatorSettings
 from gamelearn.settings.table import TableSettings
 
 SOURCES = ("game", "table", "simulator")
+SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-class Experiment(StakeSettings):
+class Experiment(ObjectiveSettings):
     game: GameSettings | None = Field(None, description="Source: a generated game.")
     oracle: OracleSettings | None = Field(None, description="How that game is sampled.")
     table: TableSettings | None = Field(None, description="Source: your own table.")
@@ -57,18 +58,14 @@ class Experiment(StakeSettings):
     @model_validator(mode="before")
     @classmethod
     def _sections(cls, values: Any) -> Any:
-        """A section may be left empty, for its defaults."""
+        """A section may be left empty, for its defaults, and some may be switched off."""
         if not isinstance(values, dict):
             return values
         sections = (*SOURCES, "oracle", "estimator", "equilibria", "sweep")
         values = {key: {} if key in sections and value is None else value for key, value in values.items()}
-        if isinstance(switch := values.get("equilibria"), bool | str):
-            word = str(switch).lower()
-            values["equilibria"] = (
-                None if word in ("false", "no", "off") else {} if word in ("true", "yes", "on") else switch
-            )
-        if isinstance(switch := values.get("next"), bool | str):
-            values["next"] = {"false": False, "true": {}}.get(str(switch).lower(), switch)
+        for key, off in (("equilibria", None), ("next", False)):
+            if (word := str(values.get(key)).lower()) in SWITCH:
+                values[key] = {} if SWITCH[word] else off
         return {"oracle": {}} | values if "game" in values else values
 
     @model_validator(mode="after")
@@ -108,7 +105,7 @@ class Experiment(StakeSettings):
     def search_paths(self) -> list[str]:
         """The user's files that steer a search, beside the simulator's."""
         conditions = self.simulator and self.simulator.conditions
-        return [*self.stake_paths(), *([conditions] if isinstance(conditions, str) else [])]
+        return [*self.objective_paths(), *([conditions] if isinstance(conditions, str) else [])]
 
     def paths(self) -> list[str]:
         """The user's files that decide the source of data."""

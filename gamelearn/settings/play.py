@@ -21,7 +21,7 @@ Baseline = Annotated[
 ]
 
 
-class StakeSettings(Settings):
+class ObjectiveSettings(Settings):
     """Whose payoffs count together, and what gains are measured from."""
 
     owners: Owners | None = Field(
@@ -35,7 +35,7 @@ class StakeSettings(Settings):
         "For a table of samples, by default its typical action.",
     )
 
-    def stake_paths(self) -> list[str]:
+    def objective_paths(self) -> list[str]:
         """The files that these settings name."""
         return [value for value in (self.owners, self.baseline) if isinstance(value, str)]
 

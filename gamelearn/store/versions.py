@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 from gamelearn.errors import DamageError, InputError
 from gamelearn.files import checksums
+from gamelearn.files.escapes import folded
 from gamelearn.settings.base import check_name, suggest
 from gamelearn.store import atomic, drift, integrity
 from gamelearn.store.workspace import FORMAT_VERSION, Workspace
@@ -198,10 +198,7 @@ def require_stored(workspace: Workspace, manifest: Manifest, stage: str = "") ->
 
 def same_name(name: str, others: Iterable[str]) -> str | None:
     """Another of these names that a Mac's or Windows's file system takes for this one."""
-    folded = normalize("NFKC", name).casefold()
-    return next(
-        (other for other in others if other != name and normalize("NFKC", other).casefold() == folded), None
-    )
+    return next((other for other in others if other != name and folded(other) == folded(name)), None)
 
 
 def _stored(workspace: Workspace, names: list[str]) -> Manifest:

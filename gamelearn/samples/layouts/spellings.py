@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gamelearn.files.sheet import folded
+from gamelearn.files.escapes import folded
 
 
 def unify(

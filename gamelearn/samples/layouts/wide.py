@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gamelearn.files.escapes import folded
 from gamelearn.files.order import by_name
-from gamelearn.files.sheet import Sheet, folded, key
+from gamelearn.files.sheet import Sheet, key
 from gamelearn.samples.layouts.base import Layout, Reader, required
 from gamelearn.settings.table import TableSettings
 
