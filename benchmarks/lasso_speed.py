@@ -18,11 +18,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import best_time, scan_seconds
 
-PENALTY, SAMPLED = 0.3, 12
+PENALTY, SAMPLED = 0.3, 8
 
 
 def time_peers(path):
-    """Runs in the peers' environment. Prints each one's seconds for a player, and its distance from our fit."""
+    """Runs in the peers' environment. Returns each one's seconds for a player, and its distance from our fit."""
     import adelie
     import celer
     import skglm
@@ -61,11 +61,7 @@ def time_peers(path):
             with threadpool_limits(1):
                 seconds, beta = best_time(solve, x, y, repeats=2)
             found[name].append((seconds, np.abs(payoff - y + x @ beta - data["fitted"][:, player]).max()))
-    print(
-        json.dumps(
-            {name: [np.mean(rows, axis=0)[0], np.max(rows, axis=0)[1]] for name, rows in found.items()}
-        )
-    )
+    return {name: [np.mean(rows, axis=0)[0], np.max(rows, axis=0)[1]] for name, rows in found.items()}
 
 
 def main():
@@ -76,25 +72,27 @@ def main():
     parser.add_argument("--players", type=int, default=1000)
     parser.add_argument("--samples", type=int, default=600)
     options = parser.parse_args()
-    for utility in ("smooth", "classic", "sparse"):
-        game = gamelearn.generate_game(players=options.players, utility=utility, seed=11)
-        samples = gamelearn.query_oracle(game, samples=options.samples)
-        with threadpool_limits(1):
-            ours, estimate = best_time(gamelearn.learn, samples, method="lasso", penalty=PENALTY, order=4)
-        with tempfile.TemporaryDirectory() as folder:
-            path, fitted = Path(folder) / "problem.npz", gamelearn.predict(estimate, samples)[0]
+    ours = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for utility in ("smooth", "classic", "sparse"):
+            game = gamelearn.generate_game(players=options.players, utility=utility, seed=11)
+            samples = gamelearn.query_oracle(game, samples=options.samples)
+            path = Path(folder) / f"{utility}.npz"
+            with threadpool_limits(1):
+                ours[path], estimate = best_time(
+                    gamelearn.learn, samples, method="lasso", penalty=PENALTY, order=4
+                )
+            fitted = gamelearn.predict(estimate, samples)[0]
             np.savez(path, actions=samples.action[0, ..., 0], payoffs=samples.payoff[0], fitted=fitted)
-            printed = subprocess.check_output(
-                [options.peers, "-m", "benchmarks.lasso_speed", path], text=True
-            )
-        print(
-            f"{utility}: learn takes {ours:.2f} s, or {ours / scan_seconds(options.players, options.samples):.1f} scans"
-        )
-        for name, (seconds, distance) in json.loads(printed.splitlines()[-1]).items():
+        printed = subprocess.check_output([options.peers, "-m", "benchmarks.lasso_speed", *ours], text=True)
+    scan = scan_seconds(options.players, options.samples)
+    for (path, own), peers in zip(ours.items(), json.loads(printed.splitlines()[-1]), strict=True):
+        print(f"{path.stem}: learn takes {own:.2f} s, or {own / scan:.1f} scans")
+        for name, (seconds, distance) in peers.items():
             print(
-                f"  {name:13} {seconds * options.players / ours:5.0f} times as long; fitted values within {distance:.0e}"
+                f"  {name:13} {seconds * options.players / own:5.0f} times as long; fitted values within {distance:.0e}"
             )
 
 
 if __name__ == "__main__":
-    time_peers(sys.argv[1]) if sys.argv[-1].endswith(".npz") else main()
+    print(json.dumps([*map(time_peers, sys.argv[1:])])) if sys.argv[-1].endswith(".npz") else main()

@@ -1,6 +1,6 @@
 """Large games.
 
-python -m benchmarks.scale pipeline   10,000 players from game to report, on two cores and on one
+python -m benchmarks.scale pipeline   10,000 players from game to report; add PLAYERS SAMPLES CORES for another run
 python -m benchmarks.scale samples    ten times the samples
 python -m benchmarks.scale block      one block of 100,000 players (needs 16 GB)
 """
@@ -17,24 +17,15 @@ from gamelearn.estimate.learn import fit_block, pool
 from gamelearn.settings.estimator import EstimatorSettings
 
 
-def pipeline(players=10_000, samples=800):
-    scan, seconds = scan_seconds(players, samples, threads=2), {}
-    for cores in (2, 1):
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = workspace(scratch, large={"game": {"players": players}, "oracle": {"samples": samples}})
-            seconds[cores], megabytes = best_time(command, folder, "snakemake", f"-c{cores}", repeats=1)
-            exact = pd.read_csv(folder / "results/large/metrics.csv").exact_players[0]
-            print(
-                f"{cores} core(s): {seconds[cores]:.0f} s, largest job {megabytes:.0f} MB, {exact:.2%} of players exact"
-            )
-            print(f"  {job_seconds(folder)}")
-            print(f"  report {(folder / 'results/large/report.html').stat().st_size / 1e6:.1f} MB", end="")
-            print(
-                f", verify {best_time(command, folder, 'gamelearn', 'verify', repeats=1)[0]:.1f} s",
-                flush=True,
-            )
-    print(f"{seconds[2] / scan:.1f} two-thread scans of {scan:.1f} s (target 12)")
-    print(f"two cores are {seconds[1] / seconds[2]:.2f} times as fast as one (target 1.7)")
+def pipeline(players=10_000, samples=800, cores=2):
+    scan = scan_seconds(players, samples, threads=2)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = workspace(scratch, large={"game": {"players": players}, "oracle": {"samples": samples}})
+        seconds, megabytes = best_time(command, folder, "snakemake", f"-c{cores}", repeats=1)
+        exact = pd.read_csv(folder / "results/large/metrics.csv").exact_players[0]
+        print(f"{cores} core(s): {seconds:.0f} s, or {seconds / scan:.1f} two-thread scans (target 7)")
+        print(f"  largest job {megabytes:.0f} MB, {exact:.2%} of players exact; {job_seconds(folder)}")
+        print(f"  report {(folder / 'results/large/report.html').stat().st_size / 1e6:.1f} MB")
 
 
 def samples():
@@ -42,9 +33,8 @@ def samples():
         game = gamelearn.generate_game(players=players, seed=5)
         few, many = (gamelearn.query_oracle(game, samples=size) for size in (count, 10 * count))
         for method in ("lasso", "auto"):
-            short, long = (
-                best_time(gamelearn.learn, data, method=method, repeats=2)[0] for data in (few, many)
-            )
+            short = best_time(gamelearn.learn, few, method=method, repeats=2)[0]
+            long = best_time(gamelearn.learn, many, method=method, repeats=1 + (method == "lasso"))[0]
             print(
                 f"{method}, {players} players, {count} to {10 * count} samples: {long / short:.1f} times ({long:.1f} s)"
             )

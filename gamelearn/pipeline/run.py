@@ -10,20 +10,16 @@ import json
 import os
 import shutil
 import signal
-import socket
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen
-from tempfile import TemporaryDirectory
 from threading import current_thread, main_thread
 from typing import Any
 
 from gamelearn.errors import InputError
-from gamelearn.pipeline import console, forks, slurm
+from gamelearn.pipeline import console, forks, local, slurm
 from gamelearn.pipeline.jobs import Jobs
 from gamelearn.pipeline.plan import Plan
 from gamelearn.pipeline.task import TRANSIENT, Job
@@ -36,8 +32,7 @@ from gamelearn.store.inspection import Inspection
 from gamelearn.store.workspace import Workspace
 
 MOST_THREADS = 8
-_HELD = ExitStack()  # until Snakemake exits
-atexit.register(_HELD.close)
+_LOCKS = ExitStack()  # held until Snakemake exits
 
 
 class Run:
@@ -96,8 +91,6 @@ class Run:
             self.inspection.save()
             self._describe_jobs(wanted)
             slurm.adapt(workflow)
-            if workflow.local_exec and len(self.settled) < len(self.jobs.publish):
-                _start_fork_server()
             if not self.module:
                 console.condense(workflow, self.jobs)
             atexit.register(console.conclude, workflow, workspace, self.jobs.publish.values())
@@ -161,15 +154,21 @@ class Run:
         return done and not (forced or stale)
 
     def _describe_jobs(self, wanted: set[str]) -> None:
-        siblings = Counter((job.experiment, job.rule) for job in self.jobs.values())
-        unsettled = max(len(self.jobs.publish) - len(self.settled), 1)
-        for job in self.jobs.values():
-            if self.workflow.local_exec:  # where jobs share the cores
-                rivals = siblings[job.experiment, job.rule] * (unsettled if job.short else 1)
-                job.threads = min(job.threads, max(self.workflow.cores // rivals, 1))
-            job.threads = min(job.threads, MOST_THREADS)
+        workflow, jobs = self.workflow, self.jobs.values()
+        for job in jobs:
             job.tasks = [task for task in job.tasks if job.forced or task["name"] in wanted]
-            job.latency = self.workflow.execution_settings.latency_wait
+            job.threads, job.latency = (
+                min(job.threads, MOST_THREADS),
+                workflow.execution_settings.latency_wait,
+            )
+        if workflow.local_exec:
+            local.share_cores(jobs, workflow.cores, len(self.jobs.publish) - len(self.settled))
+            queries = [job for job in jobs if job.rule == "query" and job.tasks]
+            if not any(self._named(job, set(), workflow.dag.targetfiles) for job in queries):
+                local.gather(queries, workflow.cores)
+            if len(self.settled) < len(self.jobs.publish):
+                local.start_fork_server()
+        for job in jobs:
             job.save(self.workspace)
 
 
@@ -178,7 +177,7 @@ def _take_over(workspace: Workspace) -> dict[str, bool]:
     """Wait to be the only run here, and clear what a crash left. Returns what every import of the workflow plans."""
     # Snakemake builds its DAG under asyncio, whose handler would let Ctrl-C wait for the lock too.
     handler = signal.signal(signal.SIGINT, signal.SIG_DFL) if current_thread() is main_thread() else None
-    _HELD.enter_context(workspace.lock("run", waiting="another run in this workspace"))
+    _LOCKS.enter_context(workspace.lock("run", waiting="another run in this workspace"))
     with workspace.lock("jobs", waiting="the jobs of an earlier run"), workspace.lock("store"):
         backups = Path(".snakemake/backups", str(workspace.results).lstrip("/"))
         unfinished = workspace.staging, workspace.stages / ".staging", workspace.drafts
@@ -188,20 +187,6 @@ def _take_over(workspace: Workspace) -> dict[str, bool]:
     if handler:
         signal.signal(signal.SIGINT, handler)
     return {}
-
-
-@cache
-def _start_fork_server() -> None:
-    address = f"{_HELD.enter_context(TemporaryDirectory())}/jobs"
-    with socket.socket(socket.AF_UNIX) as listener, suppress(OSError):  # jobs can do without
-        listener.bind(address)
-        listener.listen(socket.SOMAXCONN)
-        server = Popen(
-            [sys.executable, "-u", "-X", "faulthandler", "-m", forks.__name__, "--serve", str(listener.fileno())],
-            stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, pass_fds=[listener.fileno()],
-        )  # fmt: skip
-        _HELD.enter_context(server)
-        os.environ[forks.ADDRESS] = address
 
 
 @contextmanager
