@@ -11,6 +11,7 @@ from functools import cache
 from subprocess import DEVNULL, PIPE, Popen
 from tempfile import TemporaryDirectory
 
+from gamelearn.files.checksums import digest
 from gamelearn.pipeline import forks
 from gamelearn.pipeline.task import Job
 
@@ -24,11 +25,15 @@ def share_cores(jobs: Collection[Job], cores: int, experiments: int) -> None:
 
 
 def gather(queries: list[Job], cores: int) -> None:
-    """Give a simulator's tasks to one job a core, since each job starts Python and loads the simulator anew."""
-    simulators = defaultdict(list)
+    """Leave the queries of a design or a search to one job a core, since each job loads the simulator anew.
+
+    One job of `samples` waits for all of these, so it does not matter which of them asks.
+    """
+    designs = defaultdict(list)
     for job in queries:
-        simulators[job.experiment, job.tasks[0]["settings"]["answers"]].append(job)
-    for jobs in simulators.values():
+        whole = job.tasks[0]["settings"] | dict.fromkeys(("start", "stop", "worker"))
+        designs[digest(whole)].append(job)
+    for jobs in designs.values():
         for number, job in enumerate(jobs[cores:]):
             jobs[number % cores].tasks += job.tasks
             job.tasks, job.seconds, job.megabytes = [], 0, 0

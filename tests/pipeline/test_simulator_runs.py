@@ -70,6 +70,9 @@ def test_a_swept_program_that_hangs_once_pays_once(project):
     assert "40 calls of the simulator will follow" in project.snakemake("--cores", "1")
     paid = (project.root / "paid").read_text().splitlines()
     assert len(paid) == len(set(paid)) == 40
+    assert (
+        sum(bool(log.read_text()) for log in project.root.glob("logs/query/*.log")) == 2
+    )  # one for each point
     found = [xr.open_zarr(store) for store in project.stores("samples")]
     gains = [np.unique((samples.payoff / samples.action**2).round(9)) for samples in found]
     assert sorted(gain[0] for gain in gains) == [0.5, 2]
