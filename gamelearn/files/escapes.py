@@ -10,8 +10,8 @@ _FORMULA = re.compile(r"'*(?![+-]\d+(\.\d+)?\Z)([\t\r\n]|\s*[=+\-@＝＋－＠])
 
 
 def folded(label: str) -> str:
-    """What is left of a label without its case and the width of its spaces."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    """What is left of a label without its case, the width of its spaces and a final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
 
 
 def visible(text: str) -> str:

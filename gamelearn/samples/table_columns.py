@@ -1,12 +1,12 @@
 """A table's columns as arrays over samples and players: numbers, logarithms, controls, clusters, time."""
 
 from functools import partial
-from unicodedata import normalize
 
 import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.files.escapes import folded
 from gamelearn.files.numbers import holds_numbers, numbers
 from gamelearn.files.order import by_name
 from gamelearn.files.sheet import key
@@ -117,8 +117,7 @@ class Columns:
         texts = list({text for column in columns for text in self.sheet.labels(column)[1]})
         found: dict[str, list[str]] = {}
         for text in (texts[at] for at in by_name(texts)):
-            folded = normalize("NFKC", text).casefold().rstrip(".")
-            found.setdefault(folded if len(folded) > 2 else text, []).append(text)
+            found.setdefault(folded(text) if len(folded(text)) > 2 else text, []).append(text)
         if merged := [spellings for spellings in found.values() if len(spellings) > 1]:
             self.notes.append(
                 f"In {name!r}, spellings such as {merged[0][0]!r} and {merged[0][1]!r} count as one."

@@ -108,7 +108,7 @@ SAVED = {
     "pasted JSON": text(long().assign(note='{\n"a":1,\n"b":2,\n"c":3,\n"d":4,\n"e":5\n}')),
     "title with an open quote": '"Plays\n' + text(),
     "mixed line ends": text().replace("\n", "\r\n", 20),
-    "a name in another case": text().replace("\n0,Café", "\n0,CAFÉ").replace("\n5,NA", "\n5,na"),
+    "a name in another case": text().replace("\n0,Café", "\n0,CAFÉ").replace("\n5,NA", "\n5,na."),
     "a row again in another case": text() + text().split("\n")[3].upper(),
     "a sample in another case": text(long().assign(sample=lambda f: "w" + f["sample"].astype(str))).replace(
         "w3,7,", "W3,7,"
