@@ -11,11 +11,14 @@ from gamelearn.report.words import rounded
 from gamelearn.seek.tables import found_table
 from gamelearn.store.result import Result
 
-DIGITS = 7  # of the observed range of an action, and of any other number
+WRITTEN, SHOWN = (
+    7,
+    4,
+)  # digits, in the file and the page: of an action's observed range, or of any other number
 ACTIONS = ("baseline", "equilibrium", "team_optimum", "advice")  # how the columns of actions start
 
 
-def actions(subject: Subject) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+def actions(subject: Subject, digits: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """The rows of one replicate, and the positions of their players and decisions."""
     play = subject.play if subject.found is None else subject.found
     assert play is not None
@@ -23,10 +26,9 @@ def actions(subject: Subject) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     player = pd.Index(names(play)).get_indexer(table["player"])
     labels = play.get("decision_name", play["decision"]).values.reshape(-1, play.sizes["decision"])
     decision = (labels[player % len(labels)] == table["decision"].to_numpy(object)[:, None]).argmax(axis=1)
-    low, high = subject.action_range[player, decision].T
+    width = np.ptp(subject.action_range[player, decision], axis=1)
     for name in table.loc[:, "player":].select_dtypes(float):
-        scale = np.where(high > low, high - low, table[name]) if name.startswith(ACTIONS) else None
-        table[name] = rounded(table[name].to_numpy(), DIGITS, scale)
+        table[name] = rounded(table[name].to_numpy(), digits, width * name.startswith(ACTIONS))
     if subject.found is None:
         table["status"] = subject.estimate["status"].values[0][player]
         if set(role := play["role"].values[0]) != {"plays"}:
@@ -38,7 +40,7 @@ def actions_file(result: Result) -> pd.DataFrame:
     """Of all replicates, under the names of the user's table."""
     subjects = [Subject(result, number) for number in range(len(result.fits))]
     table = pd.concat(
-        [actions(subject)[0] for subject in subjects], keys=range(len(subjects)), names=["replicate"]
+        [actions(subject, WRITTEN)[0] for subject in subjects], keys=range(len(subjects)), names=["replicate"]
     )
     table, estimate = table.reset_index("replicate", drop=len(subjects) == 1), subjects[0].estimate
     if estimate.sizes["decision"] == 1 and "decision_name" not in estimate:

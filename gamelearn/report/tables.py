@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from gamelearn.graph.players import players
 from gamelearn.model.status import CANNOT_TELL, FAILED
-from gamelearn.report.actions import ACTIONS, actions
+from gamelearn.report.actions import SHOWN, actions
 from gamelearn.report.opening import Opening
 from gamelearn.report.points import Point, points
 from gamelearn.report.subject import Subject
@@ -23,13 +23,7 @@ ROWS = 10_000
 POINTS = 20  # equilibria
 NAMES = ("player", "source", "target", "point")  # columns that stay in sight
 SCORES = ("edges", "precision", "recall", "exact_players", "exact_graph", "utility_error")
-HEADINGS = {
-    "r2": "R²",
-    "strategic_strength": "strategic",
-    "samples_used": "samples",
-    "edges_in": "in",
-    "edges_out": "out",
-}
+HEADINGS = {"r2": "R²", "strategic_strength": "strategic", "samples_used": "samples"}
 
 
 @dataclass
@@ -42,6 +36,11 @@ class Table:
         self.frame = self.frame.loc[:, (self.frame.notna() & (self.frame != "")).any()]
         self.meanings = {_heading(name): self.meanings[name] for name in self.frame if name in self.meanings}
         self.columns = [(_heading(name), self.frame[name].dtype.kind in "iuf") for name in self.frame]
+        if ("high", True) in self.columns:
+            self.meanings |= {
+                "low": "lower end of the 90% interval of the column before",
+                "high": "its upper end",
+            }
         self.marked = "caution" in self.frame
 
     def lines(self) -> Iterator[Markup]:
@@ -91,7 +90,7 @@ def _players(subject: Subject) -> Table:
     """Those whose fit is worst come first."""
     table = players(subject.estimate).drop(columns="overfit", errors="ignore")  # R² has taken it in
     table = table.round({"thin_share": 4}).assign(caution=subject.player_marks)  # or none would show as 1e-32
-    meanings = {"edges_in": "players who affect this one", "edges_out": "players whom it affects"}
+    meanings = {"in": "players who affect this one", "out": "players whom it affects"}
     for name, end in zip(meanings, ("target", "source"), strict=True):
         table[name] = subject.edges[end].value_counts().reindex(table["player"], fill_value=0).to_numpy()
     first = [name for name in ("player", "caution", "status", *meanings, "r2", "thin_share") if name in table]
@@ -106,38 +105,29 @@ def _players(subject: Subject) -> Table:
 
 def _actions(subject: Subject) -> Table:
     """The rows of actions.csv, with the observed range, the payoffs and the first scenarios."""
-    (table, player, decision), payoff = actions(subject), payoff_name(subject.estimate)
-    ends, marks = subject.action_range[player, decision], subject.action_marks[player]
+    table, player, decision = actions(subject, SHOWN)
+    ends, payoff = subject.action_range[player, decision], payoff_name(subject.estimate)
     table.insert(0, "player", table.pop("player"))
     table["decision"] = decision_names(subject.estimate)[player, decision]
-    table = table.assign(observed_from=ends[:, 0], observed_to=ends[:, 1])
-    if subject.play is not None:
-        first, *others = points(subject.play)
-        for point in [first, *[point for point in others if point.prefix][:4]]:
-            if point.prefix == "what_if_":
-                table[f"what if {point.name}"] = point.stated("action")[player, decision]
-            else:
-                table[f"{payoff} at {point.name}"] = point.stated("payoff")[player]
-    for name in table.columns[table.columns.str.startswith((*ACTIONS, "observed", "what if"))]:
-        table[name] = rounded(
-            table[name].to_numpy(), 4, np.fmax(np.ptp(ends, axis=1), 1e-9 * abs(table[name]))
-        )
-    table["caution"] = np.where(table.get("converged", True), marks, "not converged")
+    table[["observed_from", "observed_to"]] = rounded(ends, SHOWN, np.diff(ends))
+    every = [] if subject.play is None else points(subject.play)
+    for point in [*every[:1], *[point for point in every if point.prefix][:4]]:
+        if point.prefix == "what_if_":
+            action = point.stated("action")[player, decision]
+            table[f"what if {point.name}"] = rounded(action, SHOWN, np.ptp(ends, axis=1))
+        else:
+            table[f"{payoff} at {point.name}"] = point.stated("payoff")[player]
+    table["caution"] = np.where(table.get("converged", True), subject.action_marks[player], "not converged")
     same = ["advice"] * ("advice" in table and table["advice"].equals(table["team_optimum"]))
-    unnamed = ["decision"] * bool((table["decision"] == "action").all())
+    same += ["decision"] * bool((table["decision"] == "action").all())
+    table = table.drop(columns=[*same, "status", "converged", "condition"], errors="ignore")
     meanings = {
         "baseline": "what is played today",
         "equilibrium": "what to apply if each acts for itself",
-        "team_optimum": "what to apply if all act together"
-        if same or "advice" not in table
-        else "the best point found",
-        "advice": "what to apply if all act together",
-        "equilibrium_low": "with high, the 90% interval of the column before",
+        "advice" if "advice" in table else "team_optimum": "what to apply if all act together",
         "regret": "what the player's owner is expected to gain by moving alone",
     }
-    return Table(
-        table.drop(columns=[*same, *unnamed, "status", "converged", "condition"], errors="ignore"), meanings
-    )
+    return Table(table, meanings)
 
 
 def _points(play: xr.Dataset) -> Table:
@@ -146,7 +136,6 @@ def _points(play: xr.Dataset) -> Table:
     shown = [point for k, point in enumerate(every) if point.prefix or k < POINTS]
     meanings = {
         "gain": f"total {payoff_name(play)} less that of the {'first row' if gain == 'gain' else 'baseline'}",
-        "gain_low": "with high, its 90% interval",
         "supported": "the samples pin the payoffs down there; otherwise nothing is predicted",
         "regret": f"the most that any one {'owner' if 'owner' in play else 'player'} gains by moving alone",
         "stable": play["stable"].long_name,
@@ -166,7 +155,7 @@ def _point_row(point: Point, gain: str, unknown: float) -> dict[str, Any]:
         "supported": word(point.get("supported")),
         "stable": word(point.get("stable")) * point.supported,
         "total": point.stated("total").item(),
-        "gain": rounded(point.stated(gain), 10, point.get("total")).item() + unknown,
+        "gain": rounded(point.stated(gain), 10, np.abs(point.get("total"))).item() + unknown,
         "gain_low": low,
         "gain_high": high,
         "regret": np.fmax.reduce(point.stated("regret"), axis=None),
@@ -177,12 +166,7 @@ def _point_row(point: Point, gain: str, unknown: float) -> dict[str, Any]:
 
 
 def _meanings(estimate: xr.Dataset) -> dict[str, str]:
-    told = {
-        str(name): estimate[name].long_name
-        for name in estimate
-        if name != "source" and not str(name).endswith(("_low", "_high"))
-    }
-    return told | {"strength_low": "with high, the 90% interval of the column before"}
+    return {str(name): values.long_name for name, values in estimate.items() if name != "source"}
 
 
 def _heading(name: str) -> str:

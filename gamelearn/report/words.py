@@ -22,9 +22,9 @@ def number(value: float, digits: int = 3, aligned: bool = False) -> str:
     return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e") if "e" in text else text
 
 
-def rounded(values: np.ndarray, digits: int, scale: np.ndarray | None = None) -> np.ndarray:
-    """To so many significant digits of `scale`, by default of the values themselves."""
-    size = np.abs(values if scale is None else scale)
+def rounded(values: np.ndarray, digits: int, scale: np.ndarray | float = 0) -> np.ndarray:
+    """To so many significant digits of `scale`, and of the values themselves where there is none."""
+    size = np.abs(np.where(scale > 0, scale, values))
     places = digits - 1 - np.floor(np.log10(np.where((size > 1e-290) & (size < np.inf), size, 1)))
     up, down = 10 ** places.clip(min=0), 10 ** (-places).clip(min=0)  # only whole powers are exact
     return np.round(values * up / down) / up * down + 0.0

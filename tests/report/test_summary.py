@@ -97,7 +97,7 @@ def test_a_sweep_is_told_by_the_samples_that_each_method_needs():
     headline = compare(
         metrics[metrics["oracle.samples"] == 100], ["estimator.method", "oracle.samples"]
     ).headline
-    assert headline.endswith("runs from 94% to 96% with estimator.method: lasso.")
+    assert headline.endswith("runs from 94% to 96% with lasso.")
 
 
 def test_a_name_cannot_drive_the_terminal(stored, ring, ring_estimate):

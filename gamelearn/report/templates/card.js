@@ -2,12 +2,13 @@
 (async () => {
   const source = document.getElementById("cards"), bytes = Uint8Array.from(atob(source.textContent), (c) => c.charCodeAt(0));
   const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
-  const { players, edges, points, payoff } = data, names = players.name;
+  const { players, edges, advice, payoff } = data, names = players.name;
   const card = document.getElementById("card"), form = document.getElementById("chooser");
   const [input, status] = form.querySelectorAll("input, output");
-  const COLORS = { baseline: GREEN, "keep the baseline": GREEN, equilibrium: BLUE, "team optimum": RED }, FIRST = 8;
+  const FIRST = 8;
 
   const unpack = (text, [low, high]) => [...text].map((c) => low + (high - low) * (c.charCodeAt(0) - data.lowest) / (data.levels * text.length));
+  const net = (values) => values.at(-1) - values[0], extent = (values) => Math.max(...values) - Math.min(...values);
   const decisionsOf = (p) => [...players.decision[p].keys()].filter((d) => players.range[p][d][0] !== null);
   const scaled = (d) => (data.logAction[d] ? Math.log : (action) => action);
   const shareOf = (action, p, d) => {
@@ -23,25 +24,36 @@
   const key = (color, text) => make("span", { className: "key", style: `color: ${color}` }, text);
   const paragraph = (...parts) => make("p", {}, ...parts), small = (...parts) => make("p", { className: "meanings" }, ...parts);
 
-  const advice = (p, d) => {
-    const range = players.range[p][d], known = points.filter((point) => point.action[p][d][0] !== null);
-    const value = (point) => within(point.action[p][d][0], range);
-    const interval = (point) => (point.action[p][d].includes(null) ? "" : point.action[p][d].slice(1).map((end) => within(end, range)).join(" to "));
-    const check = (point) => (point.checked ? `${point.checked} its check` : "");
-    const uses = known.filter((point) => point.use && !point.when).flatMap((point, k) => [k ? ", or to " : "", make("b", {}, value(point)), ` ${point.use}`]);
-    const lead = uses.length ? [`Set its ${players.decision[p][d]} to `, ...uses, "."]
-      : known.some((point) => point.when) ? [`Set its ${players.decision[p][d]} by the condition, ${known.at(-1).use}:`]
-      : [points.length ? `The samples support no advice on its ${players.decision[p][d]}.` : "No advice was computed in this run."];
+  // The points in one row of actions.csv. An equilibrium is no advice to a player that was only kept at a typical action.
+  const pointsOf = (row) => {
+    const cell = (column) => advice[column]?.[row] ?? null, when = cell("when") ?? "";
+    const point = (column, name, color, use, ends = column) => ({ value: cell(column), ends: [cell(`${ends}_low`), cell(`${ends}_high`)], name, color, use, when, converged: cell("converged") });
+    return [
+      { ...point("baseline", "baseline", GREEN), when: "", converged: null },
+      (cell("role") ?? "plays") === "plays" && point("equilibrium", "equilibrium", BLUE, `if each ${advice.owner ? "owner" : "player"} acts for itself`),
+      data.keep ? point("baseline", "", GREEN, "if all act together, as it is today")
+        : point(advice.converged ? "team_optimum" : "advice", "team optimum", RED, "if all act together", "team_optimum"),
+    ].filter((one) => one && one.value !== null);
+  };
+
+  const advised = (p, d) => {
+    const range = players.range[p][d], what = players.decision[p][d], placed = (action) => within(action, range);
+    const rows = [...advice.player.keys()].filter((row) => advice.player[row] === p && advice.decision[row] === d);
+    const points = rows.flatMap((row, k) => pointsOf(row).filter((point) => point.use || !k)), useful = points.filter((point) => point.use);
+    const lead = !useful.length ? [rows.length ? `The samples support no advice on its ${what}.` : "No advice was computed in this run."]
+      : advice.when ? [`Set its ${what} by the condition, ${useful[0].use}:`]
+      : [...useful.flatMap((point, k) => [k ? ", or to " : `Set its ${what} to `, make("b", {}, placed(point.value)), ` ${point.use}`]), "."];
+    const trust = ({ ends, converged }) => (!ends.includes(null) ? `90% interval ${ends.map(placed).join(" to ")}`
+      : converged === null ? "" : converged ? "passed its check" : "not converged");
     const line = (name, ...cells) => make("tr", {}, make("th", {}, name), ...cells.map((text) => make("td", { className: "text" }, text)));
     const facts = make(
       "table", { className: "facts" },
-      ...known.map((point) => line(key(COLORS[point.name], point.when || point.name), value(point), interval(point) ? `90% interval ${interval(point)}` : check(point))),
-      line("observed", range.map((end) => within(end, range)).join(" to "), ""),
+      ...points.filter((point) => point.name).map((point) => line(key(point.color, point.when || point.name), placed(point.value), trust(point))),
+      line("observed", range.map(placed).join(" to "), ""),
     );
-    const curves = [players, ...known].filter((from) => from.curve && !from.span[p][d].includes(null))
-      .map((from) => ({ values: unpack(from.curve[p][d], from.span[p][d]), color: COLORS[from.name] ?? INK }));
-    const marks = known.filter((point) => !point.when).map((point) => ({ share: shareOf(point.action[p][d][0], p, d), color: COLORS[point.name] }));
-    const curve = !curves.length || range[0] === range[1] ? [] : [
+    const curves = players.curves[p][d].map((text, k) => ({ values: unpack(text, players.span[p][d]), color: k ? BLUE : INK }));
+    const marks = points.filter((point) => !point.when).map((point) => ({ share: shareOf(point.value, p, d), color: point.color }));
+    const curve = players.span[p][d].includes(null) || range[0] === range[1] ? [] : [
       chart(curves, range, axis(p, d), { height: 100, marks }),
       small(`Its ${payoff}, with the others at `, key(INK, "typical actions"), ...(curves.length > 1 ? [" and at the ", key(BLUE, "equilibrium")] : []), "."),
     ];
@@ -54,9 +66,8 @@
     const curves = edges.curves[e][d].map((text) => unpack(text, [-reach, reach])), [low, middle, high] = curves;
     const who = (q) => (q === p ? names[q] : linkTo(names[q])), own = players.decision[t][edges.own[e][d]];
     const width = range[1] - range[0], step = width >= 0.5 && width < 200 ? 1 : 10 ** Math.floor(Math.log10(width / 2));
-    const per = data.logAction[d] ? Math.log(1.01) : step, slope = edges.slope[e][d];
+    const per = data.logAction[d] ? Math.log(1.01) : step, slope = edges.slope ? edges.slope[e][d] : net(middle) / (scaled(d)(range[1]) - scaled(d)(range[0]));
     const ends = [edges.slope_low?.[e][d], edges.slope_high?.[e][d]].filter((end) => end != null);
-    const net = (values) => values.at(-1) - values[0], extent = (values) => Math.max(...values) - Math.min(...values);
     const widest = Math.max(...curves.map(extent)), clear = slope !== null && (ends.length ? ends[0] * ends[1] > 0 : Math.abs(net(middle)) > 0.1 * widest);
     const travel = middle.reduce((sum, value, k) => sum + Math.abs(value - (middle[k - 1] ?? value)), 0);
     const turns = travel - Math.abs(net(middle)) > 0.15 * widest;
@@ -111,15 +122,15 @@
 
   const show = (p) => {
     const name = names[p], [outgoing, incoming] = players.degree[p], mark = players.mark[p], reason = players.reason[p];
-    const unknown = ["failed", "cannot tell"].includes(players.status[p]);
+    const unknown = ["failed", "cannot tell"].includes(mark);
     card.replaceChildren(
       make("h3", {}, name),
-      mark ? make("p", { className: "notice" }, `Caution: ${mark}${reason && ` (${reason})`}.`) : "",
-      ...decisionsOf(p).map((d) => advice(p, d)),
+      mark ? make("p", { className: "notice" }, `Caution: ${mark}${reason && ` (${reason})`}. `, make("a", { href: "#cautions" }, "What to do next")) : "",
+      ...decisionsOf(p).map((d) => advised(p, d)),
       neighbours(p, `Who affects ${name}`, "target", incoming, unknown ? "The samples do not tell." : "No one was found."),
       neighbours(p, `Whom ${name} affects`, "source", outgoing, "No one was found."),
       incoming + outgoing ? small(`A curve is the change in the affected player's ${payoff}, while its own action is `, key(BLUE, "low"), ", ", key(INK, "at mid-range"), " or ", key(RED, "high"),
-        ", and all others are typical. Sizes are means over the ", edges.slope_low ? "samples." : "observed range.") : "",
+        ", and all others are typical. Sizes are means over the ", edges.slope ? "samples." : "observed range.") : "",
     );
     pictures.forEach((ring) => ring(p));
     status.textContent = "";
