@@ -45,7 +45,9 @@ def read_baseline(
     `baseline` is None, one action for all, `{player: action}`, an array over players, or a table: `player`,
     perhaps `decision`, and `action` or `baseline`; or `player` and a column for each decision.
     """
-    labels = np.broadcast_to(np.asarray(decisions, str), (1, len(players), np.shape(decisions)[-1]))[0]
+    labels = np.broadcast_to(
+        np.array(decisions, object).astype(str), (1, len(players), np.shape(decisions)[-1])
+    )[0]
     result, decisions = np.full(labels.shape, np.nan), labels[0]
     if isinstance(baseline, pd.Series):
         baseline = baseline.to_dict()

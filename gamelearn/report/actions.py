@@ -25,6 +25,7 @@ def actions(subject: Subject, digits: int) -> tuple[pd.DataFrame, np.ndarray, np
     table = actions_table(play) if subject.found is None else found_table(play)
     player = pd.Index(names(play)).get_indexer(table["player"])
     labels = play.get("decision_name", play["decision"]).values.reshape(-1, play.sizes["decision"])
+    labels = labels.astype(object)
     decision = (labels[player % len(labels)] == table["decision"].to_numpy(object)[:, None]).argmax(axis=1)
     width = np.ptp(subject.action_range[player, decision], axis=1)
     for name in table.loc[:, "player":].select_dtypes(float):

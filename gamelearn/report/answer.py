@@ -5,7 +5,7 @@ import xarray as xr
 
 from gamelearn.report import advice, search
 from gamelearn.report.subject import SETTLED, Subject
-from gamelearn.report.words import count, fitted_name, label, number, payoff_name, percent, setting
+from gamelearn.report.words import count, fitted_name, label, number, percent, setting
 
 
 def headline(subject: Subject) -> str:
@@ -46,17 +46,14 @@ def answer(subject: Subject) -> dict[str, str]:
 
 def _graph(subject: Subject) -> str:
     edges, players = subject.edges, subject.estimate.sizes["player"]
-    payoff = payoff_name(subject.estimate)
     if edges.empty:
         return ""
     degrees, top = edges["target"].value_counts(), edges.iloc[0]
-    whose = f"Every player's {payoff} depends" if len(degrees) == players else (
-        f"For {count(len(degrees), 'player')}, the {payoff} depends"
-    )  # fmt: skip
+    whose = "Every player is" if len(degrees) == players else count(len(degrees), "player is", "players are")
     low, high = degrees.min(), degrees.max()
     others = count(low, "other") if low == high else f"{low:,} to {high:,} others"
     return (
-        f"{whose} on {others}. The strongest edge is {label(top['source'])} → {label(top['target'])}, "
+        f"{whose} affected by {others}. The strongest edge is {label(top['source'])} → {label(top['target'])}, "
         f"which moves the {fitted_name(subject.estimate)} by {number(top['strength'])} (one sd)."
     )
 

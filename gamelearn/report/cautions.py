@@ -13,6 +13,7 @@ from gamelearn.report.words import count, label, payoff_name, percent, some
 
 REASONS = 3  # different reasons that are spelled out for one status
 MORE = "Take more samples, and see whether the answer holds."
+VARY = "Add samples that vary the actions widely, and try what is advised on a small scale first."
 # The notes of an import or an estimator that put the answer in doubt: a phrase of each, and the next step.
 WARNINGS = {
     "edges may be false": "Compare the two graphs.",
@@ -84,7 +85,7 @@ def _statuses(estimate: xr.Dataset) -> Found:
             status == CANNOT_TELL,
             f"Add samples that record the {payoff_name(estimate)}, and in which every action varies on its own.",
         ),
-        "Trust less the fit of": (~np.isin(status, (FAILED, CANNOT_TELL)) & (reason != ""), MORE),
+        "Trust less the fit of": (~np.isin(status, (FAILED, CANNOT_TELL)) & (reason != ""), VARY),
     }
     for opening, (members, step) in groups.items():
         whose: dict[str, list[str]] = {}

@@ -155,7 +155,7 @@ def _point_row(point: Point, gain: str, unknown: float) -> dict[str, Any]:
         "supported": word(point.get("supported")),
         "stable": word(point.get("stable")) * point.supported,
         "total": point.stated("total").item(),
-        "gain": rounded(point.stated(gain), 10, np.abs(point.get("total"))).item() + unknown,
+        "gain": (0 if low == high == 0 else point.stated(gain).item()) + unknown,
         "gain_low": low,
         "gain_high": high,
         "regret": np.fmax.reduce(point.stated("regret"), axis=None),
@@ -181,9 +181,8 @@ def _cell(column: pd.Series) -> Callable[[Any], str]:
         start = "<th>" if column.name in NAMES else "<td class=text>"
         return lambda value: start + (MISSING if value != value else escape(label(value, 200), quote=False))
     finite = column[np.isfinite(column)]
-    places = next(
-        (k for k in range(5) if (finite.abs() < 1e9).all() and (finite.round(k) == finite).all()), None
-    )
+    short = (k for k in range(5) if (finite.abs() < (10 ** (6 - k) if k else 1e9)).all())
+    places = next((k for k in short if (finite.round(k) == finite).all()), None)
     if places is not None:  # counts, and what was rounded before
         return lambda value: f"<td>{value:,.{places}f}" if math.isfinite(value) else f"<td>{number(value)}"
     # Values that lie close together, far from zero, need more digits to differ.

@@ -82,7 +82,7 @@ def fitted_name(estimate: xr.Dataset) -> str:
 def decision_names(dataset: xr.Dataset) -> np.ndarray:
     """(player, decision)"""
     if "decision_name" in dataset:
-        return np.frompyfunc(label, 1, 1)(dataset["decision_name"].values[0])
+        return np.frompyfunc(label, 1, 1)(dataset["decision_name"].values[0].astype(object))
     decisions = dataset["decision"].values.tolist()
     if len(decisions) == 1 and not isinstance(decisions[0], str):
         decisions = [dataset.attrs.get("action_name", "action")]

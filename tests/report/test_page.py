@@ -12,6 +12,7 @@ import gamelearn
 from gamelearn.estimate.variables import VARIABLES
 from gamelearn.model.schema import build
 from gamelearn.play.variables import VARIABLES as PLAY
+from gamelearn.report.actions import actions_file
 from gamelearn.report.cards import cards
 from gamelearn.report.opening import opening
 from gamelearn.report.page import render
@@ -153,3 +154,17 @@ def test_the_largest_page_stays_under_five_megabytes(stored, tmp_path):
     held = unpacked(re.search('id="cards".*?>(.*?)<', page)[1])
     assert len(held["players"]["name"]) == n and len(held["edges"]["source"]) > n
     assert "at the given positions" in page and "1,000 strongest edges are drawn" in page
+
+
+def test_decisions_go_by_the_names_of_their_columns_everywhere(run):
+    x = np.random.default_rng(0).uniform(0, 1, (100, 2, 2))
+    rows = pd.MultiIndex.from_product([range(100), ["a", "b"]], names=["sample", "player"])
+    profit = x[:, ::-1, 1] - ((x - 0.5) ** 2).sum(axis=2)
+    plays = pd.DataFrame(
+        {"price": x[..., 0].ravel(), "ads": x[..., 1].ravel(), "payoff": profit.ravel()}, rows
+    )
+    table = {"path": "plays.csv", "action": ["price", "ads"]}
+    result = run({"plays.csv": plays.reset_index()}, table=table, learning_curve=False, **LASSO)
+    text = words(render(result))
+    assert "ads of a" in text and "Ads" in text and "b ads" in text and not re.search(r"ecision \d", text)
+    assert actions_file(result)["decision"].tolist() == ["price", "ads"] * 2

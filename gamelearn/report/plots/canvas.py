@@ -105,10 +105,10 @@ def color_bar(axes: Axes, colors: ScalarMappable, name: str = "") -> None:
     axes.figure.colorbar(plain, ax=axes, label=name, aspect=25).ax.locator_params(nbins=4)
 
 
-def histogram(axes: Axes, values: np.ndarray, x: str, y: str) -> None:
+def histogram(axes: Axes, values: np.ndarray, x: str, y: str, span: Any = None) -> None:
     """Of the finite values."""
     values = values[np.isfinite(values)].astype(np.float32).astype(float)  # or bins may be too fine to exist
-    counts, ends = np.histogram(values, int(np.clip(2 * np.sqrt(len(values)), 10, 40)))
+    counts, ends = np.histogram(values, int(np.clip(2 * np.sqrt(len(values)), 10, 40)), span)
     axes.stairs(counts, ends, fill=True, color=BLUE, alpha=0.85, linewidth=0)
     axes.set(xlabel=x, ylabel=y)
     axes.locator_params("y", integer=True)

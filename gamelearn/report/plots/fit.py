@@ -103,7 +103,8 @@ def fit(estimate: xr.Dataset) -> list[Panel]:
     status, panels = estimate["status"].values[0], []
     if "r2" in estimate and np.isfinite(r2 := estimate["r2"].values[0]).any():
         x = "out-of-sample R²" + " (below 0 counts as 0)" * bool((r2 < 0).any())
-        draw = partial(canvas.histogram, values=r2.clip(0, 1), x=x, y="players")
+        span = np.clip(np.floor(20 * np.nanmin(r2)) / 20, 0, 0.95), 1
+        draw = partial(canvas.histogram, values=r2.clip(0, 1), x=x, y="players", span=span)
         panels.append(Panel("Variance explained", draw, height=2.0))
     return panels + ([_statuses(status)] if (status != FITTED).any() else [])
 

@@ -128,5 +128,5 @@ def _draw(x: Side, y: Side, values: np.ndarray, reach: float, axes: Axes) -> Non
     bands = axes.contourf(x[0], y[0], values, levels, cmap="RdBu_r", vmin=-reach, vmax=reach)
     bands.set(edgecolor="face", linewidth=0.2)  # or seams show between the bands
     axes.set(xlabel=x[1], ylabel=y[1])
-    axes.locator_params(nbins=4)
+    axes.locator_params("x", nbins=3)
     canvas.color_bar(axes, bands)

@@ -77,7 +77,7 @@
       const sizes = ends.map((end) => Math.abs(change(end * per))).sort((a, b) => a - b), size = Math.abs(change(slope * per));
       const digits = size.toPrecision(2) < sizes[0] || size.toPrecision(2) > sizes[1] ? 3 : 2;
       words.push(`up by ${data.logAction[d] ? "1%" : figures(step)} `, make("b", {}, slope > 0 ? "raises" : "lowers"), " ", who(t), `'s ${payoff} by about `,
-        make("b", {}, figures(size, digits) + unit), turns || flips ? " on average" : "", ends.length ? ` (90% interval ${sizes.map((end) => figures(end) + unit).join(" to ")}).` : ".");
+        make("b", {}, figures(size, digits) + unit), turns || flips ? " on average" : "", sizes[0] < sizes[1] ? ` (90% interval ${sizes.map((end) => figures(end) + unit).join(" to ")}).` : ".");
     } else {
       words.push(make("b", {}, "moves"), " ", who(t), `'s ${payoff} by up to `, make("b", {}, figures(change(widest), 2) + unit), ", in no clear direction on average.");
     }
