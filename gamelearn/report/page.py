@@ -19,7 +19,7 @@ from gamelearn.report.subject import Subject
 from gamelearn.report.words import fitted_name, label, payoff_name
 from gamelearn.store.result import Result
 
-BYTES = 4_700_000  # of the figures, the cards and the tables together
+BYTES = 4_600_000  # of the figures, the cards and the tables together
 CODE = re.compile(r"`([a-z_.]+(?:: \w+)?)`")  # a setting or a column, in a sentence
 SETTINGS = 30_000  # characters
 MANY = 30  # players; up to here, the drawing says it all

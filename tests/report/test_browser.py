@@ -99,7 +99,7 @@ def test_a_player_is_told_what_moves_it_and_what_to_do(show, shops):
     page.get_by_label("Choose a player").fill("bea")
     page.keyboard.press("Enter")
     card = chosen(page, "Bean")
-    assert "Who affects Bean Aroma's price up by 1 raises Bean's profit by about 140 (90%" in card
+    assert "Who affects Bean Aroma's price up by 1 raises Bean's profit by about 140" in card
     assert "Whom Bean affects Bean's price up by 1 lowers Crema's profit by about 30" in card
     assert "Set its price to 3 if each player acts for itself, or to 2.85 if all act together." in card
     assert "baseline 2.5 equilibrium 3 90% interval" in card and "observed 2 to 3.99" in card

@@ -14,7 +14,7 @@ from gamelearn.report.plots.network import FOUND, KINDS, Network
 from gamelearn.report.words import label, number
 
 ARROWS = 1000  # the strongest that are drawn
-LABELLED = 150  # players
+FEW, LABELLED = 20, 150  # players
 UNKNOWN = "#d3d7dd"
 MARGIN = 0.55  # for the legend and the title
 
@@ -48,7 +48,7 @@ def drawing(network: Network, points: np.ndarray | None) -> Panel:
     named = [_named(labels, size) for size in (8, 7, 6, 5)[players > 30 :] if labels]
     reach = named[0].reach if named else np.zeros(players)
     side, tall = 0.35 + reach.max(), min(0.7 + 0.48 * np.sqrt(players), 5.4)
-    box = np.array([min(FULL - 2 * side, 2 * tall * (1 + 3 * reach.mean())), tall])
+    box = np.array([min(FULL - 2 * side, 2.5 * tall * (1 + 3 * reach.mean())), tall])
     points = layout(network) * box if points is None else points - points.min(axis=0)
     points = points / ((points.max(axis=0) / box).max() or 1.0)
     size = np.maximum(points.max(axis=0) + 2 * np.array([side, MARGIN]), [4.4, 0])  # the legend's width
@@ -60,14 +60,17 @@ def drawing(network: Network, points: np.ndarray | None) -> Panel:
 
 
 def layout(network: Network) -> np.ndarray:
-    """(player, 2) in the unit square. Springs untangle the graph, and strong gravity spaces it evenly."""
+    """(player, 2) in the unit square, lying on its side. Strong gravity spaces a larger or a split graph evenly."""
     import networkx as nx
 
     graph = nx.empty_graph(len(network.players))
     graph.add_edges_from(network.edges[["source", "target"]].to_numpy().tolist())
-    start = nx.spring_layout(graph, iterations=200, seed=0)
-    points = np.array(list(nx.forceatlas2_layout(graph, start, max_iter=200, strong_gravity=True).values()))
-    return (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
+    few = len(graph) <= FEW and nx.is_connected(graph)
+    places = nx.kamada_kawai_layout(graph) if few else nx.spring_layout(graph, iterations=200, seed=0)
+    places = places if few else nx.forceatlas2_layout(graph, places, max_iter=200, strong_gravity=True)
+    points = np.array(list(places.values()))
+    points = points @ np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[2].T
+    return (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), np.ptp(points) / 3 or 1)
 
 
 def _named(labels: list[str], size: float) -> Nodes:
