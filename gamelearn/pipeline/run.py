@@ -129,7 +129,8 @@ class Run:
     def _asking(self, wanted: set[str]) -> set[str]:
         dag, jobs = self.workflow.dag, [*self.jobs.values()]
         until = set(map(self.workflow.get_rule, dag.untilrules))
-        if until and not dag.untilfiles and all("key" in rule.wildcard_names for rule in until):  # stages
+        stages = all({"batch", "key"} <= rule.wildcard_names for rule in until)  # and no rule of the user's
+        if until and stages and not dag.untilfiles:
             last = [job for job in jobs if self._named(job, until, set())]
             jobs = [*last, *(earlier for job in last for earlier in self.jobs.upstream(job))]
         return {
