@@ -99,12 +99,8 @@ class Dynamics:
     """Best-response dynamics from one point, with `shocks` added to the fields."""
 
     def __init__(self, responses: BestResponses, t: np.ndarray, grid: Space | None = None) -> None:
-        self.responses, self.space, self.t, self.gap = (
-            responses,
-            grid or responses.space,
-            t.copy(),
-            np.ones(len(t)),
-        )
+        self.responses, self.space = responses, grid or responses.space
+        self.t, self.gap = t.copy(), np.ones(len(t))
         terms, turns = responses.objectives.table(responses.terms(t)), np.arange(len(t))
         self.state = State(self.t, terms, t.copy(), np.zeros(len(t)), self.gap, turns)
         self.shocks: np.ndarray | None = None

@@ -100,11 +100,8 @@ class Objectives:
         weights, coupling = self.weights(terms), self._uncoupled
         own = weights[:, None] * self.own
         if sums := self.sums:
-            levels, curvature, stiffness = (
-                sums.levels(terms),
-                np.zeros(len(sums.base)),
-                coupling.stiffness.copy(),
-            )
+            levels = sums.levels(terms)
+            curvature, stiffness = np.zeros(len(sums.base)), coupling.stiffness.copy()
             own += weights[:, None] * sums.fields(levels).sum(axis=1)
             gradient = np.ascontiguousarray(weights[:, None, None] * sums.fields(levels, 1))
             if len(sums.staked):

@@ -27,10 +27,8 @@ def optimum(
         if k < len(near):
             return coordinate_ascent(responses, near[k])
         rng = stream(seed, "team", k - len(near))
-        dynamics, size = (
-            Dynamics(responses, responses.random(rng)),
-            responses.scale[:, None] / np.sqrt(responses.basis.size - 1),
-        )
+        dynamics = Dynamics(responses, responses.random(rng))
+        size = responses.scale[:, None] / np.sqrt(responses.basis.size - 1)
         for temperature in COOLING * rng.uniform(0.3, 1.5):
             dynamics.shocks = temperature * size * rng.standard_normal(responses.objectives.own.shape)
             dynamics.sweep(precision=100 * ROUGH)
