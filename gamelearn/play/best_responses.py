@@ -119,7 +119,8 @@ class Dynamics:
         if self._rng:  # in a fixed order, n players who share a sum would need n² sweeps
             self._rng.shuffle(self.state.order)
         links, steps = links._replace(scale=responses.scale * responses.moves), np.full(len(t), steps, float)
-        kernels.sweep(self.space, links, coupling, self.state, steps, precision, scratch(self.space))
+        changes = np.zeros((2, len(coupling.curvature)))
+        kernels.sweep(self.space, links, coupling, self.state, steps, precision, changes, scratch(self.space))
         return bool(self.gap.max() < precision)
 
     def settle(self, sweeps: int, step: float = 1.0, precision: float = PRECISION) -> bool:

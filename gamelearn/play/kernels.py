@@ -3,11 +3,16 @@
 Given the others' actions, a player's payoff is a *field* times its own terms.
 """
 
+import numba
 import numpy as np
 from numpy import ndarray as Array
 
-from gamelearn.model.kernel import kernel
 from gamelearn.play.space import ANCHOR, STIFFNESS, TIE, Coupling, Links, Space, State
+
+# Like `model.kernel`, but without reference counts, which for each view of an array cost as much as the
+# arithmetic here. So nothing below can allocate: it uses the scratch array `work`.
+_OPTIONS: dict = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "_nrt": False}
+kernel = numba.njit(cache=True, nogil=True, **_OPTIONS)
 
 
 @kernel
@@ -163,7 +168,15 @@ def _best_level(
     space: Space, i: int, field: Array, scale: float, t: Array, best: Array, work: Array
 ) -> float:
     """Try every combination of levels, with the other decisions climbing from `best`."""
-    region, counts, point, start = space.region[i].copy(), space.counts[i], best.copy(), best.copy()
+    counts, point, start, region = (
+        space.counts[i],
+        work[-10, : len(t)],
+        work[-11, : len(t)],
+        work[-11 - len(t) : -11],
+    )
+    _copy(best, start)
+    for d in range(len(t)):
+        _copy(space.region[i, d], region[d])
     now, top, combinations = _value(space.table, space.degrees, field, t, work[-1], work), -np.inf, 1
     for count in counts:
         combinations *= max(count, 1)
@@ -224,14 +237,20 @@ def evaluate(space: Space, t: Array, fields: Array, terms: Array, slopes: Array,
 
 @kernel
 def sweep(
-    space: Space, links: Links, sums: Coupling, state: State, steps: Array, precision: float, work: Array
+    space: Space,
+    links: Links,
+    sums: Coupling,
+    state: State,
+    steps: Array,
+    precision: float,
+    changes: Array,
+    work: Array,
 ) -> None:
     """Each player in turn goes `steps` of the way to its best response. One whose inputs have not moved is passed over."""
     t, terms, best, gain, gap, order = state
     start, row, inside, weight, sum_row, sum_inside, loading, gradient, curvature, stiffness = sums
     field, slots = work[-6, : terms.shape[1]], gradient.shape[1]
-    shift = np.zeros(len(curvature))  # of each row's level
-    turn = np.zeros(len(curvature))  # of its owner's slope in it
+    shift, turn = changes[0], changes[1]  # of each row's level, and of its owner's slope in it
     for i in order:
         moved = gap[i]
         for e in range(links.start[i], links.start[i + 1]):

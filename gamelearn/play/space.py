@@ -66,8 +66,8 @@ class State(NamedTuple):
 
 
 def scratch(space: Space) -> np.ndarray:
-    """Rows for the terms and two for each decision; from the end, for slopes, points, a field and heights."""
-    return np.zeros((10 + 2 * space.degrees.shape[1], max(space.grid_terms.shape)))
+    """Rows for the terms and two for each decision; from the end, for slopes, points, a field, heights and a region."""
+    return np.zeros((12 + 3 * space.degrees.shape[1], max(4, *space.grid_terms.shape)))
 
 
 def space(basis: Basis, region: np.ndarray, levels: np.ndarray, fine: bool = False) -> Space:
