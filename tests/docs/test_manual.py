@@ -39,12 +39,16 @@ def test_commands_and_examples_run_in_a_new_workspace(project, compute, monkeypa
                 compute(project)
             case ["snakemake", "--configfile", config]:
                 compute(project, config)
+            case ["snakemake", "--until" | "--forcerun", *_] as command:  # tests/pipeline runs these in full
+                project.call(*command, "--dry-run")
             case command:
                 project.call(*command)
 
     monkeypatch.chdir(project.root)
     shutil.copy(ROOT / "gamelearn/pipeline/template/config.yaml", "config.yaml")
     shutil.copytree(ROOT / "examples", "examples")
+    run("snakemake")
+    project.configure()  # the pages' commands need a `demo`, and a small one without a report will do
     run("snakemake")
     for page in PAGES:
         with subtests.test(page=str(page.relative_to(ROOT))):
