@@ -7,6 +7,7 @@ STORED = {1: ("mixed", 8), 2: ("legendre", 5), 3: ("legendre", 4), 4: ("legendre
 ORDERS = {1: (4, 6, 8), 2: (2, 3), 3: (1, 2), 4: (1, 2)}  # where an edge's terms end: about 20 columns each
 KNOTS = 17  # of the warp, which follows an action's law to a sixteenth
 CROWDED = 0.35  # an action is warped if its middle 80% takes less of its range than a Gaussian's does
+CLUSTERS = 100  # from which they show an action's law: as many as leave its outer 1% unseen
 
 # Prior of the terms. A cost is minus the log prior odds.
 EDGE_COST = 2.2  # beyond the log of the candidates: a tenth of a false edge is expected of a player, at most
@@ -30,6 +31,9 @@ MOST_MEMBERS = 128  # that are a player's own, and can be named. Larger sums are
 # Likelihood
 WINSOR = 2.0  # times the errors' 90% quantile: 3.3 sd of Gaussian errors, and at most a tenth of any
 GAP = 2.5  # ratio of successive errors that sets mistakes apart; a tail of finite variance seldom has one
+# Far errors of one sign are events, not mistakes, if most players have them in this share of the samples, and they
+# are less than so many of the payoff's median deviations, which a slip of three digits is not.
+EVENTS = 0.0125, 1000.0
 QUIETEST = 0.05  # of the mean variance: with less, samples where nothing happens would outvote all others
 LEVEL = 0.01  # of a test whose false alarm costs only some precision
 SERIES_COST = 60.0  # over the periods: of an edge in a series, whose persistence is estimated from the same
@@ -53,6 +57,7 @@ WORTH = 0.005  # of the noise, that a refinement must explain however many the s
 FEW_PLAYERS = 128  # up to here all pairs are scanned for a joint term, which costs n² a player
 TRIAL, PANEL = 12, 128  # players that choose the family; that show the edges' shapes, where samples are few
 UNSURE = 0.15  # the share of players with a doubtful edge from which weak edges count as common
+MATTERS = 3e-3  # of the variance, from which a doubtful edge is worth the panel's search
 COLLINEAR, IDENTICAL = (
     0.85,
     0.995,

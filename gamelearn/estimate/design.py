@@ -42,6 +42,7 @@ class Design:
         self.varies = (np.fmax.reduce(self.actions, axis=0) > np.fmin.reduce(self.actions, axis=0)).any(
             axis=1
         )
+        self._varying = int(self.varies.sum())
 
     def tiles(self, block: int = 0, blocks: int = 1) -> Iterator[np.ndarray]:
         """The players' positions in each tile of one of `blocks` equal blocks."""
@@ -102,7 +103,7 @@ class Design:
             return "it has too few samples"
         # Every combination of a few levels is an experiment, however few they are.
         if self.distinct < min(
-            max(own_columns + 3, min(FEW_POINTS, len(payoff) / 2)), 2.0 ** np.clip(self.varies.sum(), 1, 64)
+            max(own_columns + 3, min(FEW_POINTS, len(payoff) / 2)), 2 ** min(max(self._varying, 1), 64)
         ):
             return f"the samples repeat the same {self.distinct} joint action(s)"
         return ""

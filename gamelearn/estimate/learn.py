@@ -144,7 +144,6 @@ def fit_block(
 def _auto(design: Design, dependence: Dependence, settings: EstimatorSettings, pooled: xr.Dataset) -> Auto:
     hyperparameters = Hyperparameters.from_dataset(pooled)
     features = Features(design, dependence, hyperparameters.family)
-    features.differentiate()
     return Auto(features, settings, hyperparameters)
 
 

@@ -54,6 +54,16 @@ def test_unequal_weights_of_many_players_are_learned_once():
     assert errors[:, :8].std() < 0.15 and estimate.sizes["member"] < 65
 
 
+def test_separate_markets_are_found_from_fewer_samples_than_firms():
+    rng = np.random.default_rng(1)
+    same = np.equal.outer(np.arange(240) % 10, np.arange(240) % 10)
+    x = rng.uniform(0.5, 2, (200, 240))
+    y = x * (2 - x @ same / 24) + 0.001 * rng.normal(size=x.shape)
+    y[:, 4:] = np.nan
+    found = edges(learn(from_arrays(x, y)))
+    assert len(found) == 4 * 23 and same[found.source.astype(int), found.target.astype(int)].all()
+
+
 def test_a_forbidden_player_is_in_no_sum():
     rng = np.random.default_rng(0)
     x = rng.uniform(size=(150, 6))

@@ -32,6 +32,16 @@ def test_rare_losses_count_in_the_mean_and_a_few_mistyped_payoffs_do_not():
     assert "3 payoff(s)" in estimate.reason[0, 0].item()
 
 
+def test_a_loss_that_every_player_meets_a_few_times_is_no_mistake():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(300, 8))
+    y = x - x**2 + 0.1 * rng.normal(size=x.shape) - 40 * (rng.random(x.shape) < 0.02)
+    mean, y[0, 0] = y.mean(axis=0), 1e5
+    estimate = learn(from_arrays(x, y))
+    assert predict(estimate, x).values.mean(axis=0) == pytest.approx(mean, abs=0.15)
+    assert ["mistakes" in reason for reason in estimate.reason.values[0]] == [True] + 7 * [False]
+
+
 def test_slopes_have_signs_and_the_users_units_for_each_decision():
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 1, (300, 3, 2)) * [10, 1000]

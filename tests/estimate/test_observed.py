@@ -114,6 +114,15 @@ def test_clusters_stop_shared_shocks_and_keep_real_edges(spread):
     assert pairs(learn(clustered(actions, shocks + 1.5 * np.roll(actions, 1, axis=1), week))) == ring(10)
 
 
+def test_new_clusters_are_predicted_by_the_slope_between_clusters():
+    """Errors in the recorded actions flatten the slope within a cluster, where they are most of what varies."""
+    rng, cluster = np.random.default_rng(0), np.arange(2400) // 40
+    true = rng.normal(size=(60, 4))[cluster]
+    payoffs = 2 * true + rng.normal(size=(60, 4))[cluster] + rng.normal(size=true.shape)
+    estimate = learn(clustered(true + 0.25 * rng.normal(size=true.shape), payoffs, cluster))
+    assert estimate["own_slope"].values.mean() > 1.6 and not pairs(estimate)
+
+
 def test_independent_and_designed_samples_are_not_taken_for_series():
     rng = np.random.default_rng(0)
     drawn = [

@@ -8,7 +8,8 @@ import numpy as np
 
 from gamelearn.estimate.auto.features import Features, whitening
 from gamelearn.estimate.auto.terms import AGGREGATE, Kind
-from gamelearn.estimate.constants import CURVE_DECAY, DEGREE
+from gamelearn.estimate.constants import CURVE_DECAY, DEGREE, MOST_MEMBERS
+from gamelearn.estimate.scan import scan
 from gamelearn.model.aggregates import polynomials
 
 
@@ -16,21 +17,34 @@ class Members:
     """What a sum can be made of: the players, and after them the `shared` sums (sum, player) of their actions."""
 
     def __init__(self, features: Features, shared: np.ndarray | None) -> None:
-        degrees, self.players = features.degrees[1 : len(features.powers)], features.table.shape[1]
+        degrees, self.players = features.degrees[1 : features.to_powers.shape[1]], len(features.knots)
         self.features, degrees = features, degrees[degrees <= 3]
         self.curvature = CURVE_DECAY ** (1.0 - degrees)  # prior precision of a curve's coefficients
-        self.powers = features.powers[1 : 1 + len(degrees)]
+        self.curved = slice(1, 1 + len(degrees))  # the powers that a curve is made of
         self.shared = np.empty((0, self.players)) if shared is None else shared
-        self.sums = self.shared.astype(np.float32) @ self.powers
-        self.totals = self.sums[0] if len(self.shared) else self.powers[0].sum(axis=0, keepdims=True)
+        sums = features.sums(self.shared if len(self.shared) else np.ones((1, self.players)))[self.curved]
+        self.sums, self.totals = sums[:, : len(self.shared)], sums[0]
+        self._mix = features.to_powers[:, self.curved, self.curved].transpose(1, 2, 0).astype(np.float32, "C")
+        few = self.players <= MOST_MEMBERS
+        self._all = features.powers(np.arange(self.players), self.curved) if few else None
+
+    def powers(self, players: np.ndarray | list[int]) -> np.ndarray:
+        return self.features.powers(players, self.curved) if self._all is None else self._all[:, players]
 
     def of(self, members: np.ndarray, position: int) -> np.ndarray:
         """(power, member, sample), for ascending members. A shared sum leaves out the player's own part."""
         sums = members[members >= self.players] - self.players
-        own = self.shared[sums, position, None].astype(np.float32) * self.powers[:, position, None]
-        return np.concatenate(
-            [self.powers[:, members[: len(members) - len(sums)]], self.sums[:, sums] - own], axis=1
-        )
+        players = self.powers(members[: len(members) - len(sums)])
+        if not len(sums):
+            return players
+        own = self.shared[sums, position, None].astype(np.float32) * self.powers([position])
+        return np.concatenate([players, self.sums[:, sums] - own], axis=1)
+
+    def scan(self, rows: np.ndarray) -> np.ndarray:
+        """The products (..., power, player) of `rows` with the powers, as far as the first functions hold them."""
+        if self._all is not None:
+            return scan(rows, self._all)
+        return np.einsum("cfp,...fp->...cp", self._mix, scan(rows, self.features.table[self.curved]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +56,7 @@ class Aggregate:
 
     among: Members
     position: int
+    own: np.ndarray  # (power, sample): of the player's action
     members: np.ndarray
     weights: np.ndarray
     curve: np.ndarray  # a unit vector over the powers
@@ -80,10 +95,6 @@ class Aggregate:
     def table(self) -> np.ndarray:
         """The functions of the level, laid out like those of one player."""
         return self.functions(0).astype(np.float32)[:, None].copy()
-
-    @property
-    def own(self) -> np.ndarray:
-        return self.among.features.powers[:, self.position]
 
     def functions(self, derivative: int) -> np.ndarray:
         if derivative not in self._functions:

@@ -14,39 +14,46 @@ MOST = 12  # players that are tried in one source's place
 PLAUSIBLE = 0.03  # the chance from which one is reported
 
 
-def correlated(features: Features, positions: list[int]) -> dict[int, dict[int, float]]:
-    """For each of these players, the correlation of every other whose action is much like its own."""
-    decisions, found = features.basis.decisions, {}
-    first = features.powers[1 : decisions + 1]
-    for start in range(0, len(positions), 256):
-        part = positions[start : start + 256]
-        products = scan(first[:, part], first) / first.shape[2]
-        for position, row in zip(
-            part, np.einsum("apcj,apcj->pj", products, products) / decisions, strict=True
-        ):
-            found[position] = {
-                other: row[other] ** 0.5
-                for other in np.flatnonzero(row > COLLINEAR**2).tolist()
-                if other != position
-            }
-    return found
+class Correlations:
+    """Gives, for each of some players, the correlation of every other whose action is much like its own."""
+
+    def __init__(self, features: Features) -> None:
+        self._features, self._found = features, dict[int, dict[int, float]]()
+
+    def __call__(self, positions: list[int]) -> dict[int, dict[int, float]]:
+        features, new = self._features, [each for each in positions if each not in self._found]
+        decisions, samples = features.basis.decisions, features.table.shape[2]
+        first = slice(1, decisions + 1)
+        for start in range(0, len(new), 64):
+            part = new[start : start + 64]
+            # The first functions are nearly the actions, so the scan misses no one.
+            products = scan(features.table[first, part], features.table[first]) / samples
+            for position, row in zip(part, np.einsum("apcj,apcj->pj", products, products), strict=True):
+                row[position], found = 0, {}
+                if len(near := np.flatnonzero(row > decisions * (0.8 * COLLINEAR) ** 2)):
+                    exact = scan(features.powers([position], first)[:, 0], features.powers(near, first))
+                    sizes = np.sqrt(np.sum(exact**2, axis=(0, 1)) / decisions) / samples
+                    found = dict(
+                        zip(near[sizes > COLLINEAR].tolist(), sizes[sizes > COLLINEAR].tolist(), strict=True)
+                    )
+                self._found[position] = dict(sorted(found.items(), key=lambda each: -each[1]))
+        return {position: self._found[position] for position in positions}
 
 
-def resolve(regression: Regression, alike: dict[int, dict[int, float]]) -> dict[int, dict[int, float]]:
+def resolve(regression: Regression, alike: Correlations) -> dict[int, dict[int, float]]:
     """Give each edge to the likeliest of the players that act like its source.
 
     Returns, for each source that stays in doubt, the chance of every plausible one; none if there are too many.
     """
-    rivals = {other for source in regression.fit.sources for other in _nearest(regression, alike[source])}
+    rivals = {
+        other for source in regression.fit.sources for other in _nearest(regression, alike([source])[source])
+    }
     if rivals:  # a scan hardly sees an edge whose source is like a neighbour
         offered = [Term(EDGE, regression.position, other) for other in sorted(rivals)]
         regression.accept(regression.select(regression.fit.priors, offered, regression.fit.noise))
-        alike = alike | correlated(
-            regression.features, [each for each in regression.fit.sources if each not in alike]
-        )
     doubts = {}
     for source in regression.fit.sources:
-        others = _nearest(regression, alike[source])
+        others = _nearest(regression, alike([source])[source])
         if not others or source in regression.rules.known or source not in regression.fit.sources:
             continue
         fits = {other: _in_place(regression, source, other) for other in [source, *others]}
@@ -84,7 +91,7 @@ def _nearest(regression: Regression, correlations: dict[int, float]) -> list[int
     others = [
         other for other in correlations if regression.allowed[other] and other not in regression.fit.sources
     ]
-    return sorted(others, key=lambda other: -correlations[other])[:MOST]
+    return others[:MOST]
 
 
 def _in_place(regression: Regression, source: int, other: int) -> Fit:

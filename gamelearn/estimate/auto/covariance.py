@@ -21,6 +21,9 @@ class Shocks(NamedTuple):
     ratio: float = 0.0  # of their innovations' variance to the white noise's
     within: float = 1.0  # of the differences within periods
     serial: float = 1.0  # of all samples
+    attenuated: bool = (
+        False  # slopes within periods differ from those between them, which predict new periods
+    )
 
 
 class Covariance:

@@ -1,9 +1,9 @@
 """How well a fit predicts, what it could have missed, and whether having no neighbours is a finding."""
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import chdtri, ndtri
-from scipy.stats import rankdata
 
 from gamelearn.estimate.auto import sandwich
 from gamelearn.estimate.auto.aggregate import Extra
@@ -41,7 +41,7 @@ def detectable(regression: Regression, others: np.ndarray, thorough: bool) -> np
         return np.array([np.sqrt(fit.noise * np.expm1(min(needed / fit.free, 50)))])
     strengths, others = [], others if thorough else others[:: -(-len(others) // SURVEYED)]
     for start in range(0, len(others), 64):
-        linear = regression.features.powers[1, others[start : start + 64]]
+        linear = regression.features.powers(others[start : start + 64], 1)
         information = regression.unexplained(linear)[0].diagonal()[:-1].clip(1e-30)
         whitened = np.concatenate(
             [each[: len(linear)] for _, each in regression.columns([Extra(linear)])], axis=1
@@ -53,6 +53,13 @@ def detectable(regression: Regression, others: np.ndarray, thorough: bool) -> np
     return np.concatenate(strengths)
 
 
+def has_many_weak(regression: Regression) -> bool:
+    """Whether the others' actions together explain more of the residual than chance would."""
+    features, score = regression.features, regression.score / (np.linalg.norm(regression.score) + 1e-300)
+    independent = regression.errors.period is None
+    return independent and features.are_many(scan(score, features.table[1:2])[0, regression.allowed] ** 2)
+
+
 def structure(regression: Regression, errors: np.ndarray) -> str:
     """What shows that the others' actions still bear on these errors, or the empty string."""
     features, rows, allowed = (
@@ -61,20 +68,22 @@ def structure(regression: Regression, errors: np.ndarray) -> str:
         np.flatnonzero(regression.allowed),
     )
     own = features.table[:, regression.position, rows].T.astype(float)
-    ranks = np.column_stack([np.sqrt(np.abs(errors[rows])), rankdata(errors[rows])])
+    ranks = np.column_stack([np.sqrt(np.abs(errors[rows])), pd.Series(errors[rows]).rank()])
     sizes, signed = (ranks - own @ np.linalg.lstsq(own, ranks)[0]).T
     functions = np.searchsorted(features.degrees, 2, side="right")
     spread = np.zeros(len(errors))
     spread[rows] = sizes / (np.linalg.norm(sizes) + 1e-300)
-    squares = np.sum(scan(spread, features.powers[1:functions]) ** 2, axis=0)[allowed]
+    squares = np.sum(scan(spread, features.table[1:functions]) ** 2, axis=0)[allowed]
     if squares.max() > chdtri(functions - 1, FALSE_ALARM / len(allowed)):
         return f"the size of its errors depends on the action of {features.design.players[allowed[squares.argmax()]]!r}"
     if squares.sum() > 1.2 * chdtri((functions - 1) * len(allowed), 10 * FALSE_ALARM):
         return "the size of its errors depends on the others' actions"
+    if has_many_weak(regression):
+        return "its errors follow the others' actions all told, though no single one"
     decisions = features.basis.decisions
     if len(allowed) * decisions <= NEAR[0] and regression.errors.period is None:
         points = (
-            features.powers[1 : 1 + decisions, allowed][..., rows[: NEAR[1]]]
+            features.powers(allowed, slice(1, 1 + decisions))[..., rows[: NEAR[1]]]
             .reshape(len(allowed) * decisions, -1)
             .T
         )

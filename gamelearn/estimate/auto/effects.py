@@ -12,7 +12,7 @@ from gamelearn.estimate.auto import gauss_newton, sandwich
 from gamelearn.estimate.auto.aggregate import Aggregate, turns
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.terms import AGGREGATE, EDGE, JOINT, Term
-from gamelearn.estimate.constants import TAIL
+from gamelearn.estimate.constants import ORDERS, TAIL
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
     """In the units of the standardised payoff. Slopes are for a step of the whole range, the own action's last."""
     features, position = parts[0].regression.features, parts[0].regression.position
     everyone, size = [*sources, position], len(features.table)
-    derivatives = features.derivatives[everyone]
+    derivatives = np.array([features.derivatives(player) for player in everyone])
     edges, joint, thin = np.zeros((len(sources), size, size)), np.zeros(len(sources)), 0.0
     for part in parts:
         thin += _add_coefficients(part, sources, edges, joint)
@@ -65,7 +65,12 @@ def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
     slope, shrunk = np.zeros(derivatives.shape[:2]), np.zeros(len(sources))
     margins = np.zeros(len(sources) + slope.size)
     own = sum(part.regression.fit.mean[part.regression.fit.spans[part.regression.own]] for part in parts)
-    tails = _tails(np.vstack([edges[:, 0, 1:], own]), features.degrees[1:])
+    tails = _tails(
+        np.vstack([edges[:, 0, 1:], own]), features.degrees[1:], ORDERS[features.basis.decisions][0]
+    )
+    # Over the samples, an interaction has main effects of its own, by chance.
+    squares = edges[:, 1:, 1:] ** 2 / parts[0].regression.count
+    tails += np.vstack([squares.sum(axis=1), squares.sum(axis=(0, 2))])
     for part in parts:
         values, gradients = _slopes(part, everyone, derivatives)
         directions, spread = _strength_gradients(part, sources, duals, live)
@@ -98,11 +103,13 @@ def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
     }
 
 
-def _tails(main: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+def _tails(main: np.ndarray, degrees: np.ndarray, order: int) -> np.ndarray:
     """Prior variances of what a fit left out of main effects (player, function). Their coefficients fall as 1 / degree²
-    at least, from the size that the first ones show, and that the next ones still have."""
+    at least, from the size that the first ones show, and that the next ones up to the `order` still have."""
     sizes, low = main**2 * degrees**4.0, degrees <= 2
-    size = np.minimum(sizes[:, low].sum(axis=1), sizes[:, ~low & (degrees <= 4)].sum(axis=1))
+    size = sizes[:, low].sum(axis=1)
+    if order > 2:
+        size = np.minimum(size, sizes[:, ~low & (degrees <= order)].sum(axis=1))
     return TAIL * size[:, None] * degrees**-4.0 * (degrees > 1)
 
 
@@ -150,7 +157,7 @@ def _add_coefficients(part: Part, sources: list[int], edges: np.ndarray, joint: 
         weights = each.share_of(sources) @ each.weights
         edges += weights[:, None, None] * shapes
         joint += weights**2 * rest
-        named = weights @ np.tensordot(each.curve, each.among.powers[:, sources], 1)
+        named = weights @ np.tensordot(each.curve, each.among.powers(sources), 1)
         thin += np.var((slope * (each.level - named))[regression.known])
     return thin
 

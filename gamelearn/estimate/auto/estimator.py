@@ -43,6 +43,7 @@ class Auto:
     ) -> None:
         self.features, self.design, self.hyperparameters = features, features.design, hyperparameters
         self.basis, self.knots = features.basis, features.knots
+        self.alike = collinear.Correlations(features)
         self.knowledge = Knowledge(settings, self.design.players)
         self.kinds = make_kinds(
             features.degrees,
@@ -63,19 +64,14 @@ class Auto:
         step, results = max(1, GROUP_VALUES // len(self.design.actions)), []
         for start in range(0, len(tile), step):
             targets = self.search(tile[start : start + step])
-            sources = {
-                source
-                for each in targets
-                if isinstance(each, Target)
-                for source in each.regression.fit.sources
-            }
-            alike = collinear.correlated(self.features, sorted(sources))
-            results += [self._result(each, alike) if isinstance(each, Target) else each for each in targets]
+            found = (each.regression.fit.sources for each in targets if isinstance(each, Target))
+            self.alike(sorted(set().union(*found)))  # in one scan
+            results += [self._result(each) if isinstance(each, Target) else each for each in targets]
         return results
 
     def search(self, positions: np.ndarray) -> list[Target | dict[str, Any]]:
         """Each player with its terms chosen, or else its result if it cannot be fitted."""
-        alike = collinear.correlated(self.features, positions.tolist())
+        alike = self.alike(positions.tolist())
         targets = [
             self._target(position, payoff, alike[position])
             for position, payoff in zip(positions.tolist(), self.design.payoffs(positions), strict=True)
@@ -112,12 +108,12 @@ class Auto:
         """Actions that share a trend may still change in ways of their own."""
         if (period := self.features.dependence.period) is None or not self.features.dependence.series:
             return True
-        first, second = np.diff(self.features.powers[1, [one, other]][:, np.argsort(period, kind="stable")])
+        first, second = np.diff(self.features.powers([one, other], 1)[:, np.argsort(period, kind="stable")])
         return bool(abs(first @ second) > IDENTICAL * np.linalg.norm(first) * np.linalg.norm(second))
 
-    def _settle(self, target: Target, regression: Regression, alike: dict[int, dict[int, float]]) -> Part:
+    def _settle(self, target: Target, regression: Regression) -> Part:
         """Confirm a regression's edges, and note in `target` who they belong to."""
-        doubts = collinear.resolve(regression, alike)
+        doubts = collinear.resolve(regression, self.alike)
         support = sandwich.confirm(regression)
         doubts = {source: chances for source, chances in doubts.items() if source in support}
         if doubts:
@@ -128,7 +124,7 @@ class Auto:
         for source, factor in [*support.items(), *members.items()]:
             chance = 1.0 if source in regression.rules.known else expit(TEMPER * (factor + odds))
             target.confidence[source] = max(chance, target.confidence.get(source, 0.0))
-        for source, others in collinear.correlated(self.features, list(members)).items():
+        for source, others in self.alike(list(members)).items():
             same = [
                 other
                 for other in others
@@ -168,7 +164,9 @@ class Auto:
             tail.gain = main.gain
             replace(self.climber, slack=np.inf).run([tail])
             sandwich.confirm(tail)
-            wrong = noise.mistakes(main.residual + diagnostics.held_out(tail))
+            wrong = noise.mistakes(
+                main.residual + diagnostics.held_out(tail), self.hyperparameters.event_size
+            )
             if not len(wrong := wrong[excess[wrong] != 0]):
                 break
             excess[wrong], main.raw[wrong], mistakes = 0, main.response[wrong], mistakes + len(wrong)
@@ -176,11 +174,11 @@ class Auto:
             target.notes.append(f"{mistakes} payoff(s) lie far from all others, and were taken for mistakes")
         return tail
 
-    def _result(self, target: Target, alike: dict[int, dict[int, float]]) -> dict[str, Any]:
+    def _result(self, target: Target) -> dict[str, Any]:
         main, scale, searched = target.regression, target.scale, target.regression.fit
-        parts = [self._settle(target, main, alike)]
+        parts = [self._settle(target, main)]
         if tail := self._tail(target):
-            parts.append(self._settle(target, tail, collinear.correlated(self.features, tail.fit.sources)))
+            parts.append(self._settle(target, tail))
         sources, known = sorted(target.confidence), main.known
         errors = np.sum([diagnostics.held_out(part.regression) for part in parts], axis=0)
         variance = np.var(np.sum([part.regression.response[known] for part in parts], axis=0)) + 1e-300
@@ -209,9 +207,9 @@ class Auto:
         notes = target.notes
         if len(main.fit.sources) >= main.rules.most_sources or len(main.fit.mean) >= MOST_COLUMNS:
             notes.append("it may have more neighbours than can be fitted")
-        if thin > max(self.min_share, 0.1 * np.mean(errors**2) / variance):
+        if thin > 0.01 or (not sources and not alone):
             notes.append(
-                f"{min(thin, 1):.1%} of its variance is due to players that each move it too little to be named"
+                f"{100 * min(thin, 1):.3g}% of its variance is due to players that each move it too little to be named"
             )
         doubts = (
             self._doubts(

@@ -1,11 +1,12 @@
 """The functions of each action that the search works with: orthonormal, and sorted from smooth to rough."""
 
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
+from scipy.special import chdtri
 
-from gamelearn.estimate.constants import CROWDED, KNOTS, ORDERS, STORED
+from gamelearn.estimate.constants import CLUSTERS, CROWDED, FALSE_ALARM, KNOTS, ORDERS, STORED
 from gamelearn.estimate.dependence import Dependence
 from gamelearn.estimate.design import Design
 from gamelearn.model.basis import DEFAULT_ORDER, Basis, gram, quadrature
@@ -13,15 +14,16 @@ from gamelearn.model.game import to_unit
 from gamelearn.model.parallel import parallel_map
 
 FAMILIES = ("cosine", "legendre")  # that the search can work in
+KEPT_VALUES = 2**25  # of the derivatives that were last needed
 NUDGE = 1e-7  # of finite differences
 
 
 class Features:
     """`table` (function, player, sample) is `maps` (player, function, term) times the stored basis.
 
-    Function 0 is the constant. The others are 0 where an action is missing or never varies. `powers` are the
-    action's orthonormal polynomials, and are `to_powers` (player, power, function) times the table. They are
-    made for all players, or `only` for some.
+    Function 0 is the constant. The others are 0 where an action is missing or never varies. The action's
+    orthonormal polynomials are `to_powers` (player, power, function) times the table. It is made for all players,
+    or `only` for some.
     """
 
     def __init__(
@@ -43,26 +45,51 @@ class Features:
         # Never 1: few distinct values leave directions without data. Few clusters leave whole ranges nearly
         # unseen, however many their samples, and functions that are scaled to the samples run wild there.
         clusters = len(np.unique(design.samples["cluster"])) if "cluster" in design.samples else np.inf
-        self.trust = float(np.clip(1 - 20 / clusters, 0.5, 0.99))
+        self.trust = float(np.clip(1 - CLUSTERS / clusters, 0.1, 0.99))
         self._polynomials = Basis("legendre", max(ORDERS[decisions][0], 2), decisions)
         self.knots = np.empty((players, decisions, KNOTS))
         self.maps = np.empty((players, *self._rotation.shape))
-        self.table = np.empty((len(self.degrees), players, samples), np.float32)
-        self.to_powers = np.empty((players, self._polynomials.size, len(self.degrees)))
-        self.powers = np.zeros((self._polynomials.size, players, samples), np.float32)
-        self._in_parts(self._fill, only)
+        self.table = np.zeros((len(self.degrees), players, samples), np.float32)
+        self.to_powers = np.zeros((players, self._polynomials.size, len(self.degrees)))
+        step = max(1, 2**14 // samples) if only is None else 1
+        starts = range(0, players, step) if only is None else only
+        parallel_map(self._fill, [slice(start, start + step) for start in starts], "features")
+        self.derivatives = lru_cache(KEPT_VALUES // (decisions * self.table[:, 0].size))(self._derivatives)
 
-    def _in_parts(self, work: Callable[[slice], None], players: Iterable[int] | None = None) -> None:
-        step = max(1, 2**14 // len(self.design.actions)) if players is None else 1
-        starts = range(0, len(self.knots), step) if players is None else players
-        parallel_map(work, [slice(start, start + step) for start in starts], "features")
+    def powers(self, players: Sequence[int] | np.ndarray, which: slice | int = slice(None)) -> np.ndarray:
+        """([power,] player, sample). Like the table, they are 0 where the action is missing."""
+        mix, table = self.to_powers[players].astype(np.float32), self.table.swapaxes(0, 1)[players]
+        if self.design.incomplete and not self.dependence.series:
+            table[:, 0] = self.design.present[players]
+        values = (mix @ table).swapaxes(0, 1)
+        values[0] = 1
+        return values[which]
 
-    def differentiate(self) -> None:
-        """Add `derivatives` (player, decision, function, sample), for a step of the action's whole range."""
-        self.derivatives = np.empty((*self.knots.shape[:2], *self.table.shape[::2]), np.float32)
-        self._in_parts(self._differentiate)
+    def sums(self, weights: np.ndarray) -> np.ndarray:
+        """(power, sum, sample): the sums of each power with these weights (sum, player)."""
+        step = max(1, 2**20 // self.table[:, 0].size)
+        parts = np.split(np.arange(len(self.knots)), range(step, len(self.knots), step))
+        return sum(weights[:, part].astype(np.float32) @ self.powers(part) for part in parts)
 
-    def _differentiate(self, part: slice) -> None:
+    def are_many(self, squares: np.ndarray) -> bool:
+        """Whether these players' squared z-scores exceed chance all told, beyond a few strong ones (Haseman and Elston)."""
+        freedom, most = min(self._freedom, len(squares)), 2 * np.log(10 + len(squares))
+        return len(squares) > 1 and np.minimum(squares, most).mean() * freedom > chdtri(
+            freedom, 10 * FALSE_ALARM
+        )
+
+    @cached_property
+    def _freedom(self) -> float:
+        """The number of independent actions that would vary in as many ways, from the products of some samples."""
+        some = self.table[1][:, :: -(-self.table.shape[2] // 256)]
+        products = (some.T @ some).astype(float)
+        lengths, count = products.diagonal(), len(products)
+        others = (np.sum(products**2) - lengths @ lengths) / max(count * (count - 1), 1)
+        return max(lengths.mean() ** 2 / (others + 1e-300), 1.0)
+
+    def _derivatives(self, player: int) -> np.ndarray:
+        """(decision, function, sample), for a step of the action's whole range."""
+        part = slice(player, player + 1)
         knots, present = self.knots[part], self.design.present[part]
         t = np.nan_to_num(to_unit(self.design.actions[:, part], knots).swapaxes(0, 1))
         values = self.basis(t[:, None] + NUDGE * np.eye(1 + t.shape[-1], t.shape[-1], -1)[:, None])
@@ -73,9 +100,8 @@ class Features:
         )
         # A missing action has the slopes of the others, on average.
         factor *= (present / np.maximum(present.mean(axis=1, keepdims=True), 1e-9))[:, None]
-        self.derivatives[part] = (
-            self.maps[part, None] @ (values[:, 1:] - values[:, :1]).swapaxes(2, 3) * factor[:, :, None]
-        )
+        rises = self.maps[player] @ (values[0, 1:] - values[0, :1]).swapaxes(1, 2)
+        return (rises * factor[0, :, None]).astype(np.float32)
 
     def _fill(self, part: slice) -> None:
         actions, present = self.design.actions[:, part], self.design.present[part]
@@ -83,7 +109,9 @@ class Features:
             actions, present = _interpolated(actions, self.dependence.period), np.ones_like(present)
         ordered = np.sort(actions.transpose(1, 2, 0))
         levels = 1 + np.sum(np.diff(ordered) > 0, axis=-1)
-        self.knots[part] = _knots(ordered, self.design.bounds[part], (levels > KNOTS) & (not self.ball))
+        self.knots[part] = _knots(
+            ordered, self.design.bounds[part], (levels > KNOTS) & (not self.ball and self.trust > 0.5)
+        )
         t = np.ascontiguousarray(to_unit(actions, self.knots[part]).swapaxes(0, 1))
         # Between a few levels nothing is seen, so the simplest polynomial that passes through them is used.
         identified = np.all(self._exponents < levels[:, None], axis=-1)[..., None]
@@ -111,8 +139,7 @@ class Features:
         ridged = moments + 1e-11 * np.eye(moments.shape[1])
         fitted = np.linalg.solve(ridged, values @ targets / counts[:, None, None]).swapaxes(1, 2)
         self.to_powers[part] = whitening(fitted @ moments @ fitted.swapaxes(1, 2), 1 - 1e-6) @ fitted
-        self.powers[:, part] = (self.to_powers[part] @ values).swapaxes(0, 1)
-        self.table[0, part] = self.powers[0, part] = 1
+        self.table[0, part] = 1
 
 
 def whitening(moments: np.ndarray, trust: np.ndarray | float) -> np.ndarray:

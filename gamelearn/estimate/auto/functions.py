@@ -48,19 +48,21 @@ def functions(parts: list[Part], sources: list[int], centre: float, scale: float
         shift, at_means = _shifts(regression)
         shifts, constant = shifts + scale * shift, constant + scale * at_means
     own[0] += constant
-    gains = controls.coefficients(*main.scalings)[0]
-    return {
+    result = {
         "own": own,
         "coefficient": edges,
         "joint_source": pairs,
         "joint_coefficient": joints,
         "aggregates": aggregates,
+        "action_mean": actions.mean(axis=1),
+    }
+    if not len(controls.means):
+        return result
+    gains, slopes = controls.coefficients(*main.scalings)[0], moderation / (actions.std(axis=1) + 1e-300)
+    return result | {
         "control_coefficient": shifts - gains * constant,  # the gain multiplies the game's constant too
         "control_gain": gains,
-        "control_slope": np.array(
-            [controls.moderation(each) for each in (moderation / (actions.std(axis=1) + 1e-300)).T]
-        ).T,
-        "action_mean": actions.mean(axis=1),
+        "control_slope": np.array([controls.moderation(each) for each in slopes.T]).T,
     }
 
 
@@ -72,7 +74,7 @@ def shared_weights(among: Members) -> np.ndarray:
 
 
 def _powers(among: Members, players: np.ndarray | slice) -> np.ndarray:
-    return among.features.to_powers[players, 1 : 1 + len(among.powers)] @ among.features.maps[players]
+    return among.features.to_powers[players, among.curved] @ among.features.maps[players]
 
 
 def _stored(each: Aggregate) -> dict[str, np.ndarray]:

@@ -28,15 +28,15 @@ from gamelearn.estimate.scan import scan
 
 STEPS = 12
 DECISIVE = 30.0  # the gain in log posterior that ends the trying of starts
-NEWCOMERS = 64  # candidates of a step, where there are too many players to try all
+NEWCOMERS, HIDDEN = 64, 512  # candidates of a step among many players; where weak members hide each other
 
 
 def begin(regression: Regression, among: Members, diffuse: bool = False, screened: bool = False) -> bool:
     """Add an aggregate to the regression's fit, if one raises its posterior. If `screened`, a scan must suggest one."""
-    fit, own = regression.fit, regression.features.powers[: len(among.powers) + 1, regression.position]
+    fit, own = regression.fit, regression.powers[: among.curved.stop]
     # The products of the residual with each own power and each power of a member are of rank one.
     rows = regression.score * own / np.linalg.norm(regression.score * own, axis=1, keepdims=True).clip(1e-300)
-    products = np.concatenate([scan(rows, among.powers) * regression.allowed, scan(rows, among.sums)], axis=2)
+    products = np.concatenate([among.scan(rows) * regression.allowed, scan(rows, among.sums)], axis=2)
     if (
         screened
         and max(
@@ -50,8 +50,16 @@ def begin(regression: Regression, among: Members, diffuse: bool = False, screene
     strongest = products[..., top(np.sum(products**2, axis=(0, 1)), PATIENCE)]
     leading = np.linalg.svd(strongest.reshape(-1, strongest.shape[2]))[0][:, 0]
     left, _, right = np.linalg.svd(leading.reshape(products.shape[:2]))
-    straight = np.eye(len(among.powers))[0]
-    empty = Aggregate(among, regression.position, np.empty(0, int), np.empty(0), straight, diffuse=diffuse)
+    straight = np.eye(len(among.curvature))[0]
+    empty = Aggregate(
+        among,
+        regression.position,
+        regression.powers,
+        np.empty(0, int),
+        np.empty(0),
+        straight,
+        diffuse=diffuse,
+    )
     starts = [
         (left[:, 0] @ own, right[0], SIGNALS[1]),
         (own[0], straight, SIGNALS[0]),
@@ -156,7 +164,7 @@ def _step(
     tests = significance(weights, covariance, ridge) ** 2 / max(squares / fit.rows, fit.noise * 1e-2)
     bar = critical(regression, fit.free - len(chosen)) ** 2
     return value - cost + held.cost + fit.rows / 2 * np.log(fit.squares), Aggregate(
-        among, aggregate.position, candidates[chosen], weights * np.linalg.norm(curve), curve / np.linalg.norm(curve), whole,
+        among, aggregate.position, aggregate.own, candidates[chosen], weights * np.linalg.norm(curve), curve / np.linalg.norm(curve), whole,
         # The surface pays for the aggregate's size, so the weights need not.
         cost=cost - value - fit.rows / 2 * np.log(squares) - np.log1p(weights @ reduced[chosen, -1] / squares * fit.rows) / 2,
         penalty=weights @ ridge @ weights + np.append(turn, -1) @ bending @ np.append(turn, -1),
@@ -190,11 +198,18 @@ def _candidates(regression: Regression, aggregate: Aggregate, slope: np.ndarray)
     if among.players <= MOST_MEMBERS:
         return np.flatnonzero(allowed)
     rows = regression.score * slope
-    scores = np.abs(aggregate.curve @ scan(rows, among.powers)) * allowed / (np.linalg.norm(rows) + 1e-300)
+    rows /= np.linalg.norm(rows) + 1e-300
+    scores = np.abs(aggregate.curve @ among.scan(rows)) * allowed
     members = aggregate.members[aggregate.members < among.players]
-    best = np.union1d(members, top(np.where(scores > 2, scores, -np.inf), len(members) + NEWCOMERS)).astype(
-        int
-    )
+    bar, count = (
+        2.0 if len(members) == len(aggregate.members) else 3.0,
+        NEWCOMERS,
+    )  # a shared sum holds the weak
+    # What a shared sum explains is left to it.
+    in_sums = np.max(scan(rows, among.sums[:1]) ** 2, initial=0) / max(allowed.sum(), 1)
+    if regression.errors.period is None and among.features.are_many(scores[allowed] ** 2 - in_sums):
+        bar, count = 0.0, HIDDEN
+    best = np.union1d(members, top(np.where(scores > bar, scores, -np.inf), len(members) + count)).astype(int)
     barred = ~allowed & regression.features.design.varies
     barred[regression.position] = False
     return np.r_[best, among.players + np.flatnonzero(~among.shared[:, barred].any(axis=1))]
@@ -221,6 +236,7 @@ def _choose(
     tied = units / units[players].mean() if alike else players * 1.0
     padded = np.insert(np.insert(gram, count, 0, axis=0), count, 0, axis=1)
     starts = [start] if start.any() or count > MOST_MEMBERS or not players.all() else [start, players]
+    patience = max(PATIENCE, min(count, int(rows)) // 6) if count > MOST_MEMBERS else PATIENCE
     costs = _costs(int(regression.allowed.sum()), diffuse)
     best: tuple[float, np.ndarray, np.ndarray, float] = (-np.inf, start, units, 1.0)
     for first in starts:
@@ -228,7 +244,7 @@ def _choose(
         for spread in SPREADS:
             ridge = 1 / np.where(players, each * spread, variance)
             mean_ridge = 1 / (each * max(1 - spread, 1e-3))
-            value, found = pursue(padded.copy(), rows, ridge, tied, mean_ridge, first, costs, PATIENCE)
+            value, found = pursue(padded.copy(), rows, ridge, tied, mean_ridge, first, costs, patience)
             best = max(best, (value, found, ridge, mean_ridge), key=itemgetter(0))
     value, found, ridge, mean_ridge = best
     link = (ridge * tied)[found]

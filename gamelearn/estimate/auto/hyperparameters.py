@@ -19,6 +19,8 @@ VARIABLES = {
     "wide": Variable((), "whether edges are also sought among the high orders"),
     "aggregative": Variable((), "share of the players whose payoff has an aggregate"),
     "diffuse": Variable((), "whether everyone moves each payoff a little"),
+    "attenuated": Variable((), "whether slopes within periods differ from those between them"),
+    "event_size": Variable((), "size of rare events, in a payoff's median deviations; 0 if there are none"),
     "shared": Variable(("sum", "member"), "weight of each player's standardised action in a shared sum"),
     "shape": Variable(("component", "row", "column"), "covariance of an edge's coefficients"),
     "weight": Variable(
@@ -37,6 +39,8 @@ class Hyperparameters:
     wide: bool = True
     aggregative: float = 0.5
     diffuse: bool = False
+    attenuated: bool = False
+    event_size: float = 0.0
     shared: np.ndarray | None = None  # (sum, player)
     slab: Slab | None = None  # of an edge; by default the broad one
 

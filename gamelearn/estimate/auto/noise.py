@@ -23,9 +23,20 @@ def limit(errors: np.ndarray) -> float:
     return max(WINSOR * quantile(np.abs(errors), 0.9), 3 * NOISE_FLOOR**0.5)
 
 
-def mistakes(errors: np.ndarray) -> np.ndarray:
-    """The few errors that a gap sets apart from all others. At a fixed rate, any event in time outnumbers a few."""
-    order = np.argsort(-np.abs(errors))[: int(4 + np.sqrt(len(errors)) / 3)]
+def few(samples: int) -> int:
+    """The most mistakes. At a fixed rate, any event in time outnumbers them."""
+    return int(3 + np.sqrt(samples) / 3)
+
+
+def mistakes(errors: np.ndarray, event_size: float) -> np.ndarray:
+    """The few errors that stand apart, also from the game's rare events."""
+    far = apart(errors, few(len(errors)))
+    return far[np.abs(errors[far]) > GAP**2 * event_size]
+
+
+def apart(errors: np.ndarray, most: int) -> np.ndarray:
+    """Up to `most` errors that a gap sets apart from all others."""
+    order = np.argsort(-np.abs(errors))[: most + 1]
     sizes = np.abs(errors[order])
     gaps = np.flatnonzero(sizes[:-1] > GAP * np.maximum(sizes[1:], 3 * NOISE_FLOOR**0.5))
     return order[: gaps[-1] + 1 if len(gaps) else 0]

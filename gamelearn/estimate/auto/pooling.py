@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import chdtri
 
-from gamelearn.estimate.auto import sandwich
+from gamelearn.estimate.auto import noise, sandwich
 from gamelearn.estimate.auto.estimator import Auto, Target
 from gamelearn.estimate.auto.features import FAMILIES, Features
 from gamelearn.estimate.auto.hyperparameters import Hyperparameters
@@ -16,16 +16,25 @@ from gamelearn.estimate.auto.shapes import learn_slab
 from gamelearn.estimate.auto.shared import learn_sums, totals
 from gamelearn.estimate.auto.slab import broad_slab
 from gamelearn.estimate.auto.terms import DETAIL, EDGE
-from gamelearn.estimate.constants import FEW_PLAYERS, LEVEL, MOST_MEMBERS, PANEL, TRIAL, UNSURE
+from gamelearn.estimate.constants import (
+    EVENTS,
+    FEW_PLAYERS,
+    LEVEL,
+    MATTERS,
+    MOST_MEMBERS,
+    PANEL,
+    TRIAL,
+    UNSURE,
+)
 from gamelearn.estimate.dependence import Dependence
 from gamelearn.estimate.design import Design
 from gamelearn.model.parallel import parallel_map
 from gamelearn.settings.estimator import EstimatorSettings
 
 GROUP = 16  # players searched together
-MOST_SAMPLES = 4000  # with more, the data outweigh any habit
+MOST_SAMPLES = 4000  # with more, the data outweigh any prior
 STUCK_SAMPLES = 300  # with fewer, a player without edges may only need a better prior
-FEW_EDGES = 12  # show no habit
+FEW_EDGES = 12  # show no common shape
 
 
 def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> Hyperparameters:
@@ -36,7 +45,7 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
     dependence = Dependence(design)
     features = Features(design, dependence, FAMILIES[0])
     pooled = Hyperparameters(FAMILIES[0], shared=totals(features))
-    trial = min(max(len(ranked) // 4, 6), TRIAL)
+    trial = min(max(len(ranked) // 4, 6), TRIAL) if dependence.period is None else TRIAL
     players = _search(Auto(features, settings, pooled), _spread(ranked, trial))
     parallel_map(sandwich.confirm, [player for player in players if player.fit.aggregates], "pooling")
     involved = {each for player in players for each in [player.position, *player.fit.sources]}
@@ -54,6 +63,8 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
         in_degree=_in_degree(players),
         aggregative=aggregative,
         diffuse=_is_diffuse(players),
+        attenuated=sum(player.errors.shocks.attenuated for player in players) > max(len(players) / 4, 1),
+        event_size=_event_size(players),
         shared=learn_sums(features, players),
         rough=sum(rough) > max(len(rough) / 4, 2),
         wide=any(rough) or len(design.players) <= FEW_PLAYERS or design.actions.shape[2] > 1,
@@ -61,7 +72,7 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
 
     for _ in range(2):
         dense = pooled.in_degree > max(len(design.players) / 2, 10)  # slow to fit, and few edges are in doubt
-        if dense or not any(_is_unsure(player) or _may_be_stuck(player) for player in players):
+        if dense or not any(_is_unsure(player, MATTERS) or _may_be_stuck(player) for player in players):
             break
         features = (
             features if features.family == pooled.family else Features(design, dependence, pooled.family)
@@ -102,13 +113,24 @@ def _is_diffuse(players: list[Regression]) -> bool:
         if members and not len(others):
             explained, freedom = explained + 3 * len(members), freedom + len(members)
         elif 0 < len(others) < player.fit.free / 2:
-            gram = player.unexplained(player.features.powers[1, others])[0]
+            gram = player.unexplained(player.features.powers(others, 1))[0]
             squares = gram[-1, :-1] @ np.linalg.solve(gram[:-1, :-1] + np.eye(len(others)), gram[-1, :-1])
-            explained, freedom = (
-                explained + min(squares / player.fit.noise, 3 * len(others)),
-                freedom + len(others),
-            )
+            explained += min(squares / player.fit.noise, 3 * len(others))
+            freedom += len(others)
     return bool(freedom and explained > max(chdtri(freedom, LEVEL), 1.3 * freedom))
+
+
+def _event_size(players: list[Regression]) -> float:
+    """The usual size of errors that stand apart, if they are too many and too one-sided for mistakes; or else 0."""
+    shares, samples, sizes = [], set[int](), list[float]()
+    for player in players:
+        errors = (player.raw - player.response + player.residual) * player.known
+        far = noise.apart(errors, player.count // 10)
+        shares.append(abs(np.sign(errors[far]).sum()) / player.count)
+        samples.update(far.tolist())
+        sizes += np.abs(errors[far]).tolist()
+    common = samples and len(samples) > noise.few(len(errors)) and np.median(shares) > EVENTS[0]
+    return float(np.median(sizes)) if common and np.median(sizes) < EVENTS[1] else 0.0
 
 
 def _ranked(design: Design) -> np.ndarray:
@@ -159,10 +181,12 @@ def _rough_edges(player: Regression) -> list[bool]:
     return [value > player.rules.edge_cost for value in balance.values()]
 
 
-def _is_unsure(player: Regression) -> bool:
+def _is_unsure(player: Regression, share: float = 0.0) -> bool:
     """Whether it has a weak edge. One that only just passes does not count: chance makes those in any game."""
     support, cost = player.rules.support(player.fit.factors), player.rules.edge_cost
-    return any(cost + 3 < support[source] < cost + 18 for source in support.keys() - player.rules.known)
+    least = share * player.variance / player.fit.noise * player.fit.free / 2  # the factor of such an edge
+    weak = support.keys() - player.rules.known
+    return any(max(cost + 3, least - 18) < support[source] < cost + 18 for source in weak)
 
 
 def _may_be_stuck(player: Regression) -> bool:

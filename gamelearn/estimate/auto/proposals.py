@@ -27,7 +27,7 @@ def edge_terms(group: list[Regression]) -> list[list[Term]]:
                 shows = scores[0] > cost
                 shows[regression.fit.sources] = True
                 score[shows & (score < _worthwhile(regression))] = -np.inf
-            count = min(int(np.count_nonzero(score > bar)), max(8, len(regression.fit.priors)))
+            count = min(int(np.count_nonzero(score > bar)), max(8, 3 * len(regression.fit.priors)))
             if kind == EDGE:
                 count = max(
                     count, ALWAYS * (visible < 0.8), DEPENDENT * (regression.errors.period is not None)

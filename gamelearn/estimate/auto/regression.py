@@ -17,6 +17,7 @@ from gamelearn.estimate.controls import PlayerControls
 from gamelearn.estimate.series import standard
 
 CHUNK = 2048  # samples whose columns are held at once
+KEPT = 2**18  # most values of a fit's columns that are kept
 
 
 class Regression:
@@ -36,6 +37,7 @@ class Regression:
     ) -> None:
         self.features, self.position, self.controls, self.rules = features, position, controls, rules
         self.allowed = allowed  # whether each player may be a source
+        self.powers = features.powers([position])[:, 0]  # of the own action
         self.searchable = bool(allowed.sum() > len(rules.known))
         self.known = ~np.isnan(raw)
         self.count, self.own = int(self.known.sum()), Term(OWN, position, position)
@@ -67,7 +69,7 @@ class Regression:
         fixed = [self.controls.labels[at].codes for at in self.labels]
         fixed += [] if dependence.crossed is None else [dependence.crossed]
         self.errors = Covariance(weight, fixed, dependence.period, shocks)
-        self.stale = True  # the fit must be made anew
+        self.stale, self._design = True, list[np.ndarray]()  # the fit must be made anew
         self._gram: tuple[dict[Block, slice], np.ndarray] = {}, np.empty((0, 0))
 
     def vague(self, terms: Iterable[Block]) -> dict[Block, Prior]:
@@ -139,12 +141,10 @@ class Regression:
 
     def accept(self, fit: Fit) -> None:
         """Make `fit` the regression's. `innovation` is its whitened residual, and `residual` the plain one."""
-        self.fit, self.stale = fit, not fit.factors
-        self.__dict__.pop("leverage", None)
         errors, contrast, offsets = self.errors, np.append(-fit.mean, 1), self._offsets(list(fit.priors))
-        self.innovation = np.concatenate(
-            [contrast @ columns for _, columns in self.columns(fit.priors, offsets)]
-        )
+        self.hold(fit, offsets)
+        self.stale = not fit.factors
+        self.innovation = np.concatenate([contrast @ columns for columns in self.design()])
         self.residual = self.noise = self.innovation / np.where(self.known, errors.root, np.inf)
         controlled = self.response - fit.mean[-len(self.flat) :] @ self.flat
         self.retained: np.ndarray | float = 1.0  # the share of a sample's own `noise` that the shocks leave
@@ -161,12 +161,19 @@ class Regression:
             errors.weight * self.noise * self.gain
         )  # its product with a column is the gradient of the fit
 
+    def hold(self, fit: Fit, offsets: np.ndarray | None = None) -> None:
+        self.fit, self._design = fit, []
+        self.__dict__.pop("leverage", None)
+        if len(self.raw) * len(fit.mean) <= KEPT:
+            self._design = [columns for _, columns in self.columns(fit.priors, offsets)]
+
+    def design(self) -> Iterable[np.ndarray]:
+        """The fit's `columns`, which are kept if they are few."""
+        return self._design or (columns for _, columns in self.columns(self.fit.priors))
+
     @cached_property
     def leverage(self) -> np.ndarray:
-        parts = [
-            np.einsum("ks,ks->s", self.fit.covariance @ each[:-1], each[:-1])
-            for _, each in self.columns(self.fit.priors)
-        ]
+        parts = [np.einsum("ks,ks->s", self.fit.covariance @ each[:-1], each[:-1]) for each in self.design()]
         return np.clip(np.concatenate(parts) + self.errors.leverage, 0, 0.99)
 
     def columns(
@@ -185,7 +192,7 @@ class Regression:
     ) -> Iterator[tuple[slice, np.ndarray]]:
         """Those columns as they are, or times `root`."""
         spans, pairs = spans_of(terms, map(self._size, terms)), [kind.pairs for kind in self.rules.kinds]
-        table, powers, own = self.features.table, self.features.powers, self.position
+        table = self.features.table
         root = np.ones(len(self.raw)) if root is None else root
         for first in range(0, len(self.raw), CHUNK):
             part = slice(first, first + CHUNK)
@@ -195,7 +202,16 @@ class Regression:
                 if isinstance(term, Extra):
                     np.multiply(term.values[:, part], factor, out=columns[span])
                 elif isinstance(term, Aggregate):
-                    evidence.fill(columns[span], powers, term.table, pairs[term.kind], own, 0, factor, first)
+                    evidence.fill(
+                        columns[span],
+                        self.powers[:, None].copy(),
+                        term.table,
+                        pairs[term.kind],
+                        0,
+                        0,
+                        factor,
+                        first,
+                    )
                 else:
                     evidence.fill(columns[span], table, table, pairs[term.kind], *term[1:], factor, first)
             np.multiply(self.flat[:, part], root[part], out=columns[span.stop : -1])

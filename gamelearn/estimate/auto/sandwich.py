@@ -52,7 +52,7 @@ def _stand_ins(regression: Regression) -> list[Block]:
     and taking out one of these a rougher.
     """
     fit, rows = regression.fit, np.flatnonzero(regression.known)
-    rows = rows[np.argsort(regression.features.powers[1, regression.position, rows], kind="stable")]
+    rows = rows[np.argsort(regression.powers[1, rows], kind="stable")]
     free = [
         term
         for term in fit.priors
@@ -79,9 +79,7 @@ def inflation(regression: Regression, directions: np.ndarray) -> tuple[np.ndarra
     """For combinations (combination, column) of the coefficients: the sandwich variance over the model's, at
     least 1, and its degrees of freedom."""
     fit, leverage, pulls = regression.fit, regression.leverage, directions @ regression.fit.covariance
-    influences = np.concatenate(
-        [pulls @ columns[:-1] for _, columns in regression.columns(fit.priors)], axis=1
-    )
+    influences = np.hstack([pulls @ columns[:-1] for columns in regression.design()])
     squares = influences**2
     # Left-out errors, so that a term cannot hide the samples that it was made to fit. Scaled to the noise.
     errors = regression.innovation / (1 - leverage)
@@ -139,10 +137,9 @@ def linearize(regression: Regression) -> dict[Aggregate, slice]:
         *(prior.ridge for prior in priors.values()), FLAT * regression.count * np.eye(len(regression.flat))
     )
     mean = np.insert(fit.mean, -len(regression.flat), np.zeros(len(ridges) - len(fit.mean)))
-    regression.fit = replace(
-        fit, priors=priors, spans=spans, mean=mean, covariance=np.linalg.inv(gram + ridges)
+    regression.hold(
+        replace(fit, priors=priors, spans=spans, mean=mean, covariance=np.linalg.inv(gram + ridges))
     )
-    regression.__dict__.pop("leverage", None)
     return {each: spans[extra] for each, extra in tangents.items()}
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from gamelearn.estimate.auto import amp, gauss_newton, noise, proposals
 from gamelearn.estimate.auto.aggregate import Members
-from gamelearn.estimate.auto.diagnostics import held_out
+from gamelearn.estimate.auto.covariance import Shocks
+from gamelearn.estimate.auto.diagnostics import has_many_weak, held_out
 from gamelearn.estimate.auto.hyperparameters import Hyperparameters
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.shocks import fit_shocks
@@ -57,6 +58,7 @@ class Search:
 
     def _start(self, regression: Regression) -> None:
         raw = regression.raw
+        regression.errors.shocks = Shocks(attenuated=self.hyperparameters.attenuated)
         regression.response = np.clip(raw, *np.array([-3, 3]) * self.slack * noise.limit(raw[raw != 0]))
         own = regression.vague([regression.own])
         if (
@@ -131,7 +133,9 @@ class Search:
             or regression.features.dependence.period is not None
         ):
             return True
-        own = regression.features.powers[:2, regression.position]
+        if not fit.sources and has_many_weak(regression):
+            return True
+        own = regression.powers[:2]
         totals = self.among.totals[:, None] * own
         pieces = (
             np.vstack([*totals, regression.signal**2 - np.mean(regression.signal**2)]) * score
@@ -151,9 +155,15 @@ class Search:
         """Start again with an aggregate in place of the edges."""
         edges = [term for term in regression.fit.priors if term.sources]
         possible = regression.allowed.sum() > 1 and not regression.fit.aggregates
-        return possible and _restart(
-            regression, _given(regression), lambda: gauss_newton.begin(regression, self.among), edges
-        )
+        # Edges are offered again only if it does a fair part of their work. `_extend` finds a lesser one.
+        least = 0.75 * regression.own_noise + 0.25 * regression.fit.noise
+
+        def grow() -> bool:
+            return gauss_newton.begin(regression, self.among) and (
+                len(edges) < TANGLED or regression.fit.noise < least
+            )
+
+        return possible and _restart(regression, _given(regression), grow, edges)
 
     def _dissolve(self, regression: Regression) -> bool:
         """Start again with edges in place of the aggregates, if their members are few."""

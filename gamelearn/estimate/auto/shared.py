@@ -63,4 +63,4 @@ def _weights(player: Regression, aggregate: Aggregate) -> np.ndarray | None:
 
 
 def _standardised(features: Features, sums: np.ndarray) -> np.ndarray:
-    return sums / (np.std(sums.astype(np.float32) @ features.powers[1], axis=1, keepdims=True) + 1e-30)
+    return sums / (np.std(features.sums(sums)[1], axis=1, keepdims=True) + 1e-30)

@@ -20,25 +20,28 @@ def fit_shocks(regression: Regression, residual: np.ndarray, weight: np.ndarray)
     if values[best] > values[old.persistence == PERSISTENCE[: len(values)], old.ratio == RATIOS].sum() + 0.5:
         new = old._replace(persistence=PERSISTENCE[best[0]], ratio=RATIOS[best[1]])
 
-    table, totals = regression.features.powers[1], np.bincount(period, weight) + 1e-300
-    actions = table[sorted({regression.position, *range(0, len(table), -(-len(table) // SURVEYED))})].astype(
-        float
-    )
+    totals, players = np.bincount(period, weight) + 1e-300, len(regression.allowed)
+    surveyed = sorted({regression.position, *range(0, players, -(-players // SURVEYED))})
+    columns = np.vstack([regression.features.powers(surveyed, 1), regression.signal])
     for codes in regression.errors.codes[: len(regression.labels)]:
-        actions = np.array([within(action, codes, weight) for action in actions])
-    columns = np.vstack([np.ones(len(period)), actions, residual])
-    between = innovations(
-        np.array([np.bincount(period, weight * each) for each in columns]) / totals, totals, new
-    )
-    serial = _serial_effect(between[1:]) if dependence.ordered and len(totals) > 1 else 1.0
-    inside = (
-        _within_effect(columns[1:], between, period, weight) if 2 * len(totals) < regression.count else 1.0
-    )
-    if new.ratio * totals.mean() > 2:  # however much the slopes differ, a shock still counts for something
-        inside = min(inside, max((1 + new.ratio * totals.mean()) / 2, old.within))
+        columns = np.array([within(each, codes, weight) for each in columns])
+    columns = np.vstack([np.ones(len(period)), columns, residual])
+    means = np.array([np.bincount(period, weight * each) for each in columns]) / totals
+    between = innovations(means, totals, new)
+    serial = _serial_effect(np.delete(between, [0, -2], 0)) if dependence.ordered and len(totals) > 1 else 1.0
+    inside, attenuated = 1.0, old.attenuated
+    if 2 * len(totals) < regression.count:
+        deviations = (columns - means[:, period])[1:] * np.sqrt(weight)
+        inside = _moulton_effect(np.delete(deviations, -2, 0), period)
+        attenuated = attenuated or _hausman(deviations[-2:], between[[0, -2, -1]], inside)
+        # At this, the fit is halfway to that of least squares: a shock still counts for something.
+        most = (1 + new.ratio * totals.mean()) / 2
+        inside = min(inside, max(most, old.within)) if most > 1.5 else inside
+        inside = max(inside, most) if attenuated else inside
     return new._replace(
         within=inside if abs(np.log(inside / old.within)) > 0.3 else old.within,
         serial=serial if abs(np.log(serial / old.serial)) > 0.3 else old.serial,
+        attenuated=attenuated,
     )
 
 
@@ -54,26 +57,23 @@ def _serial_effect(whitened: np.ndarray) -> float:
     return (1 + both) / (1 - both)
 
 
-def _within_effect(columns: np.ndarray, between: np.ndarray, period: np.ndarray, weight: np.ndarray) -> float:
-    """By how much less than white noise suggests the slopes within periods tell of those in other periods.
-
-    They may differ from period to period, and all of them may differ from the slopes between periods (Hausman).
-    """
-    inside = np.array([within(each, period, weight) for each in columns]) * np.sqrt(weight)
-    live = np.flatnonzero(np.sum(inside[:-1] ** 2, axis=1) > 1e-3 * weight.sum())
+def _moulton_effect(deviations: np.ndarray, period: np.ndarray) -> float:
+    """Of slopes that differ from period to period: from the actions and then the residual, within periods."""
+    live = np.flatnonzero(np.sum(deviations[:-1] ** 2, axis=1) > 1e-3 * len(period))
     if not len(live):
         return 1.0
-    slopes, errors, variances = _least_squares(inside[[*live, -1]])
-    effect = np.mean(
-        [np.sum(np.bincount(period, each) ** 2) / (each @ each + 1e-300) for each in inside[live] * errors]
-    )
-    if between.shape[1] > 3 * len(columns):
-        others, _, spreads = _least_squares(between)
-        both = spreads[1 + live] + effect * variances
-        squares = np.sum((others[1 + live] - slopes) ** 2 / both)
-        if squares > chdtri(len(live), LEVEL):
-            effect += (squares / len(live) - 1) * np.median(both / variances)
-    return max(effect, 1.0)
+    scores = deviations[live] * _least_squares(deviations[[*live, -1]])[1]
+    effects = [np.sum(np.bincount(period, each) ** 2) / (each @ each + 1e-300) for each in scores]
+    return max(float(np.mean(effects)), 1.0)
+
+
+def _hausman(deviations: np.ndarray, between: np.ndarray, effect: float) -> bool:
+    """Whether the residual's slope on the fit differs within and between periods. `between` starts with the constant."""
+    if between.shape[1] < 10 or not deviations[0].any():
+        return False
+    (slope,), _, (variance,) = _least_squares(deviations)
+    (_, other), _, (_, spread) = _least_squares(between)
+    return bool((other - slope) ** 2 > chdtri(1, LEVEL) * (spread + effect * variance))
 
 
 def _least_squares(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
