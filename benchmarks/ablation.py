@@ -74,6 +74,35 @@ def duplicated():
     )
 
 
+def groups():
+    """Each of 200 players is slowed by the 24 others of its group."""
+    rng, same = np.random.default_rng(SEED), np.equal.outer(np.arange(200) % 8, np.arange(200) % 8)
+    x = rng.random((170, 200))
+    y = np.log1p(x) / (x @ same)
+    y += 0.01 * y.std() * rng.standard_normal(y.shape)
+    y[:, 16:] = np.nan
+    return f"{len(gamelearn.edges(gamelearn.learn(gamelearn.from_arrays(x, y))))} of 384 edges"
+
+
+def breakdowns():
+    """Each player loses 20 in 2.5% of the samples."""
+    rng = np.random.default_rng(SEED)
+    x = rng.random((250, 20))
+    y = x * np.roll(x, 1, axis=1) + 0.1 * rng.standard_normal(x.shape) - 20 * (rng.random(x.shape) < 0.025)
+    fitted = gamelearn.predict(gamelearn.learn(gamelearn.from_arrays(x, y)), x)
+    return f"mean payoff {fitted.mean():.2f}, of {y.mean():.2f}"
+
+
+def misrecorded():
+    """Prices are set by the week, and recorded with small errors. The true slope is -1."""
+    rng, week = np.random.default_rng(SEED), np.arange(4000) // 50
+    x, shocks = rng.standard_normal((2, 80, 8))[:, week]
+    recorded, noise = x + 0.3 * rng.standard_normal(x.shape), 0.5 * rng.standard_normal(x.shape)
+    samples = gamelearn.from_arrays(recorded, shocks / 2 + noise - x)
+    estimate = gamelearn.learn(samples.assign(cluster=(("replicate", "sample"), week[None])))
+    return f"own slope {estimate['own_slope'].mean():.2f}"
+
+
 def related(rng, shape):
     return rng.standard_normal((shape[0], 1)) + 0.7 * rng.standard_normal(shape)
 
@@ -96,6 +125,9 @@ STEPS = {  # what is replaced, by what, and the measure
     "aggregates": ("auto.gauss_newton.begin", nothing(False), partial(textbook, "commons")),
     "exact start": ("auto.gauss_newton.SIGNALS", (0.1, 0.5, 0.1), partial(ring, lambda _, x, *others: sum(others) - x**2 / 20, walks, 25, 3, 20)),
     "back to edges": ("auto.search.TANGLED", 0, partial(textbook, "queues")),
+    "many weak members": ("auto.features.Features.are_many", nothing(False), groups),
+    "rare events": ("auto.pooling._event_size", nothing(0.0), breakdowns),
+    "attenuation": ("auto.shocks._hausman", nothing(False), misrecorded),
     "winsorising": ("auto.noise.WINSOR", 1e9, partial(ring, noisy("outliers", 0.5), UNIFORM, 200)),
     "uneven variance": ("auto.noise._variance_profile", nothing(1), partial(ring, noisy("growing", 0.8), UNIFORM, 200)),
     "sandwich": ("auto.sandwich._surplus", lambda _, terms, costs: np.full(len(terms), 1e3), partial(nulls, "lognormal", "growing")),

@@ -1,4 +1,7 @@
-"""Every statistical constant of `auto`, with its reason. docs/auto.md has the model that they belong to."""
+"""The constants of `auto`'s prior, likelihood and tests, each with its reason. docs/auto.md has the model.
+
+Limits on iterations, tolerances and the rough bars of a scan stand beside their loops.
+"""
 
 import numpy as np
 
@@ -16,6 +19,9 @@ CAUTION = 3.0, 0.4  # what the cost and its growth gain in a game that shows no 
 TERM_COST, JOINT_COST = 3.0, 5.0  # of one more term of a neighbour, and of one of the many pairs of them
 SCALES = np.array([0.35, 1.1, 3.5])  # of a term's prior variance: a decade around its moment estimate
 SINGLES = 8  # most columns of a sparse term; with more, a Gaussian shape describes it as well
+MOST_SHAPES, EDGES_PER_SHAPE = 7, 12  # that are learned: with fewer edges, a shape would be their noise
+RANK = 2  # a learned shape is this many directions, and a variance for each column
+BROAD = 0.1  # share of the broad slab that always stays, for the edges that are unlike the others
 MIN_SHARE = 3e-4  # of the payoff's variance, below which an edge is seen without noise but seldom matters
 NOISE_FLOOR = 1e-7  # of the payoff's variance: what is smaller is the rounding of float32 functions
 
@@ -34,6 +40,9 @@ GAP = 2.5  # ratio of successive errors that sets mistakes apart; a tail of fini
 # Far errors of one sign are events, not mistakes, if most players have them in this share of the samples, and they
 # are less than so many of the payoff's median deviations, which a slip of three digits is not.
 EVENTS = 0.0125, 1000.0
+MISTYPED = 0.01  # most actions at one end of the range that can be mistakes
+NEGLIGIBLE = 0.02  # of the errors' squares: less is not worth another fit
+LOG_RANGE = 4.0  # of the noise's variance, to either side: a few samples must not carry a fit
 QUIETEST = 0.05  # of the mean variance: with less, samples where nothing happens would outvote all others
 LEVEL = 0.01  # of a test whose false alarm costs only some precision
 SERIES_COST = 60.0  # over the periods: of an edge in a series, whose persistence is estimated from the same
@@ -53,10 +62,16 @@ FALSE_ALARM = 1e-4  # chance that independent samples are taken for a series, or
 LENIENCE = 4.0  # a term may enter this far short of its cost: terms can hide each other until all are in
 PATIENCE = 6  # steps that the choice of members goes on without gain, since they can hide each other
 HIDING = 0.12, 80  # unexplained share from which, and samples an edge up to which, edges may hide each other
+SHARES = np.array([0.03, 0.1, 0.3])  # of the variance, for edges that hide each other: 30 to 3 neighbours
+DECISIVE = 30.0  # the gain in log posterior from which no other start of an aggregate is tried
 WORTH = 0.005  # of the noise, that a refinement must explain however many the samples: it costs time
 FEW_PLAYERS = 128  # up to here all pairs are scanned for a joint term, which costs n² a player
 TRIAL, PANEL = 12, 128  # players that choose the family; that show the edges' shapes, where samples are few
 UNSURE = 0.15  # the share of players with a doubtful edge from which weak edges count as common
+MOST_SAMPLES = 4000  # of the panel: with more, the data outweigh any prior
+STUCK_SAMPLES = 300  # with fewer, a player without edges may only need a better prior
+FEW_EDGES = 12  # show no common shape
+DIFFUSE = 1.3  # times what chance explains, from which the left-out players are worth a term
 MATTERS = 3e-3  # of the variance, from which a doubtful edge is worth the panel's search
 COLLINEAR, IDENTICAL = (
     0.85,
@@ -65,6 +80,8 @@ COLLINEAR, IDENTICAL = (
 
 # Reporting
 FALSE_EDGES = 0.1  # expected among the named members of all aggregates, at most
+PLAUSIBLE = 0.03  # the chance from which one of several like players is listed as a source
+THIN = 0.01  # of the variance, from which unnamed players are mentioned beside named ones
 KURTOSIS = 3.0  # of an ordinary column: one that is no more peaked keeps all its degrees of freedom
 CANCELLED = 0.6  # of its effect, that a term may lose between like own actions; past half, it does harm there
 OCCAM = 4.0  # of a term, beyond its coefficients: the choice of its shape and scale

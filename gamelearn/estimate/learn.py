@@ -131,7 +131,7 @@ def fit_block(
     )
     results = [result for tile in parallel_map(estimator.fit, tiles, "learning") for result in tile]
     block_players = np.concatenate(tiles)
-    shared = shared_weights(estimator.climber.among) if isinstance(estimator, Auto) else None
+    shared = shared_weights(estimator.searcher.among) if isinstance(estimator, Auto) else None
     estimate = block_dataset(
         design, block_players, estimator.basis, estimator.knots[block_players], results, shared
     )

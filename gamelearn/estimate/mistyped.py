@@ -2,7 +2,7 @@
 
 import numpy as np
 
-MISTYPED = 0.01  # most values at one end that can be mistakes
+from gamelearn.estimate.constants import MISTYPED
 
 
 def trusted(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

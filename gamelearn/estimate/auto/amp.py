@@ -11,11 +11,11 @@ from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.slab import Slab
 from gamelearn.estimate.auto.stepwise import Prior
 from gamelearn.estimate.auto.terms import EDGE, Term
+from gamelearn.estimate.constants import SHARES
 
 CANDIDATES = 200
 TURNS = 30
 DAMPING = 0.6
-SHARES = np.array([0.03, 0.1, 0.3])  # an edge's likely shares of the payoff's variance
 
 
 def start(regression: Regression, candidates: list[int], in_degree: float) -> dict[Term, Prior]:
@@ -38,9 +38,9 @@ def start(regression: Regression, candidates: list[int], in_degree: float) -> di
     odds = min(in_degree / max(table.shape[1] - in_degree, 1), 1.0)
     mean, chance = np.zeros((len(kind.left), count), np.float32), np.zeros(count)
     for turn in range(TURNS):
-        blur = float(residual @ residual) / rows**2
+        variance = float(residual @ residual) / rows**2
         seen = mean + ((own * residual) @ theirs.T).reshape(mean.shape) / np.float32(rows)
-        update, included, used = _denoise(seen, blur, kind.slab, odds)
+        update, included, used = _denoise(seen, variance, kind.slab, odds)
         fitted = np.einsum("as,as->s", update.reshape(size + 1, -1) @ theirs, own)
         fitted -= (solve @ fitted) @ nuisance
         # The last summand is Onsager's: it takes out what each coefficient would hear back of itself.
@@ -65,20 +65,22 @@ def start(regression: Regression, candidates: list[int], in_degree: float) -> di
     }
 
 
-def _denoise(seen: np.ndarray, blur: float, slab: Slab, odds: float) -> tuple[np.ndarray, np.ndarray, float]:
-    """From coefficients (column, edge) seen through noise of variance `blur`: their posterior means, each
+def _denoise(
+    seen: np.ndarray, variance: float, slab: Slab, odds: float
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """From coefficients (column, edge) seen through noise of variance `variance`: their posterior means, each
     edge's chance, and the effective number of coefficients."""
     variances, axes = slab.axes
     shapes, size = variances.shape
-    signal = SHARES[:, None] * variances[:, None] / blur  # (shape, share, axis)
+    signal = SHARES[:, None] * variances[:, None] / variance  # (shape, share, axis)
     gain = (signal / (1 + signal)).astype(np.float32)
     turned = (axes @ seen).reshape(shapes, size, -1)
     squares = turned * turned
     offset = np.log(slab.shape_weights[:, None] / len(SHARES)) - np.log1p(signal).sum(axis=2) / 2
-    dense = gain @ squares / np.float32(2 * blur) + offset.astype(np.float32)[..., None]
+    dense = gain @ squares / np.float32(2 * variance) + offset.astype(np.float32)[..., None]
 
-    single_gain, density = 0.05 / (0.05 + blur), slab.singles[1] / size
-    single_odds = np.exp(np.minimum(seen * seen * (single_gain / 2 / blur), 40))
+    single_gain, density = 0.05 / (0.05 + variance), slab.singles[1] / size
+    single_odds = np.exp(np.minimum(seen * seen * (single_gain / 2 / variance), 40))
     single_odds *= float(np.sqrt(1 - single_gain) * density / (1 - density))
     singles = np.log1p(single_odds).sum(axis=0) + float(size * np.log1p(-density) + np.log(slab.singles[0]))
 
@@ -91,5 +93,5 @@ def _denoise(seen: np.ndarray, blur: float, slab: Slab, odds: float) -> tuple[np
     single_kept = singles / total * single_gain * single_odds / (1 + single_odds)
     mean = axes.T @ (kept * turned).reshape(shapes * size, -1) + single_kept * seen
     second = np.vdot((gain * gain) @ squares, dense) + single_gain * np.vdot(single_kept, seen * seen)
-    used = kept.sum() + single_kept.sum() + (second - np.vdot(mean, mean)) / blur
+    used = kept.sum() + single_kept.sum() + (second - np.vdot(mean, mean)) / variance
     return mean, 1 - absent / total, float(used)

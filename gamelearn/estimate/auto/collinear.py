@@ -7,11 +7,10 @@ from gamelearn.estimate.auto.features import Features
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.stepwise import Fit, Prior
 from gamelearn.estimate.auto.terms import EDGE, Term
-from gamelearn.estimate.constants import COLLINEAR
+from gamelearn.estimate.constants import COLLINEAR, PLAUSIBLE
 from gamelearn.estimate.scan import scan
 
 MOST = 12  # players that are tried in one source's place
-PLAUSIBLE = 0.03  # the chance from which one is reported
 
 
 class Correlations:
@@ -51,7 +50,7 @@ def resolve(regression: Regression, alike: Correlations) -> dict[int, dict[int, 
     if rivals:  # a scan hardly sees an edge whose source is like a neighbour
         offered = [Term(EDGE, regression.position, other) for other in sorted(rivals)]
         regression.accept(regression.select(regression.fit.priors, offered, regression.fit.noise))
-    doubts = {}
+    ambiguous = {}
     for source in regression.fit.sources:
         others = _nearest(regression, alike([source])[source])
         if not others or source in regression.rules.known or source not in regression.fit.sources:
@@ -67,14 +66,14 @@ def resolve(regression: Regression, alike: Correlations) -> dict[int, dict[int, 
         regression.accept(fits[best])
         plausible = {other: chance for other, chance in chances.items() if chance > PLAUSIBLE}
         if len(plausible) > 1:
-            doubts[best] = plausible if len(plausible) <= MOST else {}
-    return doubts
+            ambiguous[best] = plausible if len(plausible) <= MOST else {}
+    return ambiguous
 
 
-def share(regression: Regression, doubts: dict[int, dict[int, float]]) -> None:
+def share(regression: Regression, ambiguous: dict[int, dict[int, float]]) -> None:
     """Refit with each doubtful edge split among its plausible sources, by their chances."""
     priors = regression.fit.priors
-    for source, chances in doubts.items():
+    for source, chances in ambiguous.items():
         split = {
             term.moved(source, other): Prior(prior.ridge / chance)
             for term, prior in priors.items()

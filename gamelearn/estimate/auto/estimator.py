@@ -17,7 +17,16 @@ from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.search import MOST_COLUMNS, Search
 from gamelearn.estimate.auto.stepwise import Rules
 from gamelearn.estimate.auto.terms import AGGREGATE, EDGE, make_kinds
-from gamelearn.estimate.constants import BLIND, IDENTICAL, MIN_SHARE, SERIES_COST, TEMPER, WORST_R2
+from gamelearn.estimate.constants import (
+    BLIND,
+    IDENTICAL,
+    MIN_SHARE,
+    NEGLIGIBLE,
+    SERIES_COST,
+    TEMPER,
+    THIN,
+    WORST_R2,
+)
 from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS, WORSE_THAN_CONSTANT
 from gamelearn.settings.estimator import EstimatorSettings
 
@@ -56,7 +65,7 @@ class Auto:
         if hyperparameters.slab is not None:
             self.kinds[EDGE] = replace(self.kinds[EDGE], slab=hyperparameters.slab)
         self.min_share = MIN_SHARE if settings.min_share is None else settings.min_share
-        self.climber = Search(
+        self.searcher = Search(
             hyperparameters, Members(features, hyperparameters.shared), bool(settings.pairwise)
         )
 
@@ -76,7 +85,7 @@ class Auto:
             self._target(position, payoff, alike[position])
             for position, payoff in zip(positions.tolist(), self.design.payoffs(positions), strict=True)
         ]
-        self.climber.run([each.regression for each in targets if isinstance(each, Target)])
+        self.searcher.run([each.regression for each in targets if isinstance(each, Target)])
         return targets
 
     def _target(self, position: int, payoff: np.ndarray, alike: dict[int, float]) -> Target | dict[str, Any]:
@@ -113,11 +122,11 @@ class Auto:
 
     def _settle(self, target: Target, regression: Regression) -> Part:
         """Confirm a regression's edges, and note in `target` who they belong to."""
-        doubts = collinear.resolve(regression, self.alike)
+        ambiguous = collinear.resolve(regression, self.alike)
         support = sandwich.confirm(regression)
-        doubts = {source: chances for source, chances in doubts.items() if source in support}
-        if doubts:
-            collinear.share(regression, doubts)
+        ambiguous = {source: chances for source, chances in ambiguous.items() if source in support}
+        if ambiguous:
+            collinear.share(regression, ambiguous)
         part = Part(regression, sandwich.linearize(regression))
         members = named_members(part)
         odds = self.hyperparameters.log_odds(int(regression.allowed.sum()))
@@ -130,8 +139,8 @@ class Auto:
                 for other in others
                 if others[other] > IDENTICAL and regression.allowed[other] and self._same(source, other)
             ]
-            doubts |= {source: dict.fromkeys([source, *same], 1 / (1 + len(same)))} if same else {}
-        for source, chances in doubts.items():
+            ambiguous |= {source: dict.fromkeys([source, *same], 1 / (1 + len(same)))} if same else {}
+        for source, chances in ambiguous.items():
             whole = target.confidence[source] if source not in target.ambiguous else 1.0
             target.confidence |= {other: whole * chance for other, chance in chances.items()}
             between = self._names(list(chances)) if chances else f"more than {collinear.MOST} players"
@@ -151,7 +160,7 @@ class Auto:
         mistakes = 0
         for _ in range(2):
             tail = None
-            if excess @ excess <= 0.02 * np.sum(main.residual**2):
+            if excess @ excess <= NEGLIGIBLE * np.sum(main.residual**2):
                 break
             tail = Regression(
                 self.features,
@@ -162,7 +171,7 @@ class Auto:
                 rules,
             )
             tail.gain = main.gain
-            replace(self.climber, slack=np.inf).run([tail])
+            replace(self.searcher, slack=np.inf).run([tail])
             sandwich.confirm(tail)
             wrong = noise.mistakes(
                 main.residual + diagnostics.held_out(tail), self.hyperparameters.event_size
@@ -207,23 +216,23 @@ class Auto:
         notes = target.notes
         if len(main.fit.sources) >= main.rules.most_sources or len(main.fit.mean) >= MOST_COLUMNS:
             notes.append("it may have more neighbours than can be fitted")
-        if thin > 0.01 or (not sources and not alone):
+        if thin > THIN or (not sources and not alone):
             notes.append(
                 f"{100 * min(thin, 1):.3g}% of its variance is due to players that each move it too little to be named"
             )
-        doubts = (
-            self._doubts(
+        objections = (
+            self._objections(
                 target, others, weakest / np.sqrt(sum(part.regression.variance for part in parts)), errors
             )
             if alone
             else []
         )
         if alone and main.fit.noise > 2 * searched.noise:
-            doubts.append(
+            objections.append(
                 "others' actions seem to explain most of its errors, but no edge could be confirmed"
             )
         if same := [other for other in target.unseen if self.design.varies[other]]:
-            doubts.append(f"the action of {self._names(same)} cannot be told from its own")
+            objections.append(f"the action of {self._names(same)} cannot be told from its own")
         if not self.design.varies[main.position]:
             notes.append("its action never varies, so nothing is known of its best response")
         return {
@@ -238,37 +247,39 @@ class Auto:
             "ambiguous": np.isin(sources, list(target.ambiguous)).astype(int),
             "r2": r2,
             "detectable": scale * (weakest.max() if thorough else np.median(weakest)),
-            "status": FITTED if not alone else CANNOT_TELL if doubts else NO_NEIGHBORS,
-            "reason": "; ".join(doubts + notes),
+            "status": FITTED if not alone else CANNOT_TELL if objections else NO_NEIGHBORS,
+            "reason": "; ".join(objections + notes),
             "samples_used": main.count,
         }
 
-    def _doubts(
+    def _objections(
         self, target: Target, others: np.ndarray, weakest: np.ndarray, errors: np.ndarray
     ) -> list[str]:
         """Why having found no neighbour is no finding. `weakest` is in units of the payoff's sd."""
-        main, doubts = target.regression, []
+        main, objections = target.regression, []
         if constant := [other for other in target.unseen if not self.design.varies[other]]:
-            doubts.append(f"the action of {self._names(constant)} never varies, so its effect cannot be seen")
+            objections.append(
+                f"the action of {self._names(constant)} never varies, so its effect cannot be seen"
+            )
         if not main.searchable:
-            return doubts
+            return objections
         if np.quantile(weakest, 0.5, method="lower") > BLIND:
             few = (
                 "the others' actions change on too few separate occasions"
                 if main.errors.period is not None
                 else "the samples are too few"
             )
-            doubts.append(f"{few}: even an edge with half of the payoff's variance could hide")
+            objections.append(f"{few}: even an edge with half of the payoff's variance could hide")
         elif len(weakest) == len(others) and weakest.max() > BLIND:
             hidden = self._names(others[weakest > BLIND].tolist())
-            doubts.append(
+            objections.append(
                 f"the action of {hidden} varies too little beside the controls and its own to show an effect"
             )
         if np.mean(errors**2) > self.min_share * main.variance and (
             sign := diagnostics.structure(main, main.noise + main.raw - main.response)
         ):
-            doubts.append(f"{sign}, so others may move it in a way that the model lacks")
-        return doubts
+            objections.append(f"{sign}, so others may move it in a way that the model lacks")
+        return objections
 
     def _names(self, positions: list[int]) -> str:
         names = sorted(self.design.players[positions])

@@ -1,7 +1,7 @@
 """The functions of each action that the search works with: orthonormal, and sorted from smooth to rough."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, reduce
 
 import numpy as np
 from scipy.special import chdtri
@@ -69,7 +69,7 @@ class Features:
         """(power, sum, sample): the sums of each power with these weights (sum, player)."""
         step = max(1, 2**20 // self.table[:, 0].size)
         parts = np.split(np.arange(len(self.knots)), range(step, len(self.knots), step))
-        return sum(weights[:, part].astype(np.float32) @ self.powers(part) for part in parts)
+        return reduce(np.add, (weights[:, part].astype(np.float32) @ self.powers(part) for part in parts))
 
     def are_many(self, squares: np.ndarray) -> bool:
         """Whether these players' squared z-scores exceed chance all told, beyond a few strong ones (Haseman and Elston)."""

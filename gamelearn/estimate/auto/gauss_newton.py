@@ -16,6 +16,7 @@ from gamelearn.estimate.auto.stepwise import Prior
 from gamelearn.estimate.auto.terms import AGGREGATE
 from gamelearn.estimate.constants import (
     AGGREGATE_COST,
+    DECISIVE,
     EDGE_COST,
     FALSE_EDGES,
     HIDING,
@@ -27,7 +28,6 @@ from gamelearn.estimate.constants import (
 from gamelearn.estimate.scan import scan
 
 STEPS = 12
-DECISIVE = 30.0  # the gain in log posterior that ends the trying of starts
 NEWCOMERS, HIDDEN = 64, 512  # candidates of a step among many players; where weak members hide each other
 
 

@@ -7,9 +7,7 @@ from gamelearn.estimate.auto.gauss_newton import surface
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.shocks import fit_shocks, within
 from gamelearn.estimate.auto.terms import EDGE, MODERATED
-from gamelearn.estimate.constants import EXTENSION, GAP, NOISE_FLOOR, QUIETEST, WINSOR
-
-LOG_RANGE = 4.0  # of the variance, to either side
+from gamelearn.estimate.constants import EXTENSION, GAP, LOG_RANGE, NEGLIGIBLE, NOISE_FLOOR, QUIETEST, WINSOR
 
 
 def quantile(values: np.ndarray, share: float) -> float:
@@ -69,7 +67,7 @@ def update(regression: Regression, uneven: bool, slack: float = 1.0) -> None:
     weight = known / variance
     weight *= regression.count / weight.sum()
     shift, ratio = response - regression.response, np.log(weight[known] / old.weight[known])
-    matters = old.root**2 * regression.retained @ shift**2 > fit.noise * (2 + 0.02 * regression.count)
+    matters = old.root**2 * regression.retained @ shift**2 > fit.noise * (2 + NEGLIGIBLE * regression.count)
     matters |= ratio @ ratio > 0.1 * regression.count
     shocks = fit_shocks(regression, regression.residual + shift, weight)
     if _relabel(regression) | (slack < np.inf and _rescale(regression)) | matters | (shocks != old.shocks):

@@ -17,12 +17,16 @@ from gamelearn.estimate.auto.shared import learn_sums, totals
 from gamelearn.estimate.auto.slab import broad_slab
 from gamelearn.estimate.auto.terms import DETAIL, EDGE
 from gamelearn.estimate.constants import (
+    DIFFUSE,
     EVENTS,
+    FEW_EDGES,
     FEW_PLAYERS,
     LEVEL,
     MATTERS,
     MOST_MEMBERS,
+    MOST_SAMPLES,
     PANEL,
+    STUCK_SAMPLES,
     TRIAL,
     UNSURE,
 )
@@ -32,9 +36,6 @@ from gamelearn.model.parallel import parallel_map
 from gamelearn.settings.estimator import EstimatorSettings
 
 GROUP = 16  # players searched together
-MOST_SAMPLES = 4000  # with more, the data outweigh any prior
-STUCK_SAMPLES = 300  # with fewer, a player without edges may only need a better prior
-FEW_EDGES = 12  # show no common shape
 
 
 def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> Hyperparameters:
@@ -85,8 +86,8 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
             break
         kind, degrees = auto.kinds[EDGE], auto.features.degrees
         broad = broad_slab(degrees[kind.left], degrees[kind.right])
-        coefficients, blur = map(np.array, zip(*seen, strict=True))
-        pooled = replace(pooled, slab=learn_slab(coefficients, blur, broad))
+        coefficients, variance = map(np.array, zip(*seen, strict=True))
+        pooled = replace(pooled, slab=learn_slab(coefficients, variance, broad))
         if np.mean([*map(_is_unsure, players)]) < UNSURE:
             break
     # Where edges are clear or absent, one that is only just seen is more likely chance.
@@ -117,7 +118,7 @@ def _is_diffuse(players: list[Regression]) -> bool:
             squares = gram[-1, :-1] @ np.linalg.solve(gram[:-1, :-1] + np.eye(len(others)), gram[-1, :-1])
             explained += min(squares / player.fit.noise, 3 * len(others))
             freedom += len(others)
-    return bool(freedom and explained > max(chdtri(freedom, LEVEL), 1.3 * freedom))
+    return bool(freedom and explained > max(chdtri(freedom, LEVEL), DIFFUSE * freedom))
 
 
 def _event_size(players: list[Regression]) -> float:
@@ -210,6 +211,6 @@ def _edges(player: Regression) -> list[tuple[np.ndarray, float]]:
             ridge = fit.priors[term].ridge
             information = max(np.trace(np.linalg.inv(fit.covariance[span, span]) - ridge) / len(ridge), 1.0)
             # Having chosen its terms, a fit to few samples leaves less noise than there is.
-            blur = fit.noise / information * (fit.rows / fit.free) ** 2
-            edges.append((fit.mean[span] + ridge @ fit.mean[span] / information, blur))
+            variance = fit.noise / information * (fit.rows / fit.free) ** 2
+            edges.append((fit.mean[span] + ridge @ fit.mean[span] / information, variance))
     return edges
