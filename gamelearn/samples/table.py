@@ -138,7 +138,8 @@ def _samples(layout: Long | Wide) -> xr.Dataset:
             build(VARIABLES, {"decision_name": layout.decision_names}).data_vars.variables
         )
     notes = layout.notes + _gaps(layout.players, action, payoff) + _lookalikes(layout) + columns.notes
-    return samples.assign_attrs(notes=notes, **columns.transforms())
+    wide = {"wide_columns": layout.headings()} if isinstance(layout, Wide) else {}  # for `next.csv`
+    return samples.assign_attrs(notes=notes, **columns.transforms(), **wide)
 
 
 def _marked(samples: xr.Dataset, settings: TableSettings) -> xr.Dataset:
@@ -168,7 +169,7 @@ def _stored(source: xr.Dataset) -> xr.Dataset:
     coords = {str(name): source[name].values for name in source.indexes if name != "replicate"}
     attrs = {
         name: source.attrs[name]
-        for name in ("budget", "notes", "order", "log_action", "log_payoff")
+        for name in ("budget", "notes", "order", "log_action", "log_payoff", "wide_columns")
         if name in source.attrs
     }
     return build(

@@ -38,6 +38,14 @@ class Wide(Layout):
         )
         self.players, self.decisions = [names[at] for at in by_name(names)], [""]
 
+    def headings(self) -> list[str]:
+        """Of each decision and then the payoff, for each player; and last of the samples. Empty for none."""
+        names, header = (*self.settings.action, self.settings.payoff), self.sheet.header
+        columns = [self._columns[name].get(player) for name in names for player in self.players]
+        return [
+            "" if at is None else header[at] for at in (*columns, self.sheet.find(self.settings.sample[-1]))
+        ]
+
     def _of_each_player(self) -> dict[str, dict[str, int]]:
         """For each action, payoff and control, the column of each player that has one."""
         settings = self.settings
