@@ -102,6 +102,12 @@ def capacity(n=12, seed=0):
     return scalar(lambda p: (p - 0.1) * np.clip(1 - p + 0.4 * p @ mix.T, 0, cap), n, 0.1, 1.2)
 
 
+def tariff(n=10, seed=0):
+    """Effort past an allowance is taxed, and many best responses lie at or near that kink."""
+    problem, allowance = games.public_goods(n, seed), np.random.default_rng(seed).uniform(0.2, 1.2, n)
+    return scalar(lambda x: problem.payoffs(x) - 0.4 * np.maximum(x - allowance, 0), n, 0.0, 3.0)
+
+
 def humps(n=10, seed=0):
     """A broad local best, and for a third of the players a narrow, higher one near an end."""
     rng = np.random.default_rng(seed)
@@ -186,6 +192,7 @@ HARD = {
         spiral,
         waves,
         capacity,
+        tariff,
         humps,
         pursuit,
         edgeworth,

@@ -7,48 +7,6 @@ import numpy as np
 from benchmarks.hard_games import scalar
 
 
-class Farm:
-    """Turbines in FLORIS, by default 5 × 5 of them, with yaw within ±25°."""
-
-    def __init__(self, x=None, y=None):
-        from floris import FlorisModel
-
-        grid = np.meshgrid(756.0 * np.arange(5), 630.0 * np.arange(5))
-        self.model = FlorisModel("defaults")
-        self.model.set(
-            layout_x=np.ravel(grid[0] if x is None else x), layout_y=np.ravel(grid[1] if y is None else y)
-        )
-        self.size = self.model.n_turbines
-
-    def power(self, actions, direction=270, speed=8):
-        """In kW, from (batch, turbine, 1) to (batch, turbine)."""
-        wind = {"wind_directions": direction, "wind_speeds": speed, "turbulence_intensities": 0.06}
-        self.model.reset_operation()
-        self.model.set(
-            **{name: np.full(len(actions), float(value)) for name, value in wind.items()},
-            yaw_angles=actions[..., 0],
-        )
-        self.model.run()
-        return self.model.get_turbine_powers() / 1000
-
-    def peers(self, **wind):
-        """The total power without steering, by geometric yaw and by Serial-Refine; and the calls of that."""
-        from floris.optimization.yaw_optimization.yaw_optimizer_geometric import YawOptimizationGeometric
-        from floris.optimization.yaw_optimization.yaw_optimizer_sr import YawOptimizationSR
-
-        class Counted(YawOptimizationSR):
-            def _calculate_farm_power(self, *args, **options):
-                calls.extend(found := super()._calculate_farm_power(*args, **options))
-                return found
-
-        calls, yaws = [], [np.zeros(self.size)]
-        self.power(np.zeros((1, self.size, 1)), **wind)
-        for method, options in ((YawOptimizationGeometric, {}), (Counted, {"print_progress": False})):
-            best = method(self.model, minimum_yaw_angle=-25, maximum_yaw_angle=25).optimize(**options)
-            yaws.append(best["yaw_angles_opt"][0])
-        return *self.power(np.array(yaws)[..., None], **wind).sum(1), len(calls)
-
-
 def firms():
     """Six firms with 13 products and random-coefficient logit demand, in PyBLP."""
     import pyblp

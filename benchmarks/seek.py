@@ -1,13 +1,12 @@
 """The calls that `gamelearn.solve` needs, beside its peers. Every call counts, and every setting is the default.
 
-    python -m benchmarks.seek [equilibrium noise team farm rose scale honesty firms market] [--seeds 0 1 2]
+    python -m benchmarks.seek [equilibrium noise team scale honesty firms market] [--seeds 0 1 2]
 
-`farm` and `rose` need FLORIS, `firms` PyBLP, and `market` PYPOWER.
+`firms` needs PyBLP, and `market` PYPOWER.
 """
 
 import argparse
 import time
-from itertools import product
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from benchmarks.games import PROBLEMS
 from benchmarks.hard_games import HARD, of
 
 TOLERANCE = 1e-4
+SIZES = {"commons": (15, 150), "prices": (40, 400, 1000)}
 
 
 def solve(game, seed, noise=0.0, **settings):
@@ -90,42 +90,9 @@ def team(seeds):
     table(["peer to 99%", "calls", "% of the gain"], measure, seeds)
 
 
-def farm(seeds):
-    turbines = outside_games.Farm()
-    base, geometric, refined, calls = turbines.peers()
-    print(
-        f"Serial-Refine gains {refined / base - 1:.1%} with {calls} calls, geometric yaw {geometric / base - 1:.1%}."
-    )
-    for samples in (45, 60, 75):
-        settings = {"players": 25, "bounds": (-25, 25), "seek": "team_optimum", "samples": samples}
-        totals = [
-            gamelearn.solve(turbines.power, **settings, seed=seed)["payoff"].sum().item() for seed in seeds
-        ]
-        shares = ", ".join(f"{(total - base) / (refined - base):.1%}" for total in totals)
-        print(f"{samples} calls reach {shares} of Serial-Refine's gain.", flush=True)
-
-
-def rose(seeds):
-    turbines, winds = outside_games.Farm(), {"direction": range(250, 291, 5), "speed": [6, 8, 10, 12]}
-    each = [turbines.peers(direction=direction, speed=speed) for direction, speed in product(*winds.values())]
-    base, geometric, refined, calls = np.sum(each, axis=0)
-    print(
-        f"Serial-Refine gains {refined / base - 1:.2%} with {calls:.0f} calls, geometric yaw {geometric / base - 1:.2%}."
-    )
-    for seed in seeds:
-        settings = {"players": 25, "bounds": (-25, 25), "seek": "team_optimum", "samples": int(calls // 10)}
-        found = gamelearn.solve(turbines.power, **settings, conditions=winds, seed=seed)
-        totals = found["payoff"].sum("player").values[0]
-        print(
-            f"{found['calls'].item()} calls in {found.sizes['round']} rounds gain {totals.sum() / base - 1:.2%}; "
-            f"{np.sum(totals < np.array(each)[:, 0] - 1e-6)} conditions are worse than without steering.",
-            flush=True,
-        )
-
-
-def scale(seeds):
-    for name, sizes in (("prices", (40, 400, 1000)), ("public_goods", (60, 600)), ("cournot", (30, 300))):
-        for size in sizes:
+def scale(seeds, sizes=SIZES):
+    for name, counts in sizes.items():
+        for size in counts:
             problem, start = PROBLEMS[name](size, seeds[0]), time.process_time()
             found, x = solve(of(problem), seeds[0])
             print(
@@ -168,12 +135,10 @@ def market(seeds):
 
 
 def main():
-    parts = {
-        each.__name__: each for each in (equilibrium, noise, team, farm, rose, scale, honesty, firms, market)
-    }
+    parts = {each.__name__: each for each in (equilibrium, noise, team, scale, honesty, firms, market)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=["equilibrium"], help=", ".join(parts))
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0])
     options = parser.parse_args()
     for part in options.parts:
         print(f"\n{part}")

@@ -1,157 +1,143 @@
-"""Wake steering at Horns Rev: the learned team optimum beside FLORIS's Serial-Refine, both checked in FLORIS.
+"""Wake steering by `gamelearn.solve`, beside FLORIS's Serial-Refine and geometric yaw. All are scored in FLORIS.
 
-`python -m benchmarks.wind_farm` needs the `floris` extra, and draws docs/images/wind_farm.png.
+    python -m benchmarks.wind_farm [rows rose irregular] [--seeds 0 1 2]
+
+It needs the `floris` extra. `rose` is the example, and draws docs/images/wind_farm.png from its first seed.
 """
 
-from dataclasses import dataclass
+import argparse
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from floris.optimization.yaw_optimization.yaw_optimizer_geometric import YawOptimizationGeometric
 from floris.optimization.yaw_optimization.yaw_optimizer_sr import YawOptimizationSR
 from matplotlib import rc_context
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 import gamelearn
-from examples.wind_farm.simulator import HERE, WIND, farm, power
+from examples.wind_farm.rose import GRID, farm, power
 
 PICTURE = Path(__file__).parents[1] / "docs/images/wind_farm.png"
-LAYOUT = pd.read_csv(HERE / "layout.csv", index_col="player")
-YAW, CALLS, BUDGETS, SEEDS = (-25, 25), 60, (10, 15, 20, 30, 60), 3
-OURS, THEIRS, EDGE, INK = "#0b6aa8", "#c8551b", "#7d8a94", "#22282c"
+OURS, THEIRS, RULE = "#0b6aa8", "#c8551b", "#6b7780"
+SHIFTED = 700.0 * np.array([*product(range(4), range(4))]) + np.random.default_rng(0).uniform(
+    -150, 150, (16, 2)
+)
+CASES = {  # the layout, the winds, and the calls; by default a tenth of Serial-Refine's
+    "rows": (GRID, {"direction": [270], "speed": [8]}, 45),
+    "rose": (GRID, {"direction": range(250, 291, 5), "speed": [6, 8, 10, 12]}, None),
+    "irregular": (
+        tuple(map(tuple, SHIFTED)),
+        {"direction": range(170, 201, 6), "speed": [7, 8, 9, 10]},
+        None,
+    ),
+}
 
 
-@dataclass
-class Learned:
-    edges: pd.DataFrame
-    yaw: np.ndarray
-    gain: float
-
-
-def gains(yaws: np.ndarray) -> np.ndarray:
-    """Of farm power over facing the wind, for each row of yaw angles."""
-    total = power(np.vstack([np.zeros(len(LAYOUT)), yaws])[..., None]).sum(axis=1)
-    return total[1:] / total[0] - 1
-
-
-def learned(seed: int) -> dict[int, Learned]:
-    """By number of calls. The first samples of a design are the design for fewer."""
-    samples = gamelearn.query_simulator(
-        power, players=list(LAYOUT.index), bounds=YAW, samples=max(BUDGETS), seed=seed
-    )
-    estimates = [gamelearn.learn(samples.isel(sample=slice(calls))) for calls in BUDGETS]
-    yaws = np.array([gamelearn.team_optimum(one)["action"].values.ravel() for one in estimates])
-    return dict(zip(BUDGETS, map(Learned, map(gamelearn.edges, estimates), yaws, gains(yaws)), strict=True))
-
-
-def serial_refine() -> tuple[pd.Series, float]:
-    """The best gain so far by the farm evaluations made, and the gain of its answer."""
-    power(np.zeros((1, len(LAYOUT), 1)))  # leaves the farm in the example's wind
-    totals: list[float] = []
+def peers(layout, direction, speed):
+    """The total power without steering, by geometric yaw and by Serial-Refine; and the calls of that."""
 
     class Counted(YawOptimizationSR):
         def _calculate_farm_power(self, *args, **options):
-            found = super()._calculate_farm_power(*args, **options)
-            totals.extend(found)
+            calls.extend(found := super()._calculate_farm_power(*args, **options))
             return found
 
-    answer = Counted(farm(), minimum_yaw_angle=YAW[0], maximum_yaw_angle=YAW[1]).optimize(
-        print_progress=False
+    calls, yaws = [], [np.zeros(len(layout))]
+    power(np.zeros((1, len(layout), 1)), direction, speed, layout)  # leaves the farm in this wind
+    for method, options in ((YawOptimizationGeometric, {}), (Counted, {"print_progress": False})):
+        best = method(farm(layout), minimum_yaw_angle=-25, maximum_yaw_angle=25).optimize(**options)
+        yaws.append(best["yaw_angles_opt"][0])
+    return *power(np.array(yaws)[..., None], direction, speed, layout).sum(1), len(calls)
+
+
+def compare(name, seeds):
+    layout, winds, samples = CASES[name]
+    theirs = np.array([peers(layout, *wind) for wind in product(*winds.values())])
+    base, geometric, refined, calls = theirs.sum(0)
+    print(
+        f"{name}: Serial-Refine gains {refined / base - 1:.2%} from {calls:.0f} calls, "
+        f"geometric yaw {geometric / base - 1:.2%} from none."
     )
-    progress = pd.Series(np.maximum.accumulate(totals) / totals[0] - 1, 1 + np.arange(len(totals)))
-    return progress, gains(answer["yaw_angles_opt"][0])[0]
-
-
-def draw(runs: list[dict[int, Learned]], progress: pd.Series) -> None:
-    style = {"font.size": 10.5, "axes.titlesize": 11.5, "axes.titlelocation": "left", "text.color": INK}
-    with rc_context(style | {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}):
-        figure = Figure((11.5, 4.7), layout="constrained")
-        left, right = figure.subplots(1, 2, width_ratios=(1.4, 1))
-        figure.get_layout_engine().set(wspace=0.05)
-        _draw_farm(left, runs[0][CALLS])
-        _draw_gains(
-            right, pd.DataFrame([{calls: run[calls].gain for calls in BUDGETS} for run in runs]), progress
+    for seed in seeds:
+        found = gamelearn.solve(
+            lambda actions, **wind: power(actions, **wind, layout=layout),
+            players=len(layout),
+            bounds=(-25, 25),
+            seek="team_optimum",
+            samples=samples or int(calls // 10),
+            conditions=winds,
+            seed=seed,
+        ).isel(replicate=0)
+        ours = found["payoff"].sum("player").values
+        print(
+            f"  {found['calls'].item()} calls in {found.sizes['round']} rounds gain {ours.sum() / base - 1:.2%}, "
+            f"{(ours.sum() - base) / (refined - base):.1%} of that; "
+            f"{np.sum(ours < theirs[:, 0] - 1e-6)} conditions are worse than without steering.",
+            flush=True,
         )
-        PICTURE.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(PICTURE, dpi=160, metadata={"Software": None})
+        if name == "rose" and seed == seeds[0]:
+            draw(found, theirs)
 
 
-def _draw_farm(axes: Axes, run: Learned) -> None:
-    place = LAYOUT[["x", "y"]] / 1000
-    for edge in run.edges.itertuples():
-        weight = edge.strength / run.edges["strength"].max()
-        ends = place.loc[[edge.source, edge.target]].to_numpy()
-        bend = 0.2 * (np.linalg.norm(ends[1] - ends[0]) > 1)  # around the turbines in between
-        arrow = {"arrowstyle": "-|>", "mutation_scale": 4 + 5 * weight, "connectionstyle": f"arc3,rad={bend}"}
-        axes.add_patch(
-            FancyArrowPatch(
-                *ends,
-                color=EDGE,
-                alpha=min(0.15 + 1.5 * weight, 1),
-                lw=0.3 + 1.6 * weight,
-                shrinkA=6,
-                shrinkB=6,
-                **arrow,
+def draw(found, theirs):
+    style = {"font.size": 10.5, "axes.titlesize": 11.5, "axes.titlelocation": "left", "legend.frameon": False}
+    with rc_context(style | {"axes.spines.top": False, "axes.spines.right": False}):
+        figure = Figure((12.5, 4.1), layout="constrained")
+        table, winds, cost = figure.subplots(1, 3)
+        directions = np.unique(found["direction"])
+
+        yaw = found["action"].values[found["speed"].values == 8, :, 0].T
+        cells = table.pcolormesh(directions, 1 + np.arange(len(yaw)), yaw, cmap="RdBu", vmin=-25, vmax=25)
+        figure.colorbar(cells, label="yaw (°)", ticks=[-25, 0, 25])
+        table.set(
+            title="The yaw table found, at 8 m/s", xlabel="wind direction (°)", ylabel="turbine, row by row"
+        )
+
+        totals = np.c_[theirs[:, :3], found["payoff"].sum("player")]
+        by_direction = totals.reshape(len(directions), -1, 4).sum(1)
+        methods = ("geometric yaw", RULE), ("Serial-Refine", THEIRS), ("gamelearn", OURS)
+        for k, (label, color) in enumerate(methods, 1):
+            gains = by_direction[:, k] / by_direction[:, 0] - 1
+            winds.bar(directions + 1.4 * (k - 2), gains, 1.4, color=color, label=label)
+        winds.set(title="Gain in power, over all speeds", xlabel="wind direction (°)")
+        winds.legend(loc="upper left", handlelength=0.8, borderaxespad=0, fontsize=9.5)
+
+        base, geometric, refined, calls = theirs.sum(0)
+        spent, gains = found["round_calls"].values, found["round_total"].values * len(theirs) / base - 1
+        cost.axhline(geometric / base - 1, color=RULE, ls=":")
+        cost.text(
+            11000,
+            geometric / base - 1.001,
+            f"geometric yaw\n{geometric / base - 1:.2%}, no call",
+            color=RULE,
+            ha="right",
+            va="top",
+        )
+        cost.plot(spent, gains, color=OURS, lw=1.8)
+        ends = (spent[-1], totals[:, 3].sum()), (calls, refined)
+        for (x, total), (label, color) in zip(ends, methods[:0:-1], strict=True):
+            cost.plot(x, total / base - 1, "o", color=color)
+            words = f"{label}\n{total / base - 1:.2%}\n{x:,.0f} calls"
+            cost.text(
+                1.5 * x, total / base - 0.998, words, color=color, ha="right", va="bottom", weight="bold"
             )
-        )
-    downwind = np.radians(270 - WIND["wind_directions"])
-    across = downwind + np.radians(run.yaw) + np.pi / 2
-    blade = 0.13 * np.c_[np.cos(across), np.sin(across)]
-    rotors = np.stack([place - blade, place + blade], axis=1)
-    axes.add_collection(LineCollection(rotors, color=INK, lw=1.4, capstyle="round", zorder=3))
-    hubs = axes.scatter(
-        *place.T.values, 62, run.yaw, cmap="RdBu", vmin=YAW[0], vmax=YAW[1], ec=INK, lw=0.6, zorder=4
-    )
-    bar = axes.figure.colorbar(hubs, cax=axes.inset_axes((0.7, -0.02, 0.27, 0.025)), orientation="horizontal")
-    bar.set_ticks([YAW[0], 0, YAW[1]], labels=[f"−{-YAW[0]}°", "0°", f"{YAW[1]}°"], fontsize=9)
-    bar.outline.set_visible(False)
-    bar.ax.text(-0.05, 0.4, "chosen yaw", ha="right", va="center", transform=bar.ax.transAxes, fontsize=9.5)
-    tail = np.array([-0.42, 0.12])
-    tip = tail + 0.6 * np.array([np.cos(downwind), np.sin(downwind)])
-    axes.add_patch(FancyArrowPatch(tail, tip, arrowstyle="simple", mutation_scale=14, color=INK))
-    axes.text(
-        *(tail + np.array([0.0, -0.2])), f"wind\n{WIND['wind_speeds']:g} m/s", va="center", fontsize=9.5
-    )
-    key = Line2D([], [], color=EDGE, lw=1.8, label="learned edge, by strength")
-    axes.legend(handles=[key], loc="center left", bbox_to_anchor=(0.12, -0.01), fontsize=9.5, borderaxespad=0)
-    axes.set(aspect=1, xlim=(-0.45, place["x"].max() + 0.2), ylim=(-0.35, place["y"].max() + 0.2))
-    axes.set_axis_off()
-    axes.set_title(f"Horns Rev: {len(run.edges)} edges among {len(place)} turbines, from {CALLS} calls")
+        cost.set(title="Gain over all 36 winds", xlabel="simulator calls", xscale="log", xlim=(60, 12000))
+        cost.set_ylim(0, 1.25 * (refined / base - 1))
+        cost.set_xticks(ticks := [100, 300, 1000, 3000, 10000], [f"{tick:,}" for tick in ticks])
+        cost.xaxis.set_minor_locator(NullLocator())
+        for axes in (winds, cost):
+            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        figure.savefig(PICTURE, dpi=140, metadata={"Software": None})
 
 
-def _draw_gains(axes: Axes, ours: pd.DataFrame, progress: pd.Series) -> None:
-    axes.axhline(progress.iloc[-1], color=THEIRS, lw=0.7, ls=":")
-    axes.plot(progress, color=THEIRS, lw=1.8)
-    axes.fill_between(ours.columns, ours.min(), ours.max(), color=OURS, alpha=0.18, lw=0)
-    axes.plot(ours.mean(), "o-", color=OURS, lw=1.8, ms=4.5)
-    axes.text(18.5, 0.077, f"gamelearn\nmean and range\nof {len(ours)} designs", color=OURS, va="top")
-    axes.text(115, 0.05, "FLORIS's\nSerial-Refine", color=THEIRS, va="top")
-    axes.plot(progress.tail(1), "o", color=THEIRS, ms=4.5)
-    for calls, gain, color in ((CALLS, ours[CALLS].mean(), OURS), (len(progress), progress.iloc[-1], THEIRS)):
-        label = f"+{gain:.2%}\n{calls} calls"
-        height = progress.iloc[-1] * 1.025
-        axes.text(calls, height, label, color=color, ha="center", va="bottom", fontweight="bold")
-    axes.set(xscale="log", xlim=(8, 1100), xlabel="simulator calls")
-    axes.set_ylim(min(ours.min().min(), 0) - 0.002, 1.16 * progress.iloc[-1])
-    axes.set_xticks(ticks := [10, 20, 30, 60, 100, 200, 400, 800], map(str, ticks))
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set_title("Gain in farm power, checked in FLORIS")
-
-
-def main() -> None:
-    runs = [learned(seed) for seed in range(SEEDS)]
-    progress, theirs = serial_refine()
-    print(f"Serial-Refine: {theirs:+.2%} from {len(progress)} calls")
-    for calls in BUDGETS:
-        each = ", ".join(f"{run[calls].gain:+.2%} ({run[calls].gain / theirs:.1%})" for run in runs)
-        print(f"gamelearn, {calls} calls, by seed (share of Serial-Refine's gain): {each}")
-    draw(runs, progress)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0])
+    options = parser.parse_args()
+    for name in options.cases:
+        compare(name, options.seeds)
 
 
 if __name__ == "__main__":

@@ -37,8 +37,13 @@ class Campaign:
         self.progress: list[list[float]] = []
         self._memo: dict = {}
 
-    def run(self, worker: int = 0, workers: int = 1, *, loud: bool = False) -> "Campaign":
-        """Ask until the answer is checked or the budget is spent. Each worker first takes its share of a round."""
+    def run(
+        self, worker: int = 0, workers: int = 1, *, loud: bool = False, stop: int | None = None
+    ) -> "Campaign":
+        """Ask until the answer is checked or the budget is spent. Each worker first takes its share of a round.
+
+        With `stop`, it returns after the round that reaches so many calls.
+        """
         number = 0
         while planned := self.ledger.round(
             number, partial(self._plan, number), spent=self.calls >= self.budget
@@ -62,6 +67,8 @@ class Campaign:
             if not number:
                 self._make_room()
             self._require_answers()
+            if stop is not None and self.calls >= stop:
+                break
             number += 1
         return self
 

@@ -3,15 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import qmc
 
 from gamelearn.model.parallel import parallel_map
 from gamelearn.seek import constants as c
 from gamelearn.seek import kernels
 from gamelearn.seek.model import Model
 from gamelearn.seek.search import slack
-from gamelearn.seek.surrogate import Posterior, Rows
-from gamelearn.seek.task import Task
+from gamelearn.seek.surrogate import Posterior
+from gamelearn.seek.task import Task, scatter
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def expected_regret(task: Task, model: Model, x: np.ndarray) -> Regret:
     return Regret(gain, span, slack(task, model.means))
 
 
-def check(task: Task, model: Model, x: np.ndarray, y: np.ndarray, call: int) -> Check:
+def check(task: Task, model: Model, x: np.ndarray, y: np.ndarray, call: int, *, noisy: bool) -> Check:
     point, players = x[call], np.arange(len(task.owner))
     own, played, moved = task.by_player(point), task.by_player(x), np.abs(x - point)
     low, high = (task.by_player(side) for side in model.region.open_to(point).T)
@@ -69,14 +68,16 @@ def check(task: Task, model: Model, x: np.ndarray, y: np.ndarray, call: int) -> 
     steps, grid = np.r_[c.OFFSETS, np.negative(c.OFFSETS)][:, None], np.linspace(0, 1, c.GRID)[:, None]
     probes = _along_axes(own, np.hstack([own + steps, 0 * own + grid])).clip(low, high)
     expected = kernels.gains(model.means, point, task.owner, probes)
+    shape = len(players), task.decisions, -1
+    if not noisy:
+        small = expected.reshape(shape)[..., : len(steps)]
+        np.maximum(small, _tips(task, model, x, y, call, probes), out=small)
     upper = expected + c.SIGMAS * _spread(task, model, point, probes)
-    # The kernels round a kink off, so its tip may be anywhere short of the nearest calls.
-    apart = np.sort(np.where(failed, 1, (moved @ model.influence).T + task.by_player(moved).max(2)), axis=1)
-    upper.reshape(len(players), task.decisions, -1)[..., 0] += (
-        _kinks(own, expected, low, high) * apart[:, 2:3]
-    )
+    # Payoffs are taken to be concave nearby, so a sure loss clears the larger small steps on its side.
+    for side in np.split(upper.reshape(shape)[..., : len(steps)], 2, axis=2):
+        side[np.logical_or.accumulate(side < 0, axis=2)] = 0
     upper[regret.unit[task.owner] == 0] = 0  # indifferent
-    most = upper.reshape(len(players), task.decisions, -1).max(2).clip(0).sum(1)
+    most = upper.reshape(shape).max(2).clip(0).sum(1)
     bound = replace(regret, gain=np.maximum(regret.gain, task.by_owner(most)))
     allowed = task.tolerance * regret.unit / np.bincount(task.owner)
     doubted = (bound.share > task.tolerance)[task.owner, None] & (
@@ -105,13 +106,35 @@ def check(task: Task, model: Model, x: np.ndarray, y: np.ndarray, call: int) -> 
     return Check(call, regret, bound, pending.sum(1), distance, rows, cornered, passed)
 
 
-def _kinks(own: np.ndarray, gains: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """(player, decision): half the jump in the slope, from the losses at two distances. A parabola has none."""
-    steps, gains = np.array(c.OFFSETS), gains.reshape(len(own), own.shape[2], -1)
-    slopes = -(gains[..., : len(steps)] + gains[..., len(steps) : 2 * len(steps)]) / (2 * steps)
-    near, far = np.searchsorted(steps, [c.RADIUS[0] / 10, c.RADIUS[0]])
-    inside = np.minimum(own - low, high - own)[:, 0] > steps[far]
-    return (slopes[..., near] - slopes[..., far] * steps[near] / steps[far]).clip(0) * inside
+def _tips(
+    task: Task, model: Model, x: np.ndarray, y: np.ndarray, call: int, probes: np.ndarray
+) -> np.ndarray:
+    """(player, decision, small probe): the most that a concave payoff through the calls nearby can gain.
+
+    The kernels round a kink off. Its tip lies under the chords on both sides of it, as in Kelley's cutting planes.
+    """
+    own, steps = task.by_player(x[call]), task.by_player(x - x[call])
+    others = np.where(np.isnan(y), np.inf, np.abs(x - x[call]) @ model.influence).T
+    missed = np.nan_to_num(y - kernels.payoffs(model.means, x)).T
+    gains = kernels.gains(model.means, x[call], task.owner, _along_axes(own, own + steps))
+    gains = gains.reshape(len(own), task.decisions, -1) + (missed - missed[:, [call]])[:, None]
+    probes = (probes - own).reshape(len(own), task.decisions, -1, task.decisions)[:, :, : 2 * len(c.OFFSETS)]
+    tips = np.zeros(probes.shape[:3])
+    for i, d in np.ndindex(tips.shape[:2]):
+        step, at = steps[i, :, d], probes[i, d, :, d]
+        off = others[i] + (np.abs(steps[i]).sum(1) - np.abs(step)) * c.LEADING
+        rows = np.r_[call, np.flatnonzero(np.abs(step) > c.LEADING * off)]
+        rows = rows[np.argsort(off[rows], kind="stable")]
+        # One call for each doubling of the step: a chord between close ones would magnify their errors.
+        octave = np.sign(step[rows]) * np.ceil(np.log2(1 + np.abs(step[rows]) / c.REPEAT))
+        rows = rows[np.unique(octave, return_index=True)[1]]
+        t, gain = step[rows], gains[i, d, rows]
+        slopes, k = np.r_[np.nan, np.diff(gain) / np.diff(t), np.nan], np.searchsorted(t, at)
+        left, right = (k - 1).clip(0), k.clip(max=len(t) - 1)
+        lines = gain[left] + slopes[left] * (at - t[left]), gain[right] + slopes[right + 1] * (at - t[right])
+        nearest = np.argsort(others[i] + np.abs(steps[i]).sum(1), kind="stable")[: c.WITNESSES]
+        tips[i, d] = (np.nan_to_num(np.fmin(*lines)) + np.ptp(missed[i, nearest]) / 2) * (at != 0)
+    return tips
 
 
 def _spread(task: Task, model: Model, point: np.ndarray, probes: np.ndarray) -> np.ndarray:
@@ -125,7 +148,7 @@ def _spread(task: Task, model: Model, point: np.ndarray, probes: np.ndarray) -> 
         moved[np.arange(len(movers)), :, movers] = probes[movers]
         x = np.vstack([model.rows.x, point, moved.reshape(-1, len(point))])
         y = np.r_[model.y[:, i], np.full(len(x) - len(model.y), np.nan)]
-        posterior = Posterior(model.fitted[i], Rows(x, decisions), y)
+        posterior = Posterior(model.fitted[i], replace(model.rows, x=x), y)
         return movers, posterior.change_variance(len(model.y)).reshape(len(movers), count)
 
     total = np.zeros((players, count))
@@ -137,7 +160,9 @@ def _spread(task: Task, model: Model, point: np.ndarray, probes: np.ndarray) -> 
 def _levels(task: Task, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(player, level, decision): each decision across its range, then all at once; and how near a try must be."""
     count = int(np.clip(c.TRIAL_ROWS // (2 * own.size - len(own)), *c.TRIALS))
-    joint = qmc.Halton(task.decisions, scramble=False).random(count * (task.decisions - 1))
+    joint = scatter(
+        task.random("levels"), count * (task.decisions - 1), *np.outer([0, 1], np.ones(task.decisions))
+    )
     levels = np.hstack([_along_axes(own, 0 * own + np.linspace(0, 1, count)[:, None]), 0 * own + joint])
     reach = np.full(levels.shape[1], 0.4 / (count - 1))
     reach[: count * task.decisions].reshape(-1, count)[:, [0, -1]] = c.RADIUS[0]  # the bounds themselves

@@ -10,10 +10,8 @@ from gamelearn.seek.model import Model
 from gamelearn.seek.rounds import Advice
 from gamelearn.seek.task import Task
 
-PROBES = [
-    0,
-    2,
-]  # the calls of the first round that every condition is asked: the baseline, and one far from it
+# The calls of the first round that every condition is asked: the baseline, and one far from it.
+PROBES = [0, 2]
 
 
 @dataclass(frozen=True)
@@ -28,19 +26,25 @@ class Portfolio:
     memo: dict[int, tuple[object, Advice]] = field(default_factory=dict)
 
     @cached_property
-    def _responses(self) -> np.ndarray:
-        """(condition, player): what the probe changes."""
+    def _probed(self) -> np.ndarray:
+        """(2, condition, player): the baseline's payoffs, and what the probe changes."""
         pairs = (self.y[self.which == k][:2] for k in range(len(self.weights)))
-        return np.nan_to_num([pair[1] - pair[0] if len(pair) == 2 else 0 * self.task.owner for pair in pairs])
+        none = np.zeros((2, len(self.task.owner)))
+        return np.nan_to_num(
+            np.stack([np.diff(y, axis=0, prepend=0) if len(y) == 2 else none for y in pairs], 1)
+        )
 
     @cached_property
     def _sizes(self) -> np.ndarray:
-        return np.linalg.norm(self._responses, axis=1).clip(1e-100)
+        return np.linalg.norm(self._probed[1], axis=1).clip(1e-100)
 
     @cached_property
     def _likeness(self) -> np.ndarray:
-        shapes = self._responses / self._sizes[:, None]
-        return shapes @ shapes.T
+        """The lesser of two cosines: of the responses, and of who is ahead at the baseline, unless that is faint."""
+        levels, responses = self._probed / self._sizes[:, None]
+        ahead = np.c_[levels - levels.mean(1, keepdims=True), np.full(len(levels), c.FAINT)]
+        ahead /= np.linalg.norm(ahead, axis=1, keepdims=True)
+        return np.minimum(responses @ responses.T, ahead @ ahead.T)
 
     @cached_property
     def leader(self) -> np.ndarray:
@@ -87,27 +91,46 @@ class Portfolio:
         # The last calls try each leader's point, and then each follower's, which may be its leader's answer.
         if (room := calls - len(ranked)) > 0 and ranked:
             chosen = [k for k in ranked if stakes[k] >= c.URGENT * stakes[ranked[0]]]
-            return _cut({k: self.advice(k).batch() for k in chosen}, room)
+            trying = self.task.team & (asked == len(PROBES)) & (self.leader != np.arange(len(asked)))
+            return _cut({k: self.advice(k).batch()[: 1 if trying[k] else None] for k in chosen}, room)
         leaders = [k for k in ranked if self.leader[k] == k]
         last = leaders if calls > len(ranked) - len(leaders) else [k for k in ranked if k not in leaders]
         return _cut({k: self.advice(k).batch()[:1] for k in last}, calls)
 
     def _stake(self, k: int) -> float:
-        """The weighted gain that the next round of this condition may find."""
+        """The weighted gain that the next round of this condition may find, for each call: later rounds are larger."""
         advice, ahead = self.advice(k), self.advice(self.leader[k])
-        size = self.weights * (self._sizes if self.task.team else 1)
         if advice.ready:
-            regret = min(advice.regret, 1)
-        elif advice is ahead:
-            regret = 1
-        else:  # it gains by waiting, and then as much as it differs
-            regret = (1 - self._likeness[k, self.leader[k]] ** 2) * (
-                ahead.ready and ahead.regret < 1 - c.ALIKE
+            share = max(min(advice.regret, 1), self._unseen(advice)) * min(
+                self.task.opening / len(advice.x), 1
             )
+        elif advice is ahead:
+            share = 1
+        else:  # it gains by waiting, and then as much as it differs
+            differs = max(1 - self._likeness[k, self.leader[k]] ** 2, c.SETTLED)
+            if (
+                self.task.team and ahead.ready
+            ):  # one call tries the leader's answer, and shows how well it serves
+                served = self._gained(k) / max(self._gained(self.leader[k]), 1e-100)
+                differs = max(differs, (1 - min(served, 1)) ** 2 if len(advice.x) > len(PROBES) else c.UNSEEN)
+            share = differs * (ahead.ready and ahead.regret < 1 - c.ALIKE)
+        size = self.weights * (self._sizes if self.task.team else 1)
+        source = k if advice.ready else self.leader[k]
+        if self.task.team and self.advice(source).ready:  # of what there is to gain
+            share *= self._gained(source) + c.PROMISE
         waiting = [
             j for j in np.flatnonzero(self.leader == k).tolist() if j != k and not self.advice(j).ready
         ]
-        return max(regret, c.SETTLED * (ahead.ready or advice is ahead)) * size[[k, *waiting]].sum()
+        return share * size[[k, *waiting]].sum()
+
+    def _gained(self, k: int) -> float:
+        """By the best call over the baseline, in units of the response to the probe."""
+        totals = np.nansum(self.advice(k).y, axis=1)
+        return float(np.max(totals[self.advice(k).usable] - totals[0], initial=0) / self._sizes[k])
+
+    def _unseen(self, advice: Advice) -> float:
+        """The share of the gain that a model of so few calls tends to overlook."""
+        return c.UNSEEN / (len(advice.x) / self.task.opening + bool(advice.lent)) ** 2
 
 
 def _cut(batches: dict[int, np.ndarray], calls: int) -> dict[int, np.ndarray]:

@@ -22,6 +22,9 @@ KERNELS = {
     "all_slopes": Variance(1e-3, LOOSE),  # many weak neighbours, none of which stands out
     "all_curves": Variance(1e-4, LOOSE),
     "all_crossed": Variance(1e-4, LOOSE),
+    "remainder": Variance(
+        1e-3, LOOSE
+    ),  # a misfit that grows with the distance, so that calls nearby count more
     "noise": Variance(1e-3, 0.0),
 }
 GROUPS = {
@@ -38,15 +41,16 @@ DECAY = 0.3  # of a polynomial's variance with each degree
 LEVELS = (1.0, 0.1, 1e-2, 1e-3, 1e-4, 1e-5)  # variances that a neighbour's slope may have, equally likely
 NEIGHBORS = 4  # expected before any answer
 OWN_LENGTH, JOINT_LENGTH = 0.7, 0.8  # of the kernels: payoffs bend about once within a range
+WIDE, CORRELATED = 0.25, 0.6  # the spread of a call with independent moves; payoffs that share an aggregate
 FAINT = 0.05  # where all others together do less to a payoff, each one's share of that counts for less
 
 # Fitting it
 WORKING_SET = (40, 300)  # coordinates with a variance of their own: twice as many as seem to matter
-PARTNERS = 8  # coordinates in the joint kernels, which learn little in more dimensions
+PARTNERS, ROWS_EACH = (4, 16), 6  # coordinates in the joint kernels, and the calls that each of them needs
 MOST_ROWS = 400  # in a fit, whose time grows with their cube
 DEPTH = 5  # times the way from the median payoff up to the best: a parabola reaches 3 times as far down
 FIRST_STEPS, STEPS, MOST_STEPS = 8, 3, 8  # of a new fit, and the fewest and most of a later one
-RISE = 2.0  # a smaller change in the log evidence ends a fit
+RISE = 2.0  # a smaller change in the log evidence ends a fit, and a larger fall discards a step
 CHANGE = (0.1, 30.0)  # of a variance in one step: quicker to admit a surprise than to rule one out
 JITTER = 1e-12  # the least variance that Cholesky's factor survives
 
@@ -60,16 +64,23 @@ CANDIDATES = 4  # calls that are weighed as the answer in each round
 
 # Choosing calls
 OPENING = 4  # calls of the first round for each doubling of the coordinates; later ones have a third
-TOGETHER = 4  # of them move everyone the same way, since independent moves leave an aggregate at its mean
+TEAM_OPENING = 3  # a team has a best call to climb from, so it can concentrate sooner
+TOGETHER, APART = (
+    4,
+    0.2,
+)  # calls in which all move alike, to within this: others leave an aggregate at its mean
 GROWTH = 0.2  # of the calls since the first round, that a round adds, and later twice that: few rounds
 REPEAT, STEEP = 3e-6, 30  # so small a step is a new question, yet shows noise beyond the steepest slope
 RADIUS = (0.01, 0.3)  # around the model's point: a regret of 1e-4 is a miss by the first
 STEP_SHARE = 0.4  # the radius over the last step, as the next step is shorter
+TRUST = 0.2  # around a team's best call while it climbs: wide enough to show each curvature
 NOISE_RADIUS = 2.0  # times the root of the noise: there the loss to curvature stands out from it
-FINE, FAR = 2e-4, 0.03  # the radius in a check, for a player that is beyond doubt and at most
+FINE, FAR = 2e-4, 0.025  # the radius in a check, for a player that is beyond doubt and at most
 CHANCE = 0.1  # failures mark a region if luck would line them up so less often
 GRAPH_LEVELS, GRAPH_REPEATS = 4, 4  # with 3 levels some edges never show; each comes so often in a cycle
-ALIKE = 0.9  # the cosine of two conditions' responses to one probe, from which on one can follow the other
+ALIKE = 0.9  # the cosine between two conditions' first answers, from which on one can follow the other
+UNSEEN = 0.3  # of the gain, after the first round; it falls with the square of the calls
+PROMISE = 0.5  # the gain that a condition may hide, in units of its response to the probe
 URGENT = 0.3  # a round serves the conditions with this share of the greatest stake, so that many run at once
 
 # Checking
@@ -77,9 +88,10 @@ SETTLED = 0.01  # the regret from which on the point moves too little to outdate
 TRIALS, TRIAL_ROWS = (7, 13), 100  # levels of each decision: the fewest and most, and how many in all
 NEAR, CROWD = 0.1, 20  # how far others may be off in a trial, by influence; less with fewer than so many
 PACK, TIGHT = 0.6, 0.1  # the share of that which is planned, as influences change; and for a doubt that lasts
-OFFSETS = (1e-4, 5e-4, 0.002, 0.006, 0.02, 0.05)  # small deviations whose gain is bounded, beside the grid
+OFFSETS = (5e-5, 1.5e-4, 4e-4, 0.001, 0.002, 0.004, 0.008, 0.02, 0.05)  # small deviations, beside the grid
 DOUBTS = 4  # large deviations of a player that a round tries, which saves rounds
 SIGMAS = 2.0  # of the bound
+LEADING = 0.5  # a call tries a small deviation if that is at least this share of what others moved
 WITNESSES = 12  # the nearest calls, whose leave-one-out errors correct the bound
 INDIFFERENT = 5e-4  # an own action that moves the payoff less counts as idle: a fit's ripples are as large
 RESOLUTION = 1e-5  # smaller gains are lost in the jitter

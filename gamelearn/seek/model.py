@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from gamelearn.model.parallel import parallel_map
 from gamelearn.seek import constants as c
@@ -25,6 +26,7 @@ class Model:
     region: Region
     point: np.ndarray  # the surrogates' equilibrium, or their point of least regret
     unrest: float  # the regret there
+    lasting: float  # the same, or what is left of that of earlier fits, halved by each
 
 
 def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
@@ -38,7 +40,7 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
         else task.baseline
     )
     kept = _most_useful(x, y, start)
-    rows, y = Rows(x[kept], task.decisions), _tamed(task, y)[kept]
+    rows, y = Rows(x[kept], task.decisions, _pools(task, x, y), start), _tamed(task, y)[kept]
     means = _blank(task, rows)
     influence = np.zeros_like(means.metric)
     typical = hyperprior()[0]
@@ -50,12 +52,16 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
         belief, fewest, evidence = Belief.first(i, spread[i], rows), c.FIRST_STEPS, -np.inf
         if last and spread[i] < last.beliefs[i].scale / c.CHANGE[0]:
             belief, fewest = last.beliefs[i], c.STEPS
+        best: tuple[Posterior, Belief] | None = None
         for step in range(max(fewest, c.MOST_STEPS)):
             posterior = Posterior(belief, rows, y[:, i])
             belief = posterior.improved(typical, screen=step % c.STEPS == 0)
+            if not best or posterior.evidence > best[0].evidence - c.RISE:
+                best = posterior, belief
             if step + 1 >= fewest and abs(posterior.evidence - evidence) < c.RISE:
                 break
             evidence = posterior.evidence
+        posterior, belief = best or (posterior, belief)
         _store(posterior, means)
         influence[:, i] = posterior.influence
         return posterior.belief, belief
@@ -66,9 +72,26 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
     gains = kernels.gains(means, start, task.owner, played)
     gains[:, 1:][((np.abs(rows.x - start) @ influence > task.near) | np.isnan(y)).T] = 0
     start = played[np.arange(len(played)), gains.argmax(1)].ravel()
-    return Model(
-        calls, rows, y, fitted, beliefs, means, influence, feasible, *search(task, means, feasible, start)
-    )
+    point, unrest = search(task, means, feasible, start)
+    lasting = max(unrest, last.lasting / 2 if last else 0)
+    return Model(calls, rows, y, fitted, beliefs, means, influence, feasible, point, unrest, lasting)
+
+
+def _pools(task: Task, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Sums of each decision: over everyone, and over each large group whose payoffs move together, as in a market."""
+    groups = np.ones((1, y.shape[1]))
+    wide = np.flatnonzero((x.std(1) > c.WIDE) & np.isfinite(y).all(1))[: task.opening]
+    if len(wide) > 3 * (1 + 2 * task.decisions):
+        own, payoffs = task.by_player(x[wide]), y[wide].T[..., None]
+        terms = np.dstack([own[..., :1] ** 0, own, own**2])
+        left = (payoffs - terms @ (np.linalg.pinv(terms) @ payoffs))[..., 0]
+        left /= np.linalg.norm(left, axis=1, keepdims=True).clip(1e-100)
+        alike = 1.0 * (left @ left.T > c.CORRELATED)
+        # Shared nearest neighbours: a chance correlation does not join two groups.
+        count, group = connected_components(2 * alike @ alike > np.maximum.outer(*[alike.sum(1)] * 2))
+        members = group == np.arange(count)[:, None]
+        groups = np.vstack([groups, members[(members.sum(1) > task.opening / 2) & ~members.all(1)]])
+    return np.kron(groups / np.sqrt(groups.sum(1, keepdims=True)), np.eye(task.decisions))
 
 
 def _tamed(task: Task, y: np.ndarray) -> np.ndarray:

@@ -134,14 +134,20 @@ def verdict(goal: Goal, advice: Advice) -> str:
     of = "the gain over the baseline" if goal.task.team else "the range of its payoff"
     if advice.converged:
         who = "the team can gain no" if goal.task.team else "no one who moves alone can gain"
-        return f"Converged: each decision was tried across its range, and {who} more than {100 * goal.tolerance:g}% of {of}."
+        words = f"Converged: each decision was tried across its range, and {who} more than {100 * goal.tolerance:g}% of {of}."
+        # Where the own action is lost among the others' effects, the tolerance cannot be resolved.
+        faint = goal.owned[1][answer.regret.unit * c.SETTLED < answer.regret.slack]
+        return words + bool(len(faint)) * (
+            f" The exception is {len(faint):,} whose own action does too little to their payoff to measure that,"
+            f" such as {''.join(map(repr, faint[:1]))}; they count as indifferent."
+        )
     worst = goal.owned[1][answer.bound.share.argmax()]
     sentences = [
         f"The team is expected to gain a further {expected} of {of}, and at most {most}."
         if goal.task.team
         else f"The most that anyone is expected to gain by moving alone is {expected} of {of}; {worst!r} may gain up to {most}."
     ]
-    if advice.model.unrest > max(c.SETTLED, goal.tolerance):
+    if min(advice.model.lasting, answer.regret.worst) > max(c.SETTLED, goal.tolerance):
         sentences.insert(0, "There seems to be no pure equilibrium, and this is the call of least regret.")
     if untried := np.count_nonzero(answer.untried):
         sentences.append(f"Part of the range of {untried:,} of the players is untried at this point.")

@@ -96,7 +96,7 @@ class Advice:
 
     @cached_property
     def check(self) -> Check:
-        return check(self.task, self.model, self.x, self.y, self.best)
+        return check(self.task, self.model, self.x, self.y, self.best, noisy=self.noisy)
 
     @cached_property
     def converged(self) -> bool:
@@ -105,10 +105,10 @@ class Advice:
     @cached_property
     def answer(self) -> Check:
         """The call to end with. Where none passed the check, an earlier one may be safer than the latest."""
-        if self.converged:
+        if self.converged or not (self.settled or self.noisy or len(self.task.owner) <= c.CROWD):
             return self.check
         others = [call for call in self._ranked(c.TRIAL_ROWS)[: c.CANDIDATES] if call != self.best]
-        checks = [check(self.task, self.model, self.x, self.y, call) for call in others]
+        checks = [check(self.task, self.model, self.x, self.y, call, noisy=self.noisy) for call in others]
         return min([self.check, *checks], key=lambda each: each.regret.worst + each.bound.worst / c.SIGMAS**2)
 
     def within(self, calls: int) -> np.ndarray:
@@ -141,6 +141,10 @@ class Advice:
                 halved = 1 + (len(rows) > task.batch(0))  # many trials tell much of what is near, too
                 count = task.batch(calls // 2) // halved if self.check.distance.any() else 0
         around = scatter(rng, max(count, 0), model.point - radius, model.point + radius)
+        if task.team and not self.settled and not self.noisy:
+            # A trust region: a wrong leap of the model costs one call, and half of the coordinates stay put.
+            moves = scatter(rng, len(around), *np.outer([-c.TRUST, c.TRUST], np.ones(len(model.point))))
+            around = self.x[self.best] + moves * (rng.random(moves.shape) < 0.5)
         batch = self._new(np.vstack([rows, model.region.project(around)]))
         return self._filled(rng, batch, size or 1)[:size]
 
@@ -154,8 +158,8 @@ class Advice:
         """The baseline; the whole box; and everyone low, middling or high together."""
         task, (low, high) = self.task, self.task.limits.T
         first = task.random("opening")
-        corners = np.linspace(0, 1 - c.RADIUS[1], c.TOGETHER)[:, None]
-        together = corners + c.RADIUS[1] * scatter(first, c.TOGETHER, low, high)
+        corners = np.linspace(0, 1 - c.APART, c.TOGETHER)[:, None]
+        together = corners + c.APART * scatter(first, c.TOGETHER, low, high)
         wide = scatter(first, task.opening - 2 - c.TOGETHER, low, high)
         rows = np.vstack([self._baseline(), wide, together])
         return self._filled(rng, self._new(rows.clip(low, high)), size)[:size]

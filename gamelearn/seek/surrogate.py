@@ -25,6 +25,12 @@ class Rows:
 
     x: np.ndarray  # (row, coordinate)
     decisions: int
+    pools: np.ndarray  # (pool, coordinate): unit vectors of the sums that may act on anyone
+    center: np.ndarray  # (coordinate,): where the fit matters most
+
+    @cached_property
+    def moved(self) -> np.ndarray:
+        return np.abs(self.x - self.center)
 
     @cached_property
     def basis(self) -> np.ndarray:
@@ -43,9 +49,8 @@ class Rows:
 
     @cached_property
     def sums(self) -> np.ndarray:
-        """(degree, decision, row): what all players do together."""
-        split = self.basis[:CURVE].reshape(CURVE, -1, self.decisions, len(self.x))
-        return split.sum(1) / np.sqrt(split.shape[1])
+        """(degree, pool, row)"""
+        return self.pools @ self.basis[:CURVE]
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,10 @@ class Posterior:
         self.influence = strength / max(strength.sum(), c.FAINT)
         self.order = np.argsort(-strength, kind="stable")[: size - decisions]
         many = np.clip(2 * belief.density * size, *c.WORKING_SET)
-        self.working, self.partners = self.order[: int(many)], self.order[: c.PARTNERS]
+        self.working, self.partners = (
+            self.order[: int(many)],
+            self.order[: np.clip(self.known.sum() // c.ROWS_EACH, *c.PARTNERS)],
+        )
         self.metric = strength[self.partners] / max(strength.max(), TINY) / c.JOINT_LENGTH**2
 
         self.kernels = self._kernels()
@@ -128,6 +136,7 @@ class Posterior:
         joint = own + _squared_distances(rows.warped[:, self.partners] * np.sqrt(self.metric))
         slopes, curves = rows.grams
         every = [outer * slopes, outer * curves, self.lever.T @ self.lever * slopes]
+        every.append(np.diag((rows.moved @ self.influence) ** 2))
         return np.array([smooth(own * NARROW), rough(own), smooth(joint), rough(joint), smooth(own), *every])
 
     def _features(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -145,10 +154,10 @@ class Posterior:
         ]
         # Positions in GROUPS, block by block.
         group = np.r_[
-            np.tile(power > 0, len(degree)), np.repeat([2, 3, 3] + [4] * decisions, decisions), 5, 5
+            np.tile(power > 0, len(degree)), np.repeat([2, 3, 3] + [4] * decisions, len(rows.pools)), 5, 5
         ]
         cubic = c.DECAY**2
-        base = np.r_[link.ravel(), np.repeat([1, 1, cubic] + [1] * decisions, decisions), 1, cubic]
+        base = np.r_[link.ravel(), np.repeat([1, 1, cubic] + [1] * decisions, len(rows.pools)), 1, cubic]
         return np.vstack([block.reshape(-1, len(rows.x)) for block in blocks]), group, base
 
     def _terms_of(self, curves: np.ndarray) -> np.ndarray:
@@ -158,11 +167,11 @@ class Posterior:
     @cached_property
     def coefficients(self) -> tuple[np.ndarray, np.ndarray]:
         """The posterior mean of each coordinate's weights (kind, coordinate), and of the link (own term, power)."""
-        belief, basis, decisions = self.belief, self.rows.basis, self.rows.decisions
+        belief, basis = self.belief, self.rows.basis
         kinds, size, fixed = len(belief.kinds), basis.shape[1], len(self.group)
         mean = self.prior * (self.features @ self.dual)
         link, common, shared, single = np.split(mean, [len(self.terms) * (1 + POWERS), fixed - 2, fixed])
-        weights = np.tile(common.reshape(kinds, -1), size // decisions) / np.sqrt(size // decisions)
+        weights = common.reshape(kinds, -1) @ self.rows.pools
         weights[:, self.working] += single.reshape(kinds, -1)
         weights[1:CURVE] += np.outer(shared, _unit(belief.weights[0]))
         every = belief.variances[[SLOPES, CURVES, CURVES]] * [1, 1, c.DECAY**2] / size

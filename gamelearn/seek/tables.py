@@ -30,11 +30,16 @@ def found_table(found: xr.Dataset) -> pd.DataFrame:
 
 
 def next_table(proposed: xr.Dataset, samples: xr.Dataset, names: Mapping[str, Any]) -> pd.DataFrame:
-    """Long rows under the `names` of the user's table, with new names for the samples and no payoffs."""
+    """Rows in the layout and under the `names` of the user's table, with new names for the samples and no payoffs."""
     action = proposed["action"].values[0]
     count, players, decisions = action.shape
     used = pd.to_numeric(pd.Series(samples["sample"].values), errors="coerce")
     first = int(max(used.max() + 1 if used.notna().any() else 0, len(used)))
+    if wide := samples.attrs.get("wide_columns"):
+        cells = np.c_[action.swapaxes(1, 2).reshape(count, -1), np.full((count, players), np.nan)]
+        table = pd.DataFrame(cells, columns=wide[:-1])
+        table.insert(0, wide[-1], first + np.arange(count), allow_duplicates=True)
+        return table.drop(columns="", errors="ignore")
     table = pd.DataFrame(
         {
             names["sample"][0]: np.repeat(first + np.arange(count), players),

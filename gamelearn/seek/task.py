@@ -22,7 +22,7 @@ class Task:
     @cached_property
     def opening(self) -> int:
         """The calls of the first round. Telling a few neighbours from all others takes a logarithm."""
-        return max(12, round(c.OPENING * np.log2(len(self.baseline))))
+        return max(12, round((c.TEAM_OPENING if self.team else c.OPENING) * np.log2(len(self.baseline))))
 
     @cached_property
     def near(self) -> float:

@@ -157,7 +157,7 @@ def test_nan_is_missing_and_the_design_fills_each_box():
 def test_the_wind_farm_example_gives_the_shipped_table(monkeypatch, tmp_path):
     pytest.importorskip("floris")
     monkeypatch.chdir(ROOT)
-    config = yaml.safe_load(Path("examples/wind_farm/config.yaml").read_text())
+    config = yaml.safe_load(Path("examples/wind_farm/horns_rev.yaml").read_text())
     settings = SimulatorSettings.parse(config["experiments"]["floris"]["simulator"])
     table = read_table("data/horns_rev/samples.csv").isel(replicate=0, sample=[0, 1])
     assert settings.players == list(table.player.values)

@@ -97,6 +97,18 @@ def test_a_narrow_better_peak_is_not_missed():
     assert regret(payoffs, found, 0, 1) < 1e-4
 
 
+def test_the_tip_of_a_kink_is_within_the_tolerance():
+    def payoffs(actions):  # the smooth best lies just past a tax, so the best is at the tax
+        x = actions[..., 0]
+        return -((x - 0.62) ** 2) - 0.3 * np.maximum(x - [0.5, 0.57, 0.7], 0) + 0.2 * np.roll(x, 1, 1)
+
+    found = gamelearn.solve(payoffs, players=3, bounds=(0, 1))
+    assert found["converged"].item()
+    gains = payoffs(np.array([[[0.5], [0.57], [0.62]]])) - payoffs(found["action"].values)
+    own = gains[0] - 0.2 * np.roll([0.5, 0.57, 0.62] - found["action"].values.ravel(), 1)
+    assert np.all(own < 1e-4 * 0.38)  # the range of each own effect is at least that
+
+
 def test_it_says_so_where_no_pure_equilibrium_exists():
     def chase(x):
         return (x[:, 0] - x[:, 1]) ** 2 * [-1, 1]

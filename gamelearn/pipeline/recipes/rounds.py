@@ -18,4 +18,9 @@ def finished(settings: dict[str, Any], answers: Path) -> Campaign:
         campaign = Campaign(
             simulator, *(settings[key] for key in ("owners", "baseline", "seed", "replicate"))
         )
-        return campaign.run(settings.get("worker", 0), settings.get("workers", 1), loud="worker" in settings)
+        return campaign.run(
+            settings.get("worker", 0),
+            settings.get("workers", 1),
+            loud="worker" in settings,
+            stop=settings.get("stop"),
+        )
