@@ -91,11 +91,16 @@ class Portfolio:
         # The last calls try each leader's point, and then each follower's, which may be its leader's answer.
         if (room := calls - len(ranked)) > 0 and ranked:
             chosen = [k for k in ranked if stakes[k] >= c.URGENT * stakes[ranked[0]]]
-            trying = self.task.team & (asked == len(PROBES)) & (self.leader != np.arange(len(asked)))
-            return _cut({k: self.advice(k).batch()[: 1 if trying[k] else None] for k in chosen}, room)
+            return _cut({k: self._batch(k) for k in chosen}, room)
         leaders = [k for k in ranked if self.leader[k] == k]
         last = leaders if calls > len(ranked) - len(leaders) else [k for k in ranked if k not in leaders]
         return _cut({k: self.advice(k).batch()[:1] for k in last}, calls)
+
+    def _batch(self, k: int) -> np.ndarray:
+        """A team's follower first tries its leader's answer, and a long check must not starve the others."""
+        advice = self.advice(k)
+        trying = self.leader[k] != k and len(advice.x) == len(PROBES)
+        return advice.batch()[: (1 if trying else self.task.opening) if self.task.team else None]
 
     def _stake(self, k: int) -> float:
         """The weighted gain that the next round of this condition may find, for each call: later rounds are larger."""
