@@ -118,6 +118,8 @@ def _tips(
     missed = np.nan_to_num(y - kernels.payoffs(model.means, x)).T
     gains = kernels.gains(model.means, x[call], task.owner, _along_axes(own, own + steps))
     gains = gains.reshape(len(own), task.decisions, -1) + (missed - missed[:, [call]])[:, None]
+    expected = kernels.gains(model.means, x[call], task.owner, probes).reshape(*gains.shape[:2], -1)
+    spans = np.take(c.OFFSETS, c.KINK)
     probes = (probes - own).reshape(len(own), task.decisions, -1, task.decisions)[:, :, : 2 * len(c.OFFSETS)]
     tips = np.zeros(probes.shape[:3])
     for i, d in np.ndindex(tips.shape[:2]):
@@ -132,8 +134,16 @@ def _tips(
         slopes, k = np.r_[np.nan, np.diff(gain) / np.diff(t), np.nan], np.searchsorted(t, at)
         left, right = (k - 1).clip(0), k.clip(max=len(t) - 1)
         lines = gain[left] + slopes[left] * (at - t[left]), gain[right] + slopes[right + 1] * (at - t[right])
+        # A kink moves with the others, so each call misplaces it by as much as they were off.
+        near, far = -(expected[i, d, c.KINK] + expected[i, d, np.add(c.KINK, len(c.OFFSETS))]) / (2 * spans)
+        blur = (
+            max(near - far * spans[0] / spans[1], 0)
+            * (min(at.max(), -at.min()) >= spans[1])
+            * (off[rows][left] + off[rows][right])
+            / 2
+        )
         nearest = np.argsort(others[i] + np.abs(steps[i]).sum(1), kind="stable")[: c.WITNESSES]
-        tips[i, d] = (np.nan_to_num(np.fmin(*lines)) + np.ptp(missed[i, nearest]) / 2) * (at != 0)
+        tips[i, d] = (np.nan_to_num(np.fmin(*lines)) + blur + np.ptp(missed[i, nearest]) / 2) * (at != 0)
     return tips
 
 
