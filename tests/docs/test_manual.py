@@ -39,8 +39,8 @@ def test_commands_and_examples_run_in_a_new_workspace(project, compute, monkeypa
                 compute(project)
             case ["snakemake", "--configfile", config]:
                 compute(project, config)
-            case ["snakemake", "--until" | "--forcerun", *_] as command:  # tests/pipeline runs these in full
-                project.call(*command, "--dry-run")
+            case ["snakemake", "--until" | "--forcerun" | "results/demo/game.zarr", *_] as command:
+                project.call(*command, "--dry-run")  # tests/pipeline runs these in full
             case command:
                 project.call(*command)
 
