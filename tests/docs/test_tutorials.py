@@ -79,7 +79,7 @@ def test_from_a_table_to_advice(follow):
     corners = [[aroma, bean, *[3.2] * 6] for bean in (2.6, 3.9) for aroma in (2.6, 3.9)]
     effects = np.diff(gamelearn.predict(estimate, corners).sel(player="Bean").values.reshape(2, 2))
     assert 0 < effects[0] < effects[1]
-    assert made["naive"]["slope"].mean() > 1.1 * edges["slope"].mean()
+    assert made["naive"]["slope"].median() > 1.1 * edges["slope"].median()
     assert (
         curve["verdict"] == "settled"
         and 3 * curve["detectable"].sel(fraction=1).max() < edges["strength"].min()
