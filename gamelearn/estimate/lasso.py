@@ -74,7 +74,7 @@ class _Group:
             columns = np.hstack([columns, np.array([*map(_columns, self.controls)]) * known[:, None]])
         self.nuisance, self.to_columns, self.rank = _orthonormal(columns)
         self.reasons = [
-            design.obstacle(*each) for each in zip(map(np.extract, known, payoffs), self.rank, strict=True)
+            design.obstacle(y[seen], rank) for y, seen, rank in zip(payoffs, known, self.rank, strict=True)
         ]
 
         size, rows = np.abs(observed).max(axis=1), np.maximum(self.rows, 1)

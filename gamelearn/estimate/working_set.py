@@ -6,7 +6,7 @@ The loops are written out, since each numpy function in a kernel has to be compi
 import numpy as np
 from numpy import ndarray as Array
 
-from gamelearn.model.kernel import kernel
+from gamelearn.model.kernel import bare_kernel, kernel
 
 TOLERANCE = 1e-11  # on the optimality conditions, for a payoff of unit spread
 MAX_ROUNDS = 2000
@@ -29,6 +29,7 @@ def solve(
     threshold, largest = max(floor, ratio * np.sqrt(energy)), 0.0
     held, kept, size = np.zeros(len(flat), np.int64), np.zeros(len(flat), np.int64), 0
     which, products = np.zeros((len(flat), 3), np.int64), np.zeros((0, 0))
+    width = min(CHUNK, len(payoff))
     least = min(
         24 + len(payoff) // 1000, 120
     )  # of new columns: out of the cache, a round costs more than they do
@@ -55,7 +56,9 @@ def solve(
         for u in range(size):
             which[u, 0], which[u, 1] = held[u] // others % len(own), held[u] % others
             which[u, 2] = candidates[held[u] // (others * len(own))]
-        before, products = products, _products(own, table, which[:size], first, nuisance, payoff)
+        padded = (fixed + size + 3) // 4 * 4
+        before, products = products, np.zeros((padded, padded))
+        _products(own, table, which[:size], first, nuisance, payoff, products, np.empty((padded, width)))
         gram, target, weights = np.zeros((size, size)), np.zeros(size), np.zeros(size)
         for u in range(size):
             row = products[fixed + u]
@@ -93,17 +96,18 @@ def solve(
     return residual, threshold, largest, absorbed
 
 
-@kernel
-def _products(own: Array, table: Array, which: Array, first: int, nuisance: Array, payoff: Array) -> Array:
-    """The lower triangle of the Gram matrix of the payoff, the nuisance and the columns (own term, other term,
-    source), in the rows of the columns from `first` on."""
-    fixed = len(nuisance) + 1
-    size = (fixed + len(which) + 3) // 4 * 4
-    result, part = np.zeros((size, size)), np.zeros((size, min(CHUNK, len(payoff))))
+@bare_kernel
+def _products(
+    own: Array, table: Array, which: Array, first: int, nuisance: Array, payoff: Array, result: Array, part: Array
+) -> None:  # fmt: skip
+    """Add the lower triangle of the Gram matrix of the payoff, the nuisance and the columns (own term, other term,
+    source) to `result`, in the rows of the columns from `first` on. `part` is scratch."""
+    fixed, size = len(nuisance) + 1, len(result)
     for start in range(0, len(payoff), CHUNK):
         count = min(CHUNK, len(payoff) - start)
-        for u in range(fixed):
-            row, plain = part[u], (nuisance[u - 1] if u else payoff)[start:]
+        for u in range(size - len(which)):  # the payoff also pads the last block
+            row = part[u if u < fixed else u + len(which)]
+            plain = (nuisance[u - 1] if 0 < u < fixed else payoff)[start:]
             for s in range(count):
                 row[s] = plain[s]
         for u in range(len(which)):
@@ -127,14 +131,22 @@ def _products(own: Array, table: Array, which: Array, first: int, nuisance: Arra
                 sums = (aw, ax, ay, az, bw, bx, by, bz, cw, cx, cy, cz, dw, dx, dy, dz)
                 for k in range(16):
                     result[u + k // 4, v + k % 4] += sums[k]
-    return result
 
 
 @kernel
 def pulls(own: Array, residual: Array, table: Array, sources: Array) -> Array:
     """The size of the residual's product with each column (source, own term, other term), in float64."""
-    last, weighted = len(table) - 1, np.zeros((len(own), min(CHUNK, len(residual))))
     result = np.zeros((len(sources), len(own), len(table)))
+    _pulls(own, residual, table, sources, result, np.empty((len(own), min(CHUNK, len(residual)))))
+    flat = result.reshape(-1)
+    for k in range(len(flat)):
+        flat[k] = abs(flat[k])
+    return result
+
+
+@bare_kernel
+def _pulls(own: Array, residual: Array, table: Array, sources: Array, result: Array, weighted: Array) -> None:
+    last = len(table) - 1
     for start in range(0, len(residual), CHUNK):
         part = residual[start : start + CHUNK]
         for a in range(len(own)):
@@ -161,10 +173,6 @@ def pulls(own: Array, residual: Array, table: Array, sources: Array) -> Array:
                         )
                     for k in range(min(4, len(table) - c)):
                         result[j, a, c + k] += (rw, rx, ry, rz)[k]
-    flat = result.reshape(-1)
-    for k in range(len(flat)):
-        flat[k] = abs(flat[k])
-    return result
 
 
 @kernel
@@ -245,7 +253,7 @@ def _newton(gram: Array, gradient: Array, weights: Array, threshold: float) -> N
         weights[blocked] = 0.0
 
 
-@kernel
+@bare_kernel
 def worst(pull: Array, threshold: float, found: Array) -> int:
     """Fills `found` with the places of the largest pulls above the threshold, and returns how many there are."""
     for count in range(len(found)):
@@ -259,7 +267,7 @@ def worst(pull: Array, threshold: float, found: Array) -> int:
     return len(found)
 
 
-@kernel
+@bare_kernel
 def _dot(left: Array, right: Array) -> float:
     total = 0.0
     for s in range(len(left)):
@@ -267,7 +275,7 @@ def _dot(left: Array, right: Array) -> float:
     return total
 
 
-@kernel
+@bare_kernel
 def _add(total: Array, weight: float, values: Array) -> None:
     for s in range(len(total)):
         total[s] += weight * values[s]
