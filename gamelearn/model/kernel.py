@@ -18,7 +18,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def bare_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Like `kernel`, without reference counts, which cost as much as a short loop for each view. It cannot allocate."""
-    return numba.njit(**_OPTIONS, fastmath={"reassoc", "contract"}, _nrt=False)(function)
+    return numba.njit(**_OPTIONS | {"_nrt": False}, fastmath={"reassoc", "contract"})(function)
 
 
 def exact_kernel(function: Callable[..., Any]) -> Callable[..., Any]:

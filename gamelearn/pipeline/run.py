@@ -31,7 +31,6 @@ from gamelearn.store import atomic, links, versions
 from gamelearn.store.inspection import Inspection
 from gamelearn.store.workspace import Workspace
 
-MOST_THREADS = 8
 _LOCKS = ExitStack()  # held until Snakemake exits
 
 
@@ -158,10 +157,7 @@ class Run:
         workflow, jobs = self.workflow, self.jobs.values()
         for job in jobs:
             job.tasks = [task for task in job.tasks if job.forced or task["name"] in wanted]
-            job.threads, job.latency = (
-                min(job.threads, MOST_THREADS),
-                workflow.execution_settings.latency_wait,
-            )
+            job.latency = workflow.execution_settings.latency_wait
         if workflow.local_exec:
             local.share_cores(jobs, workflow.cores, len(self.jobs.publish) - len(self.settled))
             queries = [job for job in jobs if job.rule == "query" and job.tasks]

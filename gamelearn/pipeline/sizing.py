@@ -10,6 +10,10 @@ from gamelearn.settings.limits import TILE, UNASKED
 
 BLOCK_SECONDS = 40  # long enough to dwarf a job's start, short enough to lose little in a crash
 MARGIN, SPARE_MINUTES = 4, 10  # of a request for time, over the estimate
+BASE_MEGABYTES, THREAD_MEGABYTES = 600, 150  # of any job, and for each further thread's scans
+BLOCK_MEGABYTES = 4096  # a block that fits in this gets no more threads than fit too
+FUNCTIONS = {1: 9, 2: 15, 3: 20, 4: 35}  # in `auto`'s table, by decisions
+MOST_THREADS = 8
 FLOPS = 8e10  # of a float32 matrix product on one core
 
 
@@ -22,6 +26,7 @@ class Size:
     terms: int  # of one player's action, in a scan
     scans: int
     seconds_per_value: float  # of the estimator's other work, for each player and sample
+    table_bytes: int  # of the estimator's table and the actions, likewise; 0 where the sizes are a guess
     call_seconds: float  # allowed for a call of the simulator
 
     @classmethod
@@ -40,8 +45,10 @@ class Size:
         lasso = experiment.estimator.method == "lasso"
         terms = comb((experiment.estimator.order or 4 - decisions // 2) + decisions, decisions)
         scans, per_value = (2, 6e-7) if lasso else (6, 8e-6)
+        table = (terms - 1) * (12 + 4 * decisions) if lasso else 4 * FUNCTIONS[decisions]
+        table = 0 if experiment.table or experiment.simulator else table + 9 * decisions
         call = (experiment.simulator and experiment.simulator.timeout) or 60
-        return cls(players, samples, decisions, degree, terms, scans, per_value, call)
+        return cls(players, samples, decisions, degree, terms, scans, per_value, table, call)
 
     @property
     def tiles(self) -> int:
@@ -64,7 +71,7 @@ class Size:
         return int(60 * (minutes - SPARE_MINUTES) / self.call_seconds)
 
     def needs(self, stage: str, share: float = 1.0, calls: int = 0) -> tuple[float, float, int]:
-        """Seconds, megabytes and useful threads of a task that does a `share` of its stage, and calls a simulator."""
+        """Seconds, megabytes beyond the base, and useful threads of a task that does a `share` of its stage, and calls a simulator."""
         values, edges = self.players * self.samples * self.decisions, self.players * self.degree
         data, model = 16e-6 * values, 8e-6 * edges * 200 * self.decisions**2
         fit = 3 * data + 20e-6 * values * self.terms + 3 * model * share
@@ -83,11 +90,15 @@ class Size:
             "learning_curve": (2 * self.fit_seconds, fit, self.tiles),
             "publish": (3 + 1e-4 * edges, data + 5 * model, 1),
         }[stage]
-        return (
-            0.02 + seconds * share + calls * self.call_seconds / MARGIN,
-            megabytes + SIMULATOR_MEGABYTES * bool(calls),
-            threads,
-        )
+        megabytes *= 1.5  # for what the estimates miss
+        if self.table_bytes and stage in ("pool", "block"):  # their tables, two for `pool`, need no margin
+            tables = (1 + (stage == "pool")) * self.table_bytes * self.players * self.samples / 2**20
+            megabytes = tables + 4 * model * (share if stage == "block" else 0)
+            if (room := BLOCK_MEGABYTES - BASE_MEGABYTES - megabytes) >= 0:
+                threads = min(threads, 1 + int(room / THREAD_MEGABYTES))
+            megabytes += THREAD_MEGABYTES * (min(threads, MOST_THREADS) - 1)
+        seconds = 0.02 + seconds * share + calls * self.call_seconds / MARGIN
+        return seconds, megabytes + SIMULATOR_MEGABYTES * bool(calls), min(threads, MOST_THREADS)
 
 
 def _rows(name: str) -> int:

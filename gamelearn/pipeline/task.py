@@ -7,7 +7,7 @@ from typing import Any
 
 from gamelearn.store.workspace import Workspace
 
-SIMULATOR_MEGABYTES = 1000  # unknown; with the margin, 2 GB
+SIMULATOR_MEGABYTES = 1500  # unknown; with a job's base, 2 GB
 TRANSIENT = ("query", "penalty", "pool", "block")  # needed only until what they lead to is stored
 
 

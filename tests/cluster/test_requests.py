@@ -69,6 +69,13 @@ def test_retries_stop_at_the_limit_and_checks_get_what_the_simulator_gets(projec
     assert requests(project, *allowed, samples=25)["equilibria"] == [(180, 30_000)]
 
 
+def test_a_block_of_the_largest_game_is_given_its_table_and_at_most_4_gb(project):
+    project.configure(game={"players": 100_000}, oracle={"samples": 800}, estimator={})
+    printed = project.snakemake("-n", "--until", "block")
+    asked = re.findall(r"^rule block:.*?mem_mb=(\d+)", printed, re.MULTILINE | re.DOTALL)
+    assert 100_000 * 800 * 45 / 2**20 + 500 < int(min(asked)) <= int(max(asked)) <= 4096
+
+
 def adapted(program, accounting, age, command):
     program("scontrol", f"echo 'AccountingStorageType   = {accounting}\nMinJobAge = {age} sec'")
     settings = SimpleNamespace(status_command=command, init_seconds_before_status_checks=40)

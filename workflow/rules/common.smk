@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from gamelearn.pipeline.run import Run
-from gamelearn.pipeline.sizing import MARGIN, SPARE_MINUTES
+from gamelearn.pipeline.sizing import BASE_MEGABYTES, MARGIN, SPARE_MINUTES
 from gamelearn.store.results_folder import STORES, ResultsFolder, stores_of
 from gamelearn.store.workspace import Workspace
 
@@ -44,7 +44,7 @@ def cores(wildcards):
 
 def memory(wildcards, attempt):
     """In megabytes. Each retry asks for twice as much."""
-    return int(600 + 1.5 * RUN.job(wildcards.key).megabytes) * 2 ** (attempt - 1)
+    return int(BASE_MEGABYTES + RUN.job(wildcards.key).megabytes) * 2 ** (attempt - 1)
 
 
 def minutes(wildcards, attempt):
