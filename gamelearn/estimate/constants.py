@@ -65,6 +65,7 @@ HIDING = 0.12, 80  # unexplained share from which, and samples an edge up to whi
 SHARES = np.array([0.03, 0.1, 0.3])  # of the variance, for edges that hide each other: 30 to 3 neighbours
 DECISIVE = 30.0  # the gain in log posterior from which no other start of an aggregate is tried
 WORTH = 0.005  # of the noise, that a refinement must explain however many the samples: it costs time
+LOWEST, SHOWN = 2, 0.95  # a first scan stops at this order, if so many edges have half their variance there
 FEW_PLAYERS = 128  # up to here all pairs are scanned for a joint term, which costs n² a player
 TRIAL, PANEL = 12, 128  # players that choose the family; that show the edges' shapes, where samples are few
 UNSURE = 0.15  # the share of players with a doubtful edge from which weak edges count as common

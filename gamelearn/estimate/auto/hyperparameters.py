@@ -17,6 +17,7 @@ VARIABLES = {
     "caution": Variable((), "from 0 if weak edges are common to 1 if none was seen"),
     "rough": Variable((), "whether edges often lie mostly in higher orders"),
     "wide": Variable((), "whether edges are also sought among the high orders"),
+    "smooth": Variable((), "whether nearly all edges show in the lowest orders"),
     "aggregative": Variable((), "share of the players whose payoff has an aggregate"),
     "diffuse": Variable((), "whether everyone moves each payoff a little"),
     "attenuated": Variable((), "whether slopes within periods differ from those between them"),
@@ -37,6 +38,7 @@ class Hyperparameters:
     caution: float = 0.0
     rough: bool = False
     wide: bool = True
+    smooth: bool = False
     aggregative: float = 0.5
     diffuse: bool = False
     attenuated: bool = False

@@ -22,10 +22,12 @@ from gamelearn.estimate.constants import (
     FEW_EDGES,
     FEW_PLAYERS,
     LEVEL,
+    LOWEST,
     MATTERS,
     MOST_MEMBERS,
     MOST_SAMPLES,
     PANEL,
+    SHOWN,
     STUCK_SAMPLES,
     TRIAL,
     UNSURE,
@@ -59,6 +61,7 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
     ):
         pooled = replace(pooled, family=FAMILIES[1])
     rough = [each for player in players for each in _rough_edges(player)]
+    wide = any(rough) or len(design.players) <= FEW_PLAYERS or design.actions.shape[2] > 1
     pooled = replace(
         pooled,
         in_degree=_in_degree(players),
@@ -68,7 +71,8 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
         event_size=_event_size(players),
         shared=learn_sums(features, players),
         rough=sum(rough) > max(len(rough) / 4, 2),
-        wide=any(rough) or len(design.players) <= FEW_PLAYERS or design.actions.shape[2] > 1,
+        wide=wide,
+        smooth=not wide and _is_smooth(players),
     )
 
     for _ in range(2):
@@ -180,6 +184,15 @@ def _rough_edges(player: Regression) -> list[bool]:
         if term.kind >= EDGE:
             balance[term.source] += factor if term.kind >= DETAIL else -factor
     return [value > player.rules.edge_cost for value in balance.values()]
+
+
+def _is_smooth(players: list[Regression]) -> bool:
+    shown = []
+    for player in players:
+        kind, mean = player.rules.kinds[EDGE], player.fit.mean
+        sign = np.where(np.maximum(kind.left, kind.right) <= LOWEST, 1, -1)
+        shown += [sign @ mean[span] ** 2 > 0 for term, span in player.fit.spans.items() if term.kind == EDGE]
+    return sum(shown) >= max(SHOWN * len(shown), FEW_EDGES)
 
 
 def _is_unsure(player: Regression, share: float = 0.0) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.terms import DETAIL, EDGE, JOINT, Kind, Term, joint
-from gamelearn.estimate.constants import FEW_PLAYERS, WORTH
+from gamelearn.estimate.constants import FEW_PLAYERS, LOWEST, WORTH
 from gamelearn.estimate.scan import SCAN_VALUES, scan
 
 ALWAYS = 2  # edges proposed however weak they look, where the fit hides much of any edge from a scan
@@ -15,10 +15,10 @@ REFINED_COLUMNS = 600  # a fit with more is refined no further
 ANCHORS = 3  # among many players, the strongest neighbours whose partners in a joint term are sought
 
 
-def edge_terms(group: list[Regression]) -> list[list[Term]]:
-    """For each player, terms of new sources."""
+def edge_terms(group: list[Regression], lowest: bool = False) -> list[list[Term]]:
+    """For each player, terms of new sources; of those that show in the `lowest` orders, at a third of the cost."""
     proposed = []
-    for regression, (scores, visible) in zip(group, edge_scores(group), strict=True):
+    for regression, (scores, visible) in zip(group, edge_scores(group, lowest), strict=True):
         terms, cost = [], regression.rules.edge_cost
         for kind, score in enumerate(scores, EDGE):
             score[[term.source for term in regression.fit.priors if term.kind == kind]] = -np.inf
@@ -38,11 +38,11 @@ def edge_terms(group: list[Regression]) -> list[list[Term]]:
     return proposed
 
 
-def edge_scores(group: list[Regression]) -> Iterator[tuple[np.ndarray, float]]:
+def edge_scores(group: list[Regression], lowest: bool = False) -> Iterator[tuple[np.ndarray, float]]:
     """For each player: rough log Bayes factors (kind of edge term, source), and the share of a typical column
     that its fit leaves visible to a scan."""
     table, kinds = group[0].features.table, [kind for kind in group[0].rules.kinds if kind.scanned]
-    size = kinds[-1].right.max() + 1
+    size = LOWEST + 1 if lowest else kinds[-1].right.max() + 1
     step = max(1, SCAN_VALUES // (size * max(size * table.shape[1], table.shape[2])))
     for start in range(0, len(group), step):
         some = group[start : start + step]
@@ -62,7 +62,7 @@ def edge_scores(group: list[Regression]) -> Iterator[tuple[np.ndarray, float]]:
                 visible = min(visible, level)
                 squares *= 1 / level
             scores = [
-                _rough(squares[kind.left, kind.right - 1] if len(kinds) > 1 else squares, kind)
+                _rough(squares[kind.left, kind.right - 1] if len(kinds) > 1 else squares, kind, size)
                 for kind in kinds
             ]
             yield np.where(regression.allowed, scores, -np.inf), visible
@@ -73,6 +73,7 @@ def joint_terms(group: list[Regression]) -> list[list[Term]]:
     table = group[0].features.table
     few, decisions = table.shape[1] <= FEW_PLAYERS, group[0].features.basis.decisions
     size = max(2, decisions)
+    left = size if group[0].rules.kinds[DETAIL].scanned else 1  # functions of an anchor
     anchors = (
         [np.flatnonzero(regression.allowed).tolist() for regression in group] if few else _anchors(group)
     )
@@ -82,12 +83,12 @@ def joint_terms(group: list[Regression]) -> list[list[Term]]:
     residuals = np.array([regression.score for regression in group], np.float32)
     for start in range(0, len(pairs), step):
         owner, anchor = np.array(pairs[start : start + step]).T
-        weighted = table[1 : size + 1, anchor] * residuals[owner]
+        weighted = table[1 : left + 1, anchor] * residuals[owner]
         weighted /= np.sqrt(np.einsum("aps,aps->ap", weighted, weighted))[..., None] + 1e-20
         products = scan(weighted, table[1 : size + 1])
         energy = np.einsum("apcj,apcj->pj", products, products)
         energy[np.arange(len(anchor)), anchor] = 0
-        for row, source in np.argwhere(energy > size**2 + 12 + 2 * np.log(table.shape[1])).tolist():
+        for row, source in np.argwhere(energy > left * size + 12 + 2 * np.log(table.shape[1])).tolist():
             if group[owner[row]].allowed[[anchor[row], source]].all():
                 found[owner[row]][joint(int(anchor[row]), source)] = float(energy[row, source])
     return [_likeliest(regression, each) for regression, each in zip(group, found, strict=True)]
@@ -183,10 +184,14 @@ def _rows(regression: Regression, functions: np.ndarray) -> np.ndarray:
     return rows / (np.sqrt(np.einsum("...s,...s->...", rows, rows))[..., None] + 1e-20)
 
 
-def _rough(squares: np.ndarray, kind: Kind) -> np.ndarray:
-    """Log Bayes factors from squared products (column..., source), as if the columns were orthogonal."""
-    squares = squares.reshape(len(kind.left), -1)
+def _rough(squares: np.ndarray, kind: Kind, functions: float = np.inf) -> np.ndarray:
+    """Log Bayes factors from squared products (column..., source), as if the columns were orthogonal.
+
+    They are the columns of the first `functions`.
+    """
     gain, offset = kind.slab.screen
+    gain = gain[:, np.maximum(kind.left, kind.right) < functions]
+    squares = squares.reshape(gain.shape[1], -1)
     single = np.float32(0.47) * np.maximum(squares, np.float32(6.5)).sum(axis=0)
     single += np.float32(
         np.log(kind.slab.singles[0]) - (0.47 * 6.5) * len(squares) - 3 * np.log(len(squares) / 20)

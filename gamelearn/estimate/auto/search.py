@@ -91,9 +91,10 @@ class Search:
         """Scan and select until no terms change."""
         for turn in range(ROUNDS):
             thorough = turn > 0 or not first  # until the plain edges are in, other terms would not show
+            lowest = self.hyperparameters.smooth and not thorough
             offers: dict[Regression, list[Block]] = {each: [] for each in group}
             if scanned := [each for each in group if each.searchable]:
-                offers |= zip(scanned, proposals.edge_terms(scanned), strict=True)
+                offers |= zip(scanned, proposals.edge_terms(scanned, lowest), strict=True)
             if thorough and scanned and not self.pairwise:
                 for each, terms in zip(scanned, proposals.joint_terms(scanned), strict=True):
                     offers[each] += terms
