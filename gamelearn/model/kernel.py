@@ -18,7 +18,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def bare_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Like `kernel`, without reference counts, which cost as much as a short loop for each view. It cannot allocate."""
-    return numba.njit(**_OPTIONS | {"_nrt": False}, fastmath={"reassoc", "contract"})(function)
+    options: dict = _OPTIONS | {"_nrt": False}
+    return numba.njit(**options, fastmath={"reassoc", "contract"})(function)
 
 
 def exact_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
