@@ -27,6 +27,9 @@ NOISE_FLOOR = 1e-7  # of the payoff's variance: what is smaller is the rounding 
 
 # Prior of an aggregate
 AGGREGATE_COST = 6.0  # in a game that shows none: about 1 player in 1,000 then gets one by chance
+VOUCHED = (
+    12.0  # the log odds of an aggregate of everyone where the game shows it: enough to enter nearly always
+)
 DEGREE = 6  # of the payoff in an aggregate: enough for a logarithm or a share over the range of a sum
 SPREADS = (1.0, 0.2, 0.02, 1e-4)  # of its weights about their mean, as shares: from unrelated to equal
 SIGNALS = 0.1, 0.5, 1e3  # its variance over the noise's, at the starts: from faint to nearly all

@@ -137,7 +137,12 @@ def fit_block(
     )
     labels = {name: samples.variables[name] for name in ("replicate", "decision")}
     units = {name: value for name, value in samples.attrs.items() if name in ("log_action", "log_payoff")}
-    notes = describe(design, dependence, modelled=settings.method != "lasso")
+    notes = describe(
+        design,
+        dependence,
+        modelled=settings.method != "lasso",
+        attenuated=bool(pooled.get("attenuated", False)),
+    )
     return estimate.assign_coords(labels).assign_attrs(units, method=settings.method, notes=notes)
 
 

@@ -9,8 +9,8 @@ FEW_CHANGES = 15
 FEW_CLUSTERS = 30
 
 
-def describe(design: Design, dependence: Dependence, modelled: bool) -> list[str]:
-    """`modelled` says whether the estimator allows for the dependence."""
+def describe(design: Design, dependence: Dependence, modelled: bool, attenuated: bool) -> list[str]:
+    """`modelled` says whether the estimator allows for the dependence, and `attenuated` what Hausman's test found."""
     notes, samples, clustered = [], len(design.actions), "cluster" in design.samples
     if design.distinct < samples and not design.is_matrix_game:
         notes.append(
@@ -43,4 +43,10 @@ def describe(design: Design, dependence: Dependence, modelled: bool) -> list[str
                 f"A typical player changes its action only {changes} time(s) in {samples:,} samples. "
                 "That is too seldom to tell most effects from coincidence: a missing edge says nothing here."
             )
+    if attenuated:
+        notes.append(
+            "Slopes within clusters or periods differ from those between them, so something that their samples share "
+            "may move both actions and payoffs. The edges predict, but need not be effects. To use only what "
+            "varies within them, name their column as a categorical control too."
+        )
     return notes

@@ -42,6 +42,15 @@ def test_a_loss_that_every_player_meets_a_few_times_is_no_mistake():
     assert ["mistakes" in reason for reason in estimate.reason.values[0]] == [True] + 7 * [False]
 
 
+def test_what_only_other_players_show_is_no_finding_about_this_one():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(300, 12))
+    y = 0.3 * rng.normal(size=x.shape) - x**2
+    y[:, 1:] += 0.12 * x @ (rng.choice([-1, 1], (12, 12)) * (1 - np.eye(12)))[:, 1:]
+    status = learn(from_arrays(x, y)).status.values[0]
+    assert status[0] == "cannot tell" and np.sum(status == "fitted") >= 8
+
+
 def test_slopes_have_signs_and_the_users_units_for_each_decision():
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 1, (300, 3, 2)) * [10, 1000]

@@ -121,6 +121,7 @@ def test_new_clusters_are_predicted_by_the_slope_between_clusters():
     payoffs = 2 * true + rng.normal(size=(60, 4))[cluster] + rng.normal(size=true.shape)
     estimate = learn(clustered(true + 0.25 * rng.normal(size=true.shape), payoffs, cluster))
     assert estimate["own_slope"].values.mean() > 1.6 and not pairs(estimate)
+    assert "need not be effects" in estimate.attrs["notes"][-1]
 
 
 def test_independent_and_designed_samples_are_not_taken_for_series():

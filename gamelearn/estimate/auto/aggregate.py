@@ -8,7 +8,7 @@ import numpy as np
 
 from gamelearn.estimate.auto.features import Features, whitening
 from gamelearn.estimate.auto.terms import AGGREGATE, Kind
-from gamelearn.estimate.constants import CURVE_DECAY, DEGREE, MOST_MEMBERS
+from gamelearn.estimate.constants import CURVE_DECAY, DEGREE, MOST_MEMBERS, TERM_COST, VOUCHED
 from gamelearn.estimate.scan import scan
 from gamelearn.model.aggregates import polynomials
 
@@ -95,6 +95,10 @@ class Aggregate:
     def table(self) -> np.ndarray:
         """The functions of the level, laid out like those of one player."""
         return self.functions(0).astype(np.float32)[:, None].copy()
+
+    def is_vouched(self, factor: float) -> bool:
+        """Whether, with this log Bayes factor, it is in the fit only on the other players' word."""
+        return self.diffuse and factor < self.cost + VOUCHED + TERM_COST
 
     def functions(self, derivative: int) -> np.ndarray:
         if derivative not in self._functions:

@@ -1,6 +1,6 @@
-"""Fits tiles of players: search, confirm, restore the mean, and report."""
+"""Fits tiles of players: search, confirm, and restore the mean."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,42 +8,26 @@ from scipy.special import expit
 
 from gamelearn.estimate.auto import collinear, diagnostics, noise, sandwich
 from gamelearn.estimate.auto.aggregate import Members
-from gamelearn.estimate.auto.effects import Part, effects, named_members
+from gamelearn.estimate.auto.effects import Part, named_members
 from gamelearn.estimate.auto.features import Features
-from gamelearn.estimate.auto.functions import functions
+from gamelearn.estimate.auto.findings import Target, findings
 from gamelearn.estimate.auto.hyperparameters import Hyperparameters
 from gamelearn.estimate.auto.knowledge import Knowledge
 from gamelearn.estimate.auto.regression import Regression
-from gamelearn.estimate.auto.search import MOST_COLUMNS, Search
+from gamelearn.estimate.auto.search import Search
 from gamelearn.estimate.auto.stepwise import Rules
 from gamelearn.estimate.auto.terms import AGGREGATE, EDGE, make_kinds
 from gamelearn.estimate.constants import (
-    BLIND,
     IDENTICAL,
     MIN_SHARE,
     NEGLIGIBLE,
     SERIES_COST,
     TEMPER,
-    THIN,
-    WORST_R2,
 )
-from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS, WORSE_THAN_CONSTANT
+from gamelearn.model.status import CANNOT_TELL
 from gamelearn.settings.estimator import EstimatorSettings
 
 GROUP_VALUES = 2**20  # most samples, summed over the players that are searched together
-
-
-@dataclass
-class Target:
-    """A player whose payoff is `centre` + `scale` × what its regression fits."""
-
-    regression: Regression
-    centre: float
-    scale: float
-    unseen: list[int]  # players that may be sources, but whose action is constant or the same as its own
-    confidence: dict[int, float] = field(default_factory=dict)
-    ambiguous: set[int] = field(default_factory=set)
-    notes: list[str] = field(default_factory=list)
 
 
 class Auto:
@@ -143,7 +127,7 @@ class Auto:
         for source, chances in ambiguous.items():
             whole = target.confidence[source] if source not in target.ambiguous else 1.0
             target.confidence |= {other: whole * chance for other, chance in chances.items()}
-            between = self._names(list(chances)) if chances else f"more than {collinear.MOST} players"
+            between = target.names(list(chances)) if chances else f"more than {collinear.MOST} players"
             target.notes += [f"the source of an edge is ambiguous between {between}, who act alike"] * (
                 source not in target.ambiguous
             )
@@ -184,103 +168,8 @@ class Auto:
         return tail
 
     def _result(self, target: Target) -> dict[str, Any]:
-        main, scale, searched = target.regression, target.scale, target.regression.fit
-        parts = [self._settle(target, main)]
+        searched_noise = target.regression.fit.noise
+        parts = [self._settle(target, target.regression)]
         if tail := self._tail(target):
             parts.append(self._settle(target, tail))
-        sources, known = sorted(target.confidence), main.known
-        errors = np.sum([diagnostics.held_out(part.regression) for part in parts], axis=0)
-        variance = np.var(np.sum([part.regression.response[known] for part in parts], axis=0)) + 1e-300
-        r2 = 1 - np.mean(errors[known] ** 2) / variance
-        # Shocks that wander may cancel the edges by chance, so that a right fit loses to a constant.
-        if not r2 >= WORST_R2 and not main.errors.persistence:
-            failure = {"status": FAILED, "reason": WORSE_THAN_CONSTANT, "r2": r2, "samples_used": main.count}
-            return failure | {"own": np.full(self.basis.size, np.nan)}
-        found = effects(parts, sources)
-        thin, steps = found.pop("thin") / variance, np.ptp(self.knots[[*sources, main.position]], axis=2)
-        slopes = {
-            name: found.pop(name) * scale / np.where(steps > 0, steps, np.nan)
-            for name in ("slope", "slope_low", "slope_high")
-        }
-        alone = not sources and thin < self.min_share
-        members = [member for part in parts for each in part.tangents for member in each.members]
-        others = np.flatnonzero(main.allowed)
-        others = others[~np.isin(others, [*sources, *members], kind="sort")]
-        thorough = alone and (
-            len(main.flat) > 1 or len(main.errors.codes) > 0 or len(others) <= diagnostics.SURVEYED
-        )
-        weakest = np.sqrt(
-            sum(diagnostics.detectable(part.regression, others, thorough) ** 2 for part in parts)
-        )
-
-        notes = target.notes
-        if len(main.fit.sources) >= main.rules.most_sources or len(main.fit.mean) >= MOST_COLUMNS:
-            notes.append("it may have more neighbours than can be fitted")
-        if thin > THIN or (not sources and not alone):
-            notes.append(
-                f"{100 * min(thin, 1):.3g}% of its variance is due to players that each move it too little to be named"
-            )
-        objections = (
-            self._objections(
-                target, others, weakest / np.sqrt(sum(part.regression.variance for part in parts)), errors
-            )
-            if alone
-            else []
-        )
-        if alone and main.fit.noise > 2 * searched.noise:
-            objections.append(
-                "others' actions seem to explain most of its errors, but no edge could be confirmed"
-            )
-        if same := [other for other in target.unseen if self.design.varies[other]]:
-            objections.append(f"the action of {self._names(same)} cannot be told from its own")
-        if not self.design.varies[main.position]:
-            notes.append("its action never varies, so nothing is known of its best response")
-        return {
-            "source": sources,
-            **functions(parts, sources, target.centre, scale),
-            **{name: scale * value for name, value in found.items()},
-            **{name: value[:-1] for name, value in slopes.items()},
-            **{f"own_{name}": value[-1] for name, value in slopes.items()},
-            "share": np.minimum(found["strength"] ** 2 / variance, 1),
-            "thin_share": min(thin, 1),
-            "confidence": [target.confidence[source] for source in sources],
-            "ambiguous": np.isin(sources, list(target.ambiguous)).astype(int),
-            "r2": r2,
-            "detectable": scale * (weakest.max() if thorough else np.median(weakest)),
-            "status": FITTED if not alone else CANNOT_TELL if objections else NO_NEIGHBORS,
-            "reason": "; ".join(objections + notes),
-            "samples_used": main.count,
-        }
-
-    def _objections(
-        self, target: Target, others: np.ndarray, weakest: np.ndarray, errors: np.ndarray
-    ) -> list[str]:
-        """Why having found no neighbour is no finding. `weakest` is in units of the payoff's sd."""
-        main, objections = target.regression, []
-        if constant := [other for other in target.unseen if not self.design.varies[other]]:
-            objections.append(
-                f"the action of {self._names(constant)} never varies, so its effect cannot be seen"
-            )
-        if not main.searchable:
-            return objections
-        if np.quantile(weakest, 0.5, method="lower") > BLIND:
-            few = (
-                "the others' actions change on too few separate occasions"
-                if main.errors.period is not None
-                else "the samples are too few"
-            )
-            objections.append(f"{few}: even an edge with half of the payoff's variance could hide")
-        elif len(weakest) == len(others) and weakest.max() > BLIND:
-            hidden = self._names(others[weakest > BLIND].tolist())
-            objections.append(
-                f"the action of {hidden} varies too little beside the controls and its own to show an effect"
-            )
-        if np.mean(errors**2) > self.min_share * main.variance and (
-            sign := diagnostics.structure(main, main.noise + main.raw - main.response)
-        ):
-            objections.append(f"{sign}, so others may move it in a way that the model lacks")
-        return objections
-
-    def _names(self, positions: list[int]) -> str:
-        names = sorted(self.design.players[positions])
-        return " and ".join(map(repr, names[:3])) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+        return findings(target, parts, searched_noise)

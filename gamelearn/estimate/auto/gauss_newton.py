@@ -15,7 +15,6 @@ from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.stepwise import Prior
 from gamelearn.estimate.auto.terms import AGGREGATE
 from gamelearn.estimate.constants import (
-    AGGREGATE_COST,
     DECISIVE,
     EDGE_COST,
     FALSE_EDGES,
@@ -24,6 +23,7 @@ from gamelearn.estimate.constants import (
     PATIENCE,
     SIGNALS,
     SPREADS,
+    VOUCHED,
 )
 from gamelearn.estimate.scan import scan
 
@@ -259,7 +259,7 @@ def _costs(players: int, diffuse: bool) -> np.ndarray:
     chance = 0.8 / (sizes + 1) / (sizes + 2) + 0.1 / (players + 1) + 0.1 * (sizes == players)
     costs = gammaln(players + 1) - gammaln(sizes + 1) - gammaln(players - sizes + 1) - np.log(chance)
     if diffuse:
-        return np.where(sizes == players, -2 * AGGREGATE_COST, np.inf)
+        return np.where(sizes == players, -VOUCHED, np.inf)
     return np.where(sizes > MOST_MEMBERS, np.inf, costs)
 
 

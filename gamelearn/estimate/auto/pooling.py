@@ -8,8 +8,9 @@ import xarray as xr
 from scipy.special import chdtri
 
 from gamelearn.estimate.auto import noise, sandwich
-from gamelearn.estimate.auto.estimator import Auto, Target
+from gamelearn.estimate.auto.estimator import Auto
 from gamelearn.estimate.auto.features import FAMILIES, Features
+from gamelearn.estimate.auto.findings import Target
 from gamelearn.estimate.auto.hyperparameters import Hyperparameters
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.shapes import learn_slab
