@@ -11,10 +11,7 @@ from gamelearn.report.words import rounded
 from gamelearn.seek.tables import found_table
 from gamelearn.store.result import Result
 
-WRITTEN, SHOWN = (
-    7,
-    4,
-)  # digits, in the file and the page: of an action's observed range, or of any other number
+WRITTEN, SHOWN = 7, 4  # digits in the file and the page: of an action's scale, or of any other number
 ACTIONS = ("baseline", "equilibrium", "team_optimum", "advice")  # how the columns of actions start
 
 
@@ -27,9 +24,9 @@ def actions(subject: Subject, digits: int) -> tuple[pd.DataFrame, np.ndarray, np
     labels = play.get("decision_name", play["decision"]).values.reshape(-1, play.sizes["decision"])
     labels = labels.astype(object)
     decision = (labels[player % len(labels)] == table["decision"].to_numpy(object)[:, None]).argmax(axis=1)
-    width = np.ptp(subject.action_range[player, decision], axis=1)
+    scale = subject.action_scale[player, decision]
     for name in table.loc[:, "player":].select_dtypes(float):
-        table[name] = rounded(table[name].to_numpy(), digits, width * name.startswith(ACTIONS))
+        table[name] = rounded(table[name].to_numpy(), digits, scale * name.startswith(ACTIONS))
     if subject.found is None:
         table["status"] = subject.estimate["status"].values[0][player]
         if set(role := play["role"].values[0]) != {"plays"}:

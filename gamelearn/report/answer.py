@@ -5,7 +5,7 @@ import xarray as xr
 
 from gamelearn.report import advice, search
 from gamelearn.report.subject import SETTLED, Subject
-from gamelearn.report.words import count, fitted_name, label, number, percent, setting
+from gamelearn.report.words import arrow, count, fitted_name, number, percent, setting
 
 
 def headline(subject: Subject) -> str:
@@ -53,7 +53,7 @@ def _graph(subject: Subject) -> str:
     low, high = degrees.min(), degrees.max()
     others = count(low, "other") if low == high else f"{low:,} to {high:,} others"
     return (
-        f"{whose} affected by {others}. The strongest edge is {label(top['source'])} → {label(top['target'])}, "
+        f"{whose} affected by {others}. The strongest edge is {arrow(top['source'], top['target'])}, "
         f"which moves the {fitted_name(subject.estimate)} by {number(top['strength'])} (one sd)."
     )
 

@@ -67,11 +67,11 @@ def _players(subject: Subject, effects: Effects, shares: np.ndarray) -> Columns:
     values = np.exp(np.stack(curves, 2)) if estimate.attrs.get("log_payoff") else np.stack(curves, 2)
     span = np.stack([values.min(axis=(2, 3)), values.max(axis=(2, 3))], axis=2)
     return {
-        "name": np.array([label(name, 200) for name in names(estimate)], object),
+        "name": subject.labels.to_numpy(object),
         "decision": decision_names(estimate),
         "mark": np.where(subject.player_marks == "", subject.action_marks, subject.player_marks),
         "reason": np.array([label(text, 400) for text in estimate["reason"].values[0]], object),
-        "range": rounded(subject.action_range, SHOWN, np.diff(subject.action_range)),
+        "range": rounded(subject.action_range, SHOWN, subject.action_scale[..., None]),
         "span": rounded(span, 3, np.diff(span)),
         "curves": _spelled(values, span[..., :1, None], span[..., 1:, None]),
     }

@@ -53,7 +53,7 @@ def _of_replicate(subject: Subject) -> Found:
     yield from _graph(subject)
     if subject.play is not None:
         yield from _play(subject.play.isel(replicate=0, equilibrium=0))
-    for place, pressed in list(subject.at_the_edge.items())[:1]:
+    for place, pressed in subject.at_the_edge.items():
         text = (
             f"The {place} puts {_players(names(subject.estimate)[pressed].tolist())} at the edge of the actions "
             "that were observed. The real one may lie beyond."

@@ -14,7 +14,7 @@ LISTED = 6  # settings
 class Comparison(NamedTuple):
     headline: str
     text: str
-    means: pd.DataFrame  # over the replicates: a row for each point, with the best first
+    means: pd.DataFrame  # over the replicates: a row for each point, with the highest score first
 
 
 def compare(metrics: pd.DataFrame, keys: list[str]) -> Comparison:

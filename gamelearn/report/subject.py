@@ -6,15 +6,18 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from gamelearn.files.escapes import visible
 from gamelearn.graph.edges import edges
+from gamelearn.model.schema import names
 from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED
 from gamelearn.report.points import points
-from gamelearn.report.words import in_own_words, logged
+from gamelearn.report.words import in_own_words, label, logged
 from gamelearn.store.result import Result
 
 SETTLED = "settled"  # a learning curve's verdict; its own module would load the estimators
 LOW_R2 = 0.5
 LOW_CONFIDENCE = 0.9
+NAME = 80  # characters
 
 
 class Subject:
@@ -72,6 +75,19 @@ class Subject:
         """(player, decision, 2): the lowest and highest action observed, in the user's units."""
         ends = self.estimate["action_range"].values[0].copy()
         return np.exp(ends, out=ends, where=logged(self.estimate)[:, None])
+
+    @cached_property
+    def action_scale(self) -> np.ndarray:
+        """(player, decision): what an action is rounded against. It is its range, or under `log` at most its low end."""
+        low, width = self.action_range[..., 0], np.ptp(self.action_range, axis=2)
+        return np.where((width == 0) | (logged(self.estimate) & (low < width)), np.abs(low), width)
+
+    @cached_property
+    def labels(self) -> pd.Series:
+        """By name, what the tables and the cards call a player. Names that would be shortened alike stay whole."""
+        whole = pd.Series(names(self.estimate), names(self.estimate))
+        short = whole.map(lambda name: label(name, NAME))
+        return short.mask(short.duplicated(keep=False), whole.map(visible))
 
     @cached_property
     def player_marks(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The report's tables, as rows of HTML that fit its size."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any
@@ -13,15 +13,24 @@ from markupsafe import Markup
 
 from gamelearn.graph.players import players
 from gamelearn.model.status import CANNOT_TELL, FAILED
-from gamelearn.report.actions import SHOWN, actions
+from gamelearn.report.actions import ACTIONS, SHOWN, actions
 from gamelearn.report.opening import Opening
 from gamelearn.report.points import Point, points
 from gamelearn.report.subject import Subject
-from gamelearn.report.words import MISSING, decision_names, label, number, payoff_name, rounded
+from gamelearn.report.words import (
+    MISSING,
+    decimals,
+    decision_names,
+    fitted_name,
+    label,
+    logged,
+    number,
+    payoff_name,
+)
 
 ROWS = 10_000
 POINTS = 20  # equilibria
-NAMES = ("player", "source", "target", "point")  # columns that stay in sight
+PLAYERS = ("player", "source", "target")  # columns
 SCORES = ("edges", "precision", "recall", "exact_players", "exact_graph", "utility_error")
 HEADINGS = {"r2": "R²", "strategic_strength": "strategic", "samples_used": "samples"}
 
@@ -30,6 +39,7 @@ HEADINGS = {"r2": "R²", "strategic_strength": "strategic", "samples_used": "sam
 class Table:
     frame: pd.DataFrame  # a row with a `caution` is marked
     meanings: dict[str, str] = field(default_factory=dict)  # by column
+    places: dict[str, np.ndarray] = field(default_factory=dict)  # by column, the decimals of each row
     rows: list[Markup] = field(default_factory=list)  # as many as fit
 
     def __post_init__(self) -> None:
@@ -43,13 +53,12 @@ class Table:
             }
         self.marked = "caution" in self.frame
 
-    def lines(self) -> Iterator[Markup]:
+    def lines(self, labels: pd.Series) -> Iterator[Markup]:
         """End tags are optional in a table, and would take a third of its size."""
         frame = self.frame.head(ROWS)
-        cells, marks = [_cell(frame[name]) for name in frame], frame.get("caution", [""] * len(frame))
-        for mark, row in zip(marks, frame.itertuples(index=False, name=None), strict=True):
-            text = "".join([cell(value) for cell, value in zip(cells, row, strict=True)])
-            yield Markup(f"<tr class=marked>{text}" if mark else f"<tr>{text}")
+        cells = [_cells(frame[name], self.places.get(name), labels) for name in frame]
+        for mark, *row in zip(frame.get("caution", [""] * len(frame)), *cells, strict=True):
+            yield Markup(("<tr class=marked>" if mark else "<tr>") + "".join(row))
 
 
 def tables(words: Opening, room: int) -> dict[str, Table]:
@@ -65,7 +74,7 @@ def tables(words: Opening, room: int) -> dict[str, Table]:
         found["scores"] = Table(scores.filter(["replicate", *result.point, *SCORES]))
     for done, table in enumerate(sorted(found.values(), key=lambda table: len(table.frame))):
         others = room - room // (len(found) - done)
-        for line in table.lines():
+        for line in table.lines(subject.labels):
             if (room := room - len(line.encode())) < others:
                 break
             table.rows.append(line)
@@ -74,7 +83,8 @@ def tables(words: Opening, room: int) -> dict[str, Table]:
 
 def _edges(subject: Subject) -> Table:
     table = subject.edges.drop(columns="ambiguous", errors="ignore").assign(caution=subject.edge_marks)
-    decisions = ["", *(f"_{name}" for name in subject.estimate["decision"].values)]
+    estimate = subject.estimate
+    decisions = ["", *(f"_{name}" for name in estimate["decision"].values)]
     sizes = [("strength", ""), *(("slope", decision) for decision in decisions)]
     trios = {
         f"{size}{end}{decision}": f"{size}{decision}{end}"
@@ -83,7 +93,14 @@ def _edges(subject: Subject) -> Table:
     }
     table = table.rename(columns=trios)
     first = [name for name in ("source", "target", *trios.values()) if name in table]
-    return Table(table[[*first, *table.columns.drop(first)]], _meanings(subject.estimate))
+    meanings = _meanings(estimate)
+    columns = [f"slope{name}" for name in decisions if f"slope{name}" in table]
+    for column, what, logs in zip(columns, decision_names(estimate).T, logged(estimate), strict=False):
+        action = "log " * int(logs) + (what[0] if len(set(what)) == 1 else "decision")
+        meanings[column] = (
+            f"mean change in the {fitted_name(estimate)} for a unit more of the source's {action}"
+        )
+    return Table(table[[*first, *table.columns.drop(first)]], meanings)
 
 
 def _players(subject: Subject) -> Table:
@@ -106,28 +123,32 @@ def _players(subject: Subject) -> Table:
 def _actions(subject: Subject) -> Table:
     """The rows of actions.csv, with the observed range, the payoffs and the first scenarios."""
     table, player, decision = actions(subject, SHOWN)
-    ends, payoff = subject.action_range[player, decision], payoff_name(subject.estimate)
+    payoff = payoff_name(subject.estimate)
     table.insert(0, "player", table.pop("player"))
     table["decision"] = decision_names(subject.estimate)[player, decision]
-    table[["observed_from", "observed_to"]] = rounded(ends, SHOWN, np.diff(ends))
+    table[["observed_from", "observed_to"]] = subject.action_range[player, decision]
     every = [] if subject.play is None else points(subject.play)
     for point in [*every[:1], *[point for point in every if point.prefix][:4]]:
         if point.prefix == "what_if_":
-            action = point.stated("action")[player, decision]
-            table[f"what if {point.name}"] = rounded(action, SHOWN, np.ptp(ends, axis=1))
+            table[f"what if {point.name}"] = point.stated("action")[player, decision]
         else:
             table[f"{payoff} at {point.name}"] = point.stated("payoff")[player]
     table["caution"] = np.where(table.get("converged", True), subject.action_marks[player], "not converged")
     same = ["advice"] * ("advice" in table and table["advice"].equals(table["team_optimum"]))
     same += ["decision"] * bool((table["decision"] == "action").all())
     table = table.drop(columns=[*same, "status", "converged", "condition"], errors="ignore")
+    given = subject.result.manifest["settings"].get("baseline") is not None or subject.found is not None
     meanings = {
-        "baseline": "what is played today",
+        "baseline": "what is played today"
+        if given
+        else "the typical action in the samples, as no baseline was set",
         "equilibrium": "what to apply if each acts for itself",
         "advice" if "advice" in table else "team_optimum": "what to apply if all act together",
         "regret": "what the player's owner is expected to gain by moving alone",
     }
-    return Table(table, meanings)
+    places = decimals(subject.action_scale[player, decision], SHOWN).clip(min=0).astype(int)
+    exact = [name for name in table if name.startswith((*ACTIONS, "observed_", "what if "))]
+    return Table(table, meanings, dict.fromkeys(exact, places))
 
 
 def _points(play: xr.Dataset) -> Table:
@@ -175,17 +196,24 @@ def _heading(name: str) -> str:
     return label(HEADINGS.get(name, name if "." in name or " " in name else name.replace("_", " ")), 60)
 
 
-def _cell(column: pd.Series) -> Callable[[Any], str]:
-    """How a value of this column is written."""
+def _cells(column: pd.Series, places: np.ndarray | None, labels: pd.Series) -> Iterator[str]:
+    values = column.tolist()
+    if column.name in (*PLAYERS, "point"):  # they stay in sight
+        shown = column.map(labels).tolist() if column.name in PLAYERS else values
+        return (f"<th>{escape(name, quote=False)}" for name in shown)
     if column.dtype.kind not in "iuf":
-        start = "<th>" if column.name in NAMES else "<td class=text>"
-        return lambda value: start + (MISSING if value != value else escape(label(value, 200), quote=False))
+        texts = (MISSING if value != value else label(value, 200) for value in values)
+        return (f"<td class=text>{escape(text, quote=False)}" for text in texts)
     finite = column[np.isfinite(column)]
     short = (k for k in range(5) if (finite.abs() < (10 ** (6 - k) if k else 1e9)).all())
-    places = next((k for k in short if (finite.round(k) == finite).all()), None)
-    if places is not None:  # counts, and what was rounded before
-        return lambda value: f"<td>{value:,.{places}f}" if math.isfinite(value) else f"<td>{number(value)}"
+    if places is None:  # counts, and what was rounded before
+        places = next((np.full(len(values), k) for k in short if (finite.round(k) == finite).all()), None)
+    if places is not None:
+        return (
+            f"<td>{value:z,.{k}f}" if math.isfinite(value) else f"<td>{number(value)}"
+            for value, k in zip(values, places.tolist(), strict=False)
+        )
     # Values that lie close together, far from zero, need more digits to differ.
     closeness = finite.abs().max() / (finite.max() - finite.min() or np.inf)
     digits = 3 + int(np.log10(closeness)) if 1 < closeness < 1e5 else 3
-    return lambda value: f"<td>{number(value, digits, aligned=True)}"
+    return (f"<td>{number(value, digits, aligned=True)}" for value in values)

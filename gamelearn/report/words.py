@@ -1,6 +1,7 @@
 """Numbers and names as they stand in sentences, tables and plots."""
 
 import math
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -22,10 +23,14 @@ def number(value: float, digits: int = 3, aligned: bool = False) -> str:
     return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e") if "e" in text else text
 
 
+def decimals(size: np.ndarray, digits: int) -> np.ndarray:
+    """The decimal places that show so many significant digits of `size`."""
+    return digits - 1 - np.floor(np.log10(np.where((size > 1e-290) & (size < np.inf), size, 1)))
+
+
 def rounded(values: np.ndarray, digits: int, scale: np.ndarray | float = 0) -> np.ndarray:
     """To so many significant digits of `scale`, and of the values themselves where there is none."""
-    size = np.abs(np.where(scale > 0, scale, values))
-    places = digits - 1 - np.floor(np.log10(np.where((size > 1e-290) & (size < np.inf), size, 1)))
+    places = decimals(np.abs(np.where(scale > 0, scale, values)), digits)
     up, down = 10 ** places.clip(min=0), 10 ** (-places).clip(min=0)  # only whole powers are exact
     return np.round(values * up / down) / up * down + 0.0
 
@@ -48,6 +53,12 @@ def label(value: Any, longest: int = 40) -> str:
     """A user's text on one line. It is shortened in the middle, since names often differ at their end."""
     text = visible(str(value))
     return text if len(text) <= longest else f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
+
+
+def arrow(source: Any, target: Any, longest: int = 40) -> str:
+    """An edge. Between names that run from right to left, an arrow would point at the source."""
+    backwards = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in str(source))
+    return f"{label(source, longest)} {'to' if backwards else '→'} {label(target, longest)}"
 
 
 def some(names: Sequence[Any], shown: int = 3) -> str:

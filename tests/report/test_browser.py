@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import gamelearn
 from gamelearn.files.escapes import visible
 from gamelearn.report.actions import actions_file
 from gamelearn.report.page import render
@@ -73,6 +74,28 @@ def shops(run):
     return run({"plays.csv": plays.reset_index()}, table=table, baseline=2.5, learning_curve=False)
 
 
+LONG = [f"{'north ' * 30}{k}{' street' * 30}" for k in (1, 2)]
+
+
+@pytest.fixture(scope="module")
+def doses(run):
+    """In logs, over five decades. Each does best at 0.05, and gains from the one before it. The last never moves."""
+    random, players = np.random.default_rng(0), [*LONG, "still"]
+    dose = 10 ** random.uniform(-3, 2, (100, 3))
+    dose[:, 2] = 7
+    crop = np.exp(-0.05 * np.log(dose / 0.05) ** 2 + random.normal(0, 0.002, dose.shape))
+    crop *= np.roll(dose, 1, axis=1) ** 0.1
+    rows = pd.MultiIndex.from_product([range(100), players], names=["sample", "player"])
+    plays = pd.DataFrame({"dose": dose.ravel(), "crop": crop.ravel()}, rows).reset_index()
+    table = {"path": "plays.csv", "action": "dose", "payoff": "crop", "log": ["dose", "crop"]}
+    settings = {
+        "learning_curve": False,
+        "equilibria": {"starts": 2},
+        "owners": {"o" * 150: ["still", LONG[0]]},
+    }
+    return run({"plays.csv": plays}, table=table, **settings)
+
+
 def column(page, number, table="edges"):
     return page.locator(f"#{table} tbody tr:visible > :nth-child({number})").all_text_contents()
 
@@ -107,12 +130,45 @@ def test_a_player_is_told_what_moves_it_and_what_to_do(show, shops):
 
     page.locator("#drawing svg text", has_text="Drip").click()
     card = chosen(page, "Drip")
-    assert "Caution: cannot tell" in card and "The samples do not tell." in card and "for itself" not in card
+    assert "Caution: cannot tell" in card and "The samples do not tell." in card and "Set its" not in card
     page.go_back()
     chosen(page, "Bean")
+    page.locator("#card").get_by_role("link", name="Crema").click()
+    assert "No one was found, but the neighbours of 1 of the others are unknown." in chosen(page, "Crema")
     for table in ("players", "actions"):
         assert page.locator(f"#{table} .marked th").all_text_contents() == ["Drip"]
     assert "`" not in page.locator("body").inner_text()
+
+
+def test_small_actions_in_logs_keep_their_digits_and_long_names_their_cards(show, doses):
+    page, advised = show(doses), doses["equilibria"]["action"].sel(player=LONG[1]).values.flat[0]
+    page.locator("#actions").get_by_role("link", name=LONG[1]).click()
+    card, low = chosen(page, LONG[1]), np.exp(doses["samples"]["action"].sel(player=LONG[1]).min().item())
+    assert advised == pytest.approx(0.05, rel=0.05)
+    assert f"Set its dose to {advised:.3g} if each owner" in card and f"observed {low:.3g} to" in card
+    assert re.search(r"dose up by 1% raises [^%]*crop by about 0\.(1|099)\d*%", card)
+    assert float(column(page, 5, "actions")[1]) == pytest.approx(advised, rel=1e-4)
+    assert "in the log crop for a unit more of the source's log dose" in page.inner_text("#edges")
+    assert column(page, 4, "actions")[2] == "7.000"  # with the digits of its own row
+    assert "as no baseline was set" in page.inner_text("#actions")
+
+    curve = page.locator("#card .chart polyline[stroke='#1f2328']").first.get_attribute("points")
+    height = -np.array(curve.split(","), float)[1::2]
+    estimate = doses["estimate"].isel(replicate=[0])
+    actions = np.tile(estimate["typical_action"].values[0], (len(height), 1, 1))
+    actions[:, 1, 0] = np.linspace(*estimate["action_range"].values[0, 1, 0], len(height))
+    crop = gamelearn.predict(estimate, np.exp(actions)).sel(player=LONG[1]).values
+    assert (height - height.min()) / np.ptp(height) == pytest.approx(
+        (crop - crop.min()) / np.ptp(crop), abs=0.02
+    )
+
+    page.locator("#actions").get_by_role("link", name="still").click()
+    card = chosen(page, "still")
+    assert "Its dose was always 7" in card and "never seen to move" in card and "Set its" not in card
+    page.emulate_media(media="print")
+    assert (
+        page.locator("#actions table").bounding_box()["width"] < 1000
+    )  # what a browser shrinks onto a sheet
 
 
 def test_actions_are_written_short_and_unfitted_players_marked(shops):

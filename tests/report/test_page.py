@@ -97,6 +97,7 @@ def test_a_sweep_of_four_settings(run):
         text.index("To get the neighbours of 95%") < text.index("Found") < text.index("oracle.samples: 200")
     )
     assert len(gamelearn.plot_sweep(result.sweep).axes) == 2
+    assert "with the best first" in text
 
 
 def test_logarithms_and_a_player_without_payoffs(run):

@@ -10,7 +10,7 @@ import gamelearn
 from gamelearn.report.cautions import WARNINGS
 from gamelearn.report.comparison import compare
 from gamelearn.report.summary import summary
-from gamelearn.report.words import number, percent
+from gamelearn.report.words import arrow, number, percent
 
 
 def told(result):
@@ -117,6 +117,10 @@ def test_the_summary_does_without_matplotlib():
 )
 def test_numbers(value, text):
     assert number(value) == text
+
+
+def test_no_arrow_stands_between_names_that_run_from_right_to_left():
+    assert arrow("a", "b") == "a → b" and arrow("مقهى", "متجر") == "مقهى to متجر"
 
 
 def test_nearly_all_is_never_all():

@@ -15,7 +15,7 @@ from gamelearn.report.effects import Effects
 from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import HALF, THIRD, Panel
 from gamelearn.report.plots.network import Network, positions_of
-from gamelearn.report.words import count, decision_names, label, logged
+from gamelearn.report.words import arrow, count, decision_names, label, logged
 
 GRID = np.linspace(0, 1, 41)
 AGGREGATES = 3  # that are drawn
@@ -85,7 +85,7 @@ def utilities(
         other, own = _widest(next(iter(maps.values())))
         reach = max(np.abs(values[other, own]).max() for values in maps.values())
         sides = _side(learned, pair[1], own), _side(learned, pair[0], other)
-        title = " → ".join(label(name, 13) for name in network.players[pair])
+        title = arrow(network.players[pair[0]], network.players[pair[1]], 13)
         for kind, values in maps.items():
             draw = partial(_draw, *sides, values[other, own], reach)
             panels.append(Panel(title + kind, draw, THIRD if truth is None else HALF, 2.1))

@@ -15,35 +15,43 @@
     const [at, low, high] = [action, ...players.range[p][d]].map(scaled(d));
     return (at - low) / (high - low);
   };
+  // An action as text. On a log scale, a small one keeps its digits however wide the range is.
+  const written = (action, p, d, digits) => {
+    const [low, high] = players.range[p][d];
+    return within(action, [0, data.logAction[d] ? Math.min(action, high - low) : high - low], digits);
+  };
   const actionAt = (share, p, d) => {
     const [low, high] = players.range[p][d];
-    return within(data.logAction[d] ? low * (high / low) ** share : low + share * (high - low), [low, high], 2);
+    return written(data.logAction[d] ? low * (high / low) ** share : low + share * (high - low), p, d, 2);
   };
+  const endsOf = (p, d) => players.range[p][d].map((end) => written(end, p, d, 2));
+  const varies = (p, d) => players.range[p][d][0] < players.range[p][d][1];
   const axis = (p, d) => `${names[p]}'s ${players.decision[p][d]}${data.logAction[d] ? " (log)" : ""}`;
   const change = (value) => (data.logPayoff ? 100 * Math.expm1(value) : value), unit = data.logPayoff ? "%" : "";
   const key = (color, text) => make("span", { className: "key", style: `color: ${color}` }, text);
   const paragraph = (...parts) => make("p", {}, ...parts), small = (...parts) => make("p", { className: "meanings" }, ...parts);
 
-  // The points in one row of actions.csv. An equilibrium is no advice to a player that was only kept at a typical action.
+  // The points in one row of actions.csv. They are no advice to a player that was only kept at a typical action.
   const pointsOf = (row) => {
-    const cell = (column) => advice[column]?.[row] ?? null, when = cell("when") ?? "";
+    const cell = (column) => advice[column]?.[row] ?? null, when = cell("when") ?? "", role = cell("role") ?? "plays";
     const point = (column, name, color, use, ends = column) => ({ value: cell(column), ends: [cell(`${ends}_low`), cell(`${ends}_high`)], name, color, use, when, converged: cell("converged") });
     return [
       { ...point("baseline", "baseline", GREEN), when: "", converged: null },
-      (cell("role") ?? "plays") === "plays" && point("equilibrium", "equilibrium", BLUE, `if each ${advice.owner ? "owner" : "player"} acts for itself`),
-      data.keep ? point("baseline", "", GREEN, "if all act together, as it is today")
-        : point(advice.converged ? "team_optimum" : "advice", "team optimum", RED, "if all act together", "team_optimum"),
+      role === "plays" && point("equilibrium", "equilibrium", BLUE, `if each ${advice.owner ? "owner" : "player"} acts for itself`),
+      role !== "unknown payoff" && (data.keep ? point("baseline", "", GREEN, "if all act together, which keeps the baseline")
+        : point(advice.converged ? "team_optimum" : "advice", "team optimum", RED, "if all act together", "team_optimum")),
     ].filter((one) => one && one.value !== null);
   };
 
   const advised = (p, d) => {
-    const range = players.range[p][d], what = players.decision[p][d], placed = (action) => within(action, range);
+    const range = players.range[p][d], what = players.decision[p][d], placed = (action) => written(action, p, d);
+    if (!varies(p, d)) return paragraph(`Its ${what} was always ${figures(range[0], 15)}, so the samples support no advice on it.`);
     const rows = [...advice.player.keys()].filter((row) => advice.player[row] === p && advice.decision[row] === d);
     const points = rows.flatMap((row, k) => pointsOf(row).filter((point) => point.use || !k)), useful = points.filter((point) => point.use);
     const lead = !useful.length ? [rows.length ? `The samples support no advice on its ${what}.` : "No advice was computed in this run."]
       : advice.when ? [`Set its ${what} by the condition, ${useful[0].use}:`]
       : [...useful.flatMap((point, k) => [k ? ", or to " : `Set its ${what} to `, make("b", {}, placed(point.value)), ` ${point.use}`]), "."];
-    const trust = ({ ends, converged }) => (!ends.includes(null) ? `90% interval ${ends.map(placed).join(" to ")}`
+    const trust = ({ ends, converged }) => (ends[0] === ends[1] && range.includes(ends[0]) ? "at the end of the observed range" : !ends.includes(null) ? `90% interval ${ends.map(placed).join(" to ")}`
       : converged === null ? "" : converged ? "passed its check" : "not converged");
     const line = (name, ...cells) => make("tr", {}, make("th", {}, name), ...cells.map((text) => make("td", { className: "text" }, text)));
     const facts = make(
@@ -53,9 +61,10 @@
     );
     const curves = players.curves[p][d].map((text, k) => ({ values: unpack(text, players.span[p][d]), color: k ? BLUE : INK }));
     const marks = points.filter((point) => !point.when).map((point) => ({ share: shareOf(point.value, p, d), color: point.color }));
-    const curve = players.span[p][d].includes(null) || range[0] === range[1] ? [] : [
-      chart(curves, range, axis(p, d), { height: 100, marks }),
-      small(`Its ${payoff}, with the others at `, key(INK, "typical actions"), ...(curves.length > 1 ? [" and at the ", key(BLUE, "equilibrium")] : []), "."),
+    const curve = players.span[p][d].includes(null) ? [] : [
+      chart(curves, endsOf(p, d), axis(p, d), { height: 100, marks }),
+      small(`Its ${payoff}, with the others at `, key(INK, "typical actions"), ...(curves.length > 1 ? [" and at the ", key(BLUE, "equilibrium")] : []),
+        advice.when ? ", under the condition with the most calls." : "."),
     ];
     return make("div", { className: "row" }, make("div", {}, paragraph(...lead), make("div", { className: "scroll" }, facts)), make("div", {}, ...curve));
   };
@@ -65,7 +74,7 @@
     const s = edges.source[e], t = edges.target[e], reach = edges.reach[e][d], range = players.range[s][d];
     const curves = edges.curves[e][d].map((text) => unpack(text, [-reach, reach])), [low, middle, high] = curves;
     const who = (q) => (q === p ? names[q] : linkTo(names[q])), own = players.decision[t][edges.own[e][d]];
-    const width = range[1] - range[0], step = width >= 0.5 && width < 200 ? 1 : 10 ** Math.floor(Math.log10(width / 2));
+    const width = range[1] - range[0], step = width >= 0.9 && width < 200 ? 1 : 10 ** Math.floor(Math.log10(width / 2));
     const per = data.logAction[d] ? Math.log(1.01) : step, slope = edges.slope ? edges.slope[e][d] : net(middle) / (scaled(d)(range[1]) - scaled(d)(range[0]));
     const ends = [edges.slope_low?.[e][d], edges.slope_high?.[e][d]].filter((end) => end != null);
     const widest = Math.max(...curves.map(extent)), clear = slope !== null && (ends.length ? ends[0] * ends[1] > 0 : Math.abs(net(middle)) > 0.1 * widest);
@@ -87,7 +96,7 @@
     else if (turns) words.push(` The effect turns: it is best near ${place(Math.max(...middle))} and worst near ${place(Math.min(...middle))}.`);
     if (edges.mark[e]) words.push(" ", make("span", { className: "badge" }, "!"), ` Caution: ${edges.mark[e]}${edges.mark[e] === "ambiguous" ? " source" : ""}.`);
     const lines = [[low, BLUE, "4 2"], [high, RED, "4 2"], [middle, INK]].map(([values, color, dashes]) => ({ values: values.map(change), color, dashes }));
-    return make("div", { className: "row" }, paragraph(...words), chart(lines, range, axis(s, d), { unit }));
+    return make("div", { className: "row" }, paragraph(...words), chart(lines, endsOf(s, d), axis(s, d), { unit }));
   };
 
   const neighbours = (p, title, end, degree, none) => {
@@ -122,13 +131,15 @@
 
   const show = (p) => {
     const name = names[p], [outgoing, incoming] = players.degree[p], mark = players.mark[p], reason = players.reason[p];
-    const unknown = ["failed", "cannot tell"].includes(mark);
+    const untold = (mark) => ["failed", "cannot tell"].includes(mark), others = players.mark.filter(untold).length - untold(mark);
+    const nobody = !decisionsOf(p).some((d) => varies(p, d)) ? "The samples do not tell, as it was never seen to move."
+      : `No one was found${others ? `, but the neighbours of ${others.toLocaleString("en")} of the others are unknown` : ""}.`;
     card.replaceChildren(
       make("h3", {}, name),
       mark ? make("p", { className: "notice" }, `Caution: ${mark}${reason && ` (${reason})`}. `, make("a", { href: "#cautions" }, "What to do next")) : "",
       ...decisionsOf(p).map((d) => advised(p, d)),
-      neighbours(p, `Who affects ${name}`, "target", incoming, unknown ? "The samples do not tell." : "No one was found."),
-      neighbours(p, `Whom ${name} affects`, "source", outgoing, "No one was found."),
+      neighbours(p, `Who affects ${name}`, "target", incoming, untold(mark) ? "The samples do not tell." : "No one was found."),
+      neighbours(p, `Whom ${name} affects`, "source", outgoing, nobody),
       incoming + outgoing ? small(`A curve is the change in the affected player's ${payoff}, while its own action is `, key(BLUE, "low"), ", ", key(INK, "at mid-range"), " or ", key(RED, "high"),
         ", and all others are typical. Sizes are means over the ", edges.slope ? "samples." : "observed range.") : "",
     );

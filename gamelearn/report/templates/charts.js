@@ -20,8 +20,8 @@ const shape = (tag, attributes, ...children) => {
   return element;
 };
 
-// Curves at even steps from one end of `range` to the other. A mark is an upright line at a share of that way.
-const chart = (curves, range, name, { height = 56, unit = "", marks = [] } = {}) => {
+// Curves at even steps between the two `ends`, which are texts. A mark is an upright line at a share of that way.
+const chart = (curves, ends, name, { height = 56, unit = "", marks = [] } = {}) => {
   const all = curves.flatMap((curve) => curve.values), span = [Math.min(...all), Math.max(...all)];
   const x = (share) => 56 + 190 * share, y = (value) => 6 + height * (span[1] - value) / (span[1] - span[0] || 1);
   const text = (left, top, anchor, words) => shape("text", { x: left, y: top, "text-anchor": anchor }, words);
@@ -33,8 +33,8 @@ const chart = (curves, range, name, { height = 56, unit = "", marks = [] } = {})
     ...marks.filter(({ share }) => share > -0.02 && share < 1.02).map(({ share, color }) => line([x(share), 4, x(share), floor], color, "2 2")),
     ...curves.map(({ values, color, dashes }) => line(values.map((value, k) => [x(k / (values.length - 1)), y(value)]), color, dashes)),
     ...span.map((value) => text(52, y(value) + 4, "end", within(value, span, 2) + unit)),
-    text(x(0), floor + 13, "start", within(range[0], range, 2)),
+    text(x(0), floor + 13, "start", ends[0]),
     text(x(0.5), floor + 13, "middle", short),
-    text(x(1), floor + 13, "end", within(range[1], range, 2)),
+    text(x(1), floor + 13, "end", ends[1]),
   );
 };
