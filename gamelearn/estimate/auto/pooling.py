@@ -22,6 +22,7 @@ from gamelearn.estimate.constants import (
     EVENTS,
     FEW_EDGES,
     FEW_PLAYERS,
+    HIDING,
     LEVEL,
     LOWEST,
     MATTERS,
@@ -93,7 +94,7 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
         broad = broad_slab(degrees[kind.left], degrees[kind.right])
         coefficients, variance = map(np.array, zip(*seen, strict=True))
         pooled = replace(pooled, slab=learn_slab(coefficients, variance, broad))
-        if np.mean([*map(_is_unsure, players)]) < UNSURE:
+        if np.mean([_is_unsure(player, MATTERS) for player in players]) < UNSURE:
             break
     # Where edges are clear or absent, one that is only just seen is more likely chance.
     unsure = sum(map(_is_unsure, players)) / max(len(players), 1)
@@ -209,6 +210,7 @@ def _may_be_stuck(player: Regression) -> bool:
         player.searchable
         and not player.fit.sources + player.fit.aggregates
         and player.fit.rows < STUCK_SAMPLES
+        and player.fit.noise > HIDING[0] * player.variance
     )
 
 
