@@ -2,6 +2,17 @@ import numpy as np
 import pandas as pd
 
 
+def test_next_csv_has_the_columns_of_a_wide_table(project, compute):
+    prices = np.random.default_rng(0).uniform(1, 4, (15, 2))
+    table = pd.DataFrame(np.c_[prices, 10 - (prices - [2, 3]) ** 2], columns=["P1", "P2", "Sales1", "Sales2"])
+    table.rename_axis("Week").to_csv(project.root / "plays.csv")
+    names = {"path": "plays.csv", "sample": "week", "action": "p", "payoff": "sales"}
+    project.configure(game=None, oracle=None, table=names, next={"batch": 2}, learning_curve=False)
+    proposed = pd.read_csv(compute(project).root / "results/demo/next.csv", index_col="Week")
+    assert proposed.index.tolist() == [15, 16]
+    assert proposed.isna().all().to_dict() == {"P1": False, "P2": False, "Sales1": True, "Sales2": True}
+
+
 def test_the_rows_of_next_csv_join_the_table_and_lead_to_the_optimum(project, compute):
     def measured(table):
         return table.assign(profit=10 - (table["price"] - table["shop"].map({"a": 2, "b": 3})) ** 2)
