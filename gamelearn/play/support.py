@@ -70,7 +70,10 @@ def reach(problem: Problem, t: np.ndarray) -> np.ndarray:
     model, limits, axis = problem.uncertainty, np.empty((*t.shape, 2)), np.linspace(0, 1, 21)
     assert model
     for d in range(t.shape[1]):
-        own = np.where(np.arange(t.shape[1]) == d, axis[:, None], t[:, None])
+        moves = np.where(np.arange(t.shape[1]) == d, axis[:, None, None], t)
+        own = np.stack(
+            [problem.selfish.on_levels(each) for each in moves], axis=1
+        )  # between them is no action
         lost = model.excess(model.errors(model.alone(model.at(t[None]), own))) > 0
         limits[:, d, 0] = np.max(np.where(lost & (axis < t[:, d, None]), axis + axis[1] / 2, 0), axis=1)
         limits[:, d, 1] = np.min(np.where(lost & (axis > t[:, d, None]), axis - axis[1] / 2, 1), axis=1)

@@ -51,6 +51,14 @@ def test_what_only_other_players_show_is_no_finding_about_this_one():
     assert status[0] == "cannot tell" and np.sum(status == "fitted") >= 8
 
 
+def test_a_constant_first_decision_does_not_hide_the_second():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(200, 3, 2))
+    x[:, 1, 0] = 0.5
+    estimate = learn(from_arrays(x, x[..., 1] + 0.1 * rng.normal(size=(200, 3))))
+    assert (estimate.status == "no neighbors").all() and (estimate.detectable < 0.1).all()
+
+
 def test_slopes_have_signs_and_the_users_units_for_each_decision():
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 1, (300, 3, 2)) * [10, 1000]

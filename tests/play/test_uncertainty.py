@@ -308,3 +308,13 @@ def test_a_sum_that_does_not_bend_is_followed_past_its_samples():
     found = gamelearn.equilibria(learn(gamelearn.from_arrays(actions, paid, bounds=(0, 1)))).squeeze()
     assert found["supported"]
     assert found["action"].values == pytest.approx(np.linalg.solve(np.eye(20) - weights, bias), abs=0.03)
+
+
+@pytest.mark.parametrize(("effect", "supported"), [(0, False), (3, True)])
+def test_a_choice_between_two_levels_is_supported_only_if_they_differ(effect, supported):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 2, (60, 3))
+    found = gamelearn.equilibria(
+        gamelearn.learn(gamelearn.from_arrays(x, effect * x + rng.normal(size=x.shape)))
+    )
+    assert found["supported"].item() == supported

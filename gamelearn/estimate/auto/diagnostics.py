@@ -41,7 +41,12 @@ def detectable(regression: Regression, others: np.ndarray, thorough: bool) -> np
         return np.array([np.sqrt(fit.noise * np.expm1(min(needed / fit.free, 50)))])
     strengths, others = [], others if thorough else others[:: -(-len(others) // SURVEYED)]
     for start in range(0, len(others), 64):
-        linear = regression.features.powers(others[start : start + 64], 1)
+        lines = regression.features.powers(
+            others[start : start + 64], slice(1, 1 + regression.features.basis.decisions)
+        )
+        linear = lines[
+            np.argmax(lines.var(axis=2) > 0.1, axis=0), np.arange(lines.shape[1])
+        ]  # the first that varies
         information = regression.unexplained(linear)[0].diagonal()[:-1].clip(1e-30)
         whitened = np.concatenate(
             [each[: len(linear)] for _, each in regression.columns([Extra(linear)])], axis=1

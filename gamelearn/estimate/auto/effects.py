@@ -13,6 +13,7 @@ from gamelearn.estimate.auto.aggregate import Aggregate, turns
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.terms import AGGREGATE, EDGE, JOINT, Term
 from gamelearn.estimate.constants import ORDERS, TAIL
+from gamelearn.estimate.series import standard
 
 
 @dataclass(frozen=True)
@@ -122,19 +123,24 @@ def _debiased(
 ) -> tuple[np.ndarray, np.ndarray]:
     """How each slope and its variance change once it is free of the prior's pull to zero, and the `tails` are fitted."""
     features, noise, decisions = regression.features, regression.fit.noise, derivatives.shape[1]
-    slopes = derivatives[:, :, 1:] @ (
-        regression.known * regression.gain / regression.count
-    )  # of each function
+    shares = regression.known * regression.gain / regression.count
+    slopes = derivatives[:, :, 1:] @ shares  # of each function
     # Of a tail, only the direction that moves the slope matters.
     rough = (
         slopes * tails[:, None] / np.sqrt(np.sum(slopes**2 * tails[:, None], axis=2, keepdims=True) + 1e-300)
     )
-    linear = features.to_powers[everyone, 1 : 1 + decisions, 1:] * np.sqrt(regression.variance)
-    shapes = np.concatenate([linear, rough], axis=1)  # (player, column, function), each of prior variance 1
-    gram, taken = regression.unexplained(
-        (shapes @ features.table[1:, everyone].swapaxes(0, 1)).reshape(-1, len(regression.raw))
+    # The straight line is the action itself: a few cosines, which are flat at the bounds, cannot stand in for it.
+    actions = features.design.actions[:, everyone].reshape(len(shares), -1)
+    lines = standard(actions).T.reshape(len(everyone), decisions, -1) * np.sqrt(regression.variance)
+    spans = np.fmax.reduce(actions) - np.fmin.reduce(actions)
+    steps = np.ptp(features.knots[everyone], axis=2) / np.where(spans > 0, spans, np.inf).reshape(
+        -1, decisions
     )
-    direct = np.einsum("pdf,pcf,pq->pdqc", slopes, shapes, np.eye(len(everyone))).reshape(len(gradients), -1)
+    straight = (np.ptp(lines, axis=2) * steps * shares.sum())[..., None] * np.eye(decisions)
+    columns = np.concatenate([lines, rough @ features.table[1:, everyone].swapaxes(0, 1)], axis=1)
+    gram, taken = regression.unexplained(columns.reshape(-1, len(shares)))  # each of prior variance 1
+    each = np.concatenate([straight, slopes @ rough.swapaxes(1, 2)], axis=2)  # (player, decision, column)
+    direct = np.einsum("pdc,pq->pdqc", each, np.eye(len(everyone))).reshape(len(gradients), -1)
     rise, covariance = (
         direct - gradients @ taken.T,
         np.linalg.inv(gram[:-1, :-1] + (noise + 1e-7 * regression.count) * np.eye(len(taken))),
