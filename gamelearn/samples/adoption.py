@@ -78,5 +78,5 @@ def _edit(version: Version, path: Path) -> tuple[str, str]:
     state = read_record(path).states[-1]
     changed = version.changes(state)
     return f"{', '.join(changed) or 'nothing'} changed", digest(
-        [(state.declared | state.imported).get(name) for name in changed]
+        [(state.declared | state.imported | state.read).get(name) for name in changed]
     )

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gamelearn.errors import InputError
+from gamelearn.samples.data_files import Activity
 from gamelearn.samples.processes import ProcessGroup, ending
 from gamelearn.samples.sources import relative
 from gamelearn.samples.user_function import CallError
@@ -22,7 +23,7 @@ CALLS = "logs/calls"
 
 class Command:
     def __init__(self, settings: SimulatorSettings) -> None:
-        self.settings, self.root = settings, Path.cwd()
+        self.settings, self.root, self.activity = settings, Path.cwd(), Activity()
 
     def imported(self) -> dict[Path, str]:
         return {}

@@ -166,7 +166,9 @@ class Simulator(ExitStack):
     def _call(self) -> Caller | Command | Worker:
         if self.settings.command:
             return Command(self.settings)
-        return (Worker if self.settings.isolated else Caller)(self.settings, self.function, self)
+        return (Worker if self.settings.isolated else Caller)(
+            self.settings, self.function, self.folder.parent, self
+        )
 
     def _buy(self, path: Path, actions: np.ndarray, keywords: Mapping[str, Any]) -> None:
         for tries_left in range(self.settings.retries or 0, -1, -1):
@@ -179,6 +181,8 @@ class Simulator(ExitStack):
                 outcome = "It is tried again." if tries_left else "This joint action counts as missing."
                 print(f"gamelearn: {failure}\n{outcome}", file=sys.stderr)
         self._require_unedited()
+        if self.edits:
+            self.edits.note_data(self._call.activity)
         # Twice the room, so that a call that failed for lack of it is not held against the action.
         with written(path.with_suffix(failure_suffix(self.settings)), 2 * _room(actions)) as file:
             save(file, actions, np.full(actions.shape[:2], np.nan), error=failure)
@@ -191,18 +195,25 @@ class Simulator(ExitStack):
         """Room for the answer is taken before it is paid for, and it is filed only if no edit can have reached it."""
         self._require_unedited()
         with written(path, _room(actions)) as file:
-            save(file, actions, self._call(actions, keywords))
-            if self.edits and (edited := self.edits.during_call(self._call.imported())):
+            try:
+                save(file, actions, self._call(actions, keywords))
+            finally:  # also a call that fails may have written files
+                data = self.edits.edited_data(self._call.activity) if self.edits else []
+            if self.edits and (edited := self.edits.during_call(self._call.imported()) + data):
                 self.close()
                 suffix = aside_suffix(Version(self.settings, self.folder.parent))
                 Path(file.name).rename(path.with_suffix(suffix))
                 self.edits.stop(edited)
+            if self.edits:
+                self.edits.note_data(self._call.activity)
         self._require_unedited()
 
     def _require_unedited(self) -> None:
         imported = self._call.imported()
-        if self.edits and (edited := self.edits.during_call(imported) or self.edits.since_start()):
-            self.edits.stop(edited)
+        if self.edits:
+            edited = self.edits.during_call(imported) or self.edits.since_start()
+            if edited := edited + self.edits.edited_data(self._call.activity):
+                self.edits.stop(edited)
 
 
 def _room(actions: np.ndarray) -> int:

@@ -1,12 +1,12 @@
 """What makes two simulators the same one. Nothing here imports numpy: the Snakefile calls it.
 
-Which modules a simulator imports is known only once it runs, so no name can hash them. Each folder of answers
-has a record instead, which grows as modules are imported, and a simulator's version is the one whose record fits.
+Which modules and data a simulator reads is known only once it runs, so no name can hash them. Each folder of answers
+has a record instead, which grows as they are read, and a simulator's version is the one whose record fits.
 """
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -15,6 +15,7 @@ from gamelearn.errors import InputError
 from gamelearn.files.checksums import digest
 from gamelearn.samples import sources, unrecorded
 from gamelearn.samples.answers import FORMAT, count, locked, written
+from gamelearn.samples.data_files import DataFiles
 from gamelearn.settings.command_line import split
 from gamelearn.settings.fields import plain
 from gamelearn.settings.simulator import SimulatorSettings
@@ -31,6 +32,7 @@ class State:
     declared: dict[str, str]
     imported: dict[str, str] = field(default_factory=dict)
     outside: dict[str, str] = field(default_factory=dict)  # where those beyond the workspace were
+    read: dict[str, str] = field(default_factory=dict)  # data that the settings do not list
 
     def labelled(self) -> dict[str, tuple[str, str]]:
         """What stays of each declared file when it is moved."""
@@ -90,7 +92,7 @@ class Version:
 
     def __init__(self, settings: SimulatorSettings, folder: Path) -> None:
         self.settings, self.folder, self.root = settings, sources.absolute(folder), Path.cwd()
-        self.questions = digests(settings)
+        self.questions, self.data = digests(settings), DataFiles(self.folder)
         declared = sources.declared(settings, self.root)
         self.now = State(next(iter(declared)) if settings.programs() else "", declared)
         self.path = self._find()
@@ -104,13 +106,25 @@ class Version:
         for path, file in self.modules(state).items():
             if not file.is_file() or sources.code_digest(file) != state.imported[path]:
                 changed.append(path)
+        changed += [
+            path for path, file in self.inputs(state).items() if self.data.digest(file) != state.read[path]
+        ]
         return list(dict.fromkeys(changed))
 
     def modules(self, state: State) -> dict[str, Path]:
-        """Where the imported modules are now: they may have moved with the simulator, or with the workspace."""
+        return self._places(state, state.imported)
+
+    def inputs(self, state: State) -> dict[str, Path]:
+        """The data that count. A file that is gone does not, since it may have been a cache."""
+        outputs = self.data.outputs() if state.read else set()
+        places = self._places(state, state.read).items()
+        return {path: file for path, file in places if file not in outputs and file.is_file()}
+
+    def _places(self, state: State, paths: Iterable[str]) -> dict[str, Path]:
+        """Where files are now: they may have moved with the simulator, or with the workspace."""
         here, there = (self.root / Path(one.file).parent for one in (self.now, state))
         found = {}
-        for path in state.imported:
+        for path in paths:
             places = [here / os.path.relpath(self.root / path, there), self.root / path]
             places += [Path(state.outside[path])] if path in state.outside else []
             found[path] = next(filter(Path.is_file, map(sources.absolute, places)), places[1])
@@ -145,6 +159,11 @@ class Version:
                 last = record.states[-1]
                 modules = [*self.modules(last).values(), *(self.root / name for name in last.declared)]
                 record.states.append(self._state([path for path in modules if path.suffix == ".py"]))
+                self._add(
+                    record.states[-1],
+                    {file: self.data.digest(file) for file in self.inputs(last).values()},
+                    "read",
+                )
             record.used = self._next_use()
 
     def note(self, modules: Mapping[Path, str]) -> list[Path]:
@@ -158,11 +177,19 @@ class Version:
                 self._add(state, {file: sum for file, sum in modules.items() if file not in known})
         return differing
 
+    def note_data(self, data: Mapping[Path, str]) -> None:
+        with self._record() as record:
+            for state in record.states:
+                known = self._places(state, state.read).values()
+                self._add(state, {file: data[file] for file in sorted(data.keys() - known)}, "read")
+
     def asks_as(self, record: Record) -> bool:
         return record.questions == self.questions
 
     def _find(self) -> Path:
-        fitting = next((path for path, record in records(self.folder).items() if self.fitting(record)), None)
+        # A version that has never answered has not read its files either, and so fits whatever they hold.
+        fit = [path for path, record in records(self.folder).items() if self.fitting(record)]
+        fitting = next((path for path in fit if len(fit) == 1 or count(path)), fit[0] if fit else None)
         if self.settings.function and (others := without_record(self.folder)):
             old = self.folder / unrecorded.name_by_bytes(self.settings, questions(self.settings), self.root)
             larger = old in others and (not fitting or count(old) > count(fitting))
@@ -205,13 +232,13 @@ class Version:
         self._add(state, {path: sources.code_digest(path) for path in new})
         return state
 
-    def _add(self, state: State, modules: Mapping[Path, str]) -> None:
+    def _add(self, state: State, files: Mapping[Path, str], kind: str = "imported") -> None:
         here, there = (self.root / Path(one.file).parent for one in (self.now, state))
-        for file, sum in modules.items():
+        for file, sum in files.items():
             path = os.path.relpath(
                 there / file.relative_to(here) if file.is_relative_to(here) else file, self.root
             )
-            state.imported.setdefault(path, sum)
+            getattr(state, kind).setdefault(path, sum)
             if not file.is_relative_to(self.root):
                 state.outside[path] = str(file)
 

@@ -4,7 +4,7 @@ import faulthandler
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from copy import deepcopy
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from gamelearn.errors import InputError
+from gamelearn.samples.data_files import Activity
 from gamelearn.samples.imports import watching
 from gamelearn.settings.base import suggest
 from gamelearn.settings.simulator import SimulatorSettings
@@ -28,20 +29,26 @@ class CallError(InputError):
 class Caller:
     """Calls a function in this process."""
 
-    def __init__(self, settings: SimulatorSettings, function: Function | None, stack: ExitStack) -> None:
-        self.settings = settings
+    def __init__(
+        self, settings: SimulatorSettings, function: Function | None, answers: Path, stack: ExitStack
+    ) -> None:
+        self.settings, self.activity = settings, Activity()
+        self._running: Callable[[], AbstractContextManager] = nullcontext
         self.imported: Callable[[], dict[Path, str]] = dict
         if not faulthandler.is_enabled():
             faulthandler.enable(2)  # a crash in compiled code then says where it happened
         if function is None:
             path = Path(settings.file).resolve()
-            self.imported = stack.enter_context(watching(path.parent)).seen
-            function = _load(settings, path)
+            imports = stack.enter_context(watching(path.parent, answers))
+            self.imported, self.activity, self._running = imports.seen, imports.activity, imports.running
+            with self._running():
+                function = _load(settings, path)
         self.function = function
 
     def __call__(self, actions: np.ndarray, keywords: Mapping[str, Any]) -> np.ndarray:
         """The payoffs (batch, player) at `actions`."""
-        with _shown(f"The simulator {self.settings.function} failed. Its other answers are kept", CallError):
+        failed = f"The simulator {self.settings.function} failed. Its other answers are kept"
+        with _shown(failed, CallError), self._running():
             answer = self.function(actions.copy(), **deepcopy(keywords))  # it may change them
         return _payoffs(answer, actions, self.settings)
 

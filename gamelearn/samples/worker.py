@@ -14,6 +14,7 @@ import numpy as np
 import psutil
 
 from gamelearn.errors import InputError
+from gamelearn.samples.data_files import Activity
 from gamelearn.samples.processes import ProcessGroup, ending
 from gamelearn.samples.user_function import Caller, CallError, Function
 from gamelearn.settings.simulator import SimulatorSettings
@@ -22,8 +23,11 @@ LOADING_SECONDS = 600  # at least; loading does not count towards a call's `time
 
 
 class Worker:
-    def __init__(self, settings: SimulatorSettings, function: Function | None, stack: ExitStack) -> None:
-        self.settings, self.function = settings, function
+    def __init__(
+        self, settings: SimulatorSettings, function: Function | None, answers: Path, stack: ExitStack
+    ) -> None:
+        self.settings, self.function, self.answers = settings, function, answers
+        self.activity = Activity()
         self.pid: int | None = None
         self.modules: dict[Path, str] = {}
         stack.callback(self._dismiss)
@@ -60,7 +64,9 @@ class Worker:
         timeout = self.settings.timeout and max(self.settings.timeout, LOADING_SECONDS)
         try:
             self._exchange(
-                None if self.function else (sys.path, self.settings), timeout, "while it was loaded"
+                None if self.function else (sys.path, self.settings, self.answers),
+                timeout,
+                "while it was loaded",
             )
         except CallError as error:  # no action is to blame
             raise InputError(str(error)) from None
@@ -77,8 +83,10 @@ class Worker:
                         f"The simulator {self.settings.label} took more than {timeout:g} s {when}."
                     )
             if self.pipe.poll():
-                answer, modules = self.pipe.recv()
+                answer, modules, activity = self.pipe.recv()
                 self.modules |= modules
+                self.activity.read |= activity.read
+                self.activity.children |= activity.children
                 if isinstance(answer, Exception):
                     raise answer
                 return answer
@@ -91,7 +99,7 @@ class Worker:
         """Returns its return code."""
         if not (pid := self.pid):
             return 0
-        self.pid = None
+        self.pid, self.activity.children = None, True  # what it last did is not known
         self.group.end(pid)
         self.pipe.close()
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
@@ -107,21 +115,22 @@ class Worker:
 
 
 def _serve(pipe: Connection, function: Function | None = None, settings: Any = None) -> None:
-    """Replies to each request with an answer or an error, and the modules imported so far."""
-    request = pipe.recv()
+    """Replies to each request with an answer or an error, the modules imported so far, and the files newly read."""
+    request, answers = pipe.recv(), Path()
     if request:
-        sys.path[:], settings = request
+        sys.path[:], settings, answers = request
     stack = ExitStack()  # never closed: the user's exit handlers need their modules
     try:
-        call = Caller(settings, function, stack)
+        call = Caller(settings, function, answers, stack)
     except InputError as error:
-        pipe.send((error, {}))
+        pipe.send((error, {}, Activity()))
         return
     answer: Any = None
     with suppress(EOFError, ConnectionError):
         while True:
             sys.stdout.flush()
-            pipe.send((answer, call.imported()))
+            pipe.send((answer, call.imported(), call.activity))
+            call.activity.read.clear()
             request = pipe.recv()
             try:
                 answer = call(*request)
