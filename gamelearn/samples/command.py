@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from gamelearn.errors import InputError
-from gamelearn.samples.data_files import Activity
+from gamelearn.samples.data_files import Activity, DataFiles
 from gamelearn.samples.processes import ProcessGroup, ending
-from gamelearn.samples.sources import relative
+from gamelearn.samples.sources import absolute, relative, stamps
 from gamelearn.samples.user_function import CallError
 from gamelearn.settings import command_line
 from gamelearn.settings.simulator import SimulatorSettings
@@ -22,8 +22,9 @@ CALLS = "logs/calls"
 
 
 class Command:
-    def __init__(self, settings: SimulatorSettings) -> None:
-        self.settings, self.root, self.activity = settings, Path.cwd(), Activity()
+    def __init__(self, settings: SimulatorSettings, answers: Path) -> None:
+        self.settings, self.root, self.activity = settings, Path.cwd(), Activity(children=True)
+        self.data, self.named = DataFiles(answers), set[str]()
 
     def imported(self) -> dict[Path, str]:
         return {}
@@ -40,6 +41,7 @@ class Command:
         files["payoffs"].unlink()
         values = {**keywords, **{name: str(path) for name, path in files.items()}}
         arguments = [command_line.anchored(command_line.filled(word, values), self.root) for word in words]
+        self._note_named(arguments)
         problem = self._run(arguments, folder)
         try:
             if problem:
@@ -55,6 +57,16 @@ class Command:
             ) from None
         shutil.rmtree(folder, ignore_errors=True)
         return payoffs
+
+    def _note_named(self, arguments: list[str]) -> None:
+        """What the program opens is not heard, so it is taken to read the files and folders that it is given."""
+        for name in {command_line.named_path(word, self.root) for word in arguments} - self.named:
+            path = absolute(self.root, name)
+            if any(map(path.is_relative_to, (self.root / "logs", self.root / "results"))):
+                continue
+            self.named.add(name)
+            if path.is_file() or self.root in path.parents:
+                self.activity.read |= {file for file in stamps(path) if self.data.is_users(file, self.root)}
 
     def _run(self, arguments: list[str], folder: Path) -> str:
         """What went wrong, if anything."""

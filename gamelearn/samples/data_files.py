@@ -14,7 +14,7 @@ from gamelearn.samples import sources
 
 OUTPUTS = "outputs.txt"  # beside the versions, since a cache outlives the one that wrote it
 _SYSTEM = ("/dev", "/etc", "/opt", "/proc", "/run", "/sys", "/tmp", "/usr", "/var", "/Library", "/System")
-_OURS = ("store", "stages", "versions", "refs")
+_OURS = ("store", "stages", "versions", "refs", "edited", "damaged")
 
 
 @dataclass

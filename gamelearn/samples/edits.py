@@ -83,7 +83,8 @@ class Edits:
     def stop(self, edited: list[str]) -> NoReturn:
         raise InputError(
             f"{', '.join(edited)} changed during the run. Run again, after `gamelearn adopt` if the edit "
-            "changes no answer. (A simulator must not write to what is listed under `files`. Any other file "
+            "changes no answer. (A simulator must not write to what is listed under `files` or named in "
+            "`command`. Any other file "
             f"that it has written itself belongs in {sources.relative(self.data.folder / OUTPUTS, self.root)}.)"
         )
 

@@ -165,7 +165,7 @@ class Simulator(ExitStack):
     @cached_property
     def _call(self) -> Caller | Command | Worker:
         if self.settings.command:
-            return Command(self.settings)
+            return Command(self.settings, self.folder.parent)
         return (Worker if self.settings.isolated else Caller)(
             self.settings, self.function, self.folder.parent, self
         )

@@ -13,7 +13,7 @@ from gamelearn.settings.base import suggest
 from gamelearn.settings.fields import plain
 
 FILES = ("actions", "payoffs")
-_FIELD = re.compile(r"\{(\{\w+\})\}|\{(\w+)\}")  # `{{name}}` stands for `{name}` itself
+_FIELD = re.compile(r"\{(\{\w[\w-]*\})\}|\{(\w[\w-]*)\}")  # `{{name}}` stands for `{name}` itself
 
 
 def split(command: str) -> list[str]:
@@ -23,7 +23,7 @@ def split(command: str) -> list[str]:
         raise ValueError(f"{error}.".lower()) from None
     if not words:
         raise ValueError("expected a program, as in `./model {actions} {payoffs}`.")
-    if shell := [word for word in words if re.fullmatch(r"[|&;]+|\d?[<>]+(&\d|\{\w+\})?", word)]:
+    if shell := [word for word in words if re.fullmatch(r"[|&;]+|\d?[<>]+(&\d|[\w./{}-]+)?", word)]:
         raise ValueError(f"no shell runs it, so `{shell[0]}` has no meaning. Put that into a script.")
     return words
 
@@ -34,7 +34,8 @@ def require_used(words: list[str], keywords: Collection[str]) -> None:
     for name in sorted(names - {*FILES, *keywords}):
         raise InputError(f"simulator.command: {{{name}}} has no value. {suggest(name, [*FILES, *keywords])}")
     for name in sorted(set(keywords) - (names - set(FILES))):
-        hint = "Give it another name." if name in FILES else f"Write {{{name}}} in the command."
+        possible = name not in FILES and _FIELD.fullmatch(f"{{{name}}}")
+        hint = f"Write {{{name}}} in the command." if possible else "Give it another name, of one word."
         raise InputError(f"simulator.command: the program would never see the parameter {name!r}. {hint}")
 
 

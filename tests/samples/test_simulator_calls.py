@@ -191,7 +191,7 @@ def test_no_shell_sees_a_value():
     text = "a b; touch x $(touch y) `touch z` '{actions}\" *"
     Path("model").write_text('#!/bin/sh\nprintf %s "$#$1" > "$HERE/seen"\necho 1.5D0 NA -2 > payoffs.txt')
     samples = query_simulator(
-        command="./model --name={name}{{x}}", parameters={"name": text}, players=3, samples=1
+        command="./model --name={my-name}{{x}}", parameters={"my-name": text}, players=3, samples=1
     )
     assert Path("seen").read_text() == f"1--name={text}{{x}}"
     np.testing.assert_array_equal(samples.payoff[0, 0], [1.5, np.nan, -2])
@@ -202,6 +202,8 @@ def test_no_shell_sees_a_value():
     [
         ({}, "either a `function`"),
         ({"command": "./model {actions} > {payoffs}"}, "no shell runs it"),
+        ({"command": "./model {actions} >payoffs.txt"}, "no shell runs it"),
+        ({"command": "./model {a b}", "parameters": {"a b": 1}}, "another name"),
         ({"command": "./model 'a"}, "no closing quotation"),
         ({"command": "./model {sped}", "parameters": {"speed": 1}}, "Did you mean 'speed'"),
         ({"command": "./model", "parameters": {"speed": 1}}, "never see the parameter 'speed'"),

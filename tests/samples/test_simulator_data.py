@@ -13,6 +13,7 @@ import pytest
 from gamelearn import InputError, query_simulator
 from gamelearn.samples import data_files
 from gamelearn.samples.adoption import adopt
+from gamelearn.samples.simulator import open_simulator
 from gamelearn.samples.simulator_version import ANSWERS, Version
 from gamelearn.settings.simulator import SimulatorSettings
 
@@ -167,3 +168,17 @@ def test_a_large_file_is_hashed_once(monkeypatch):
         query()
         assert query(8) == query(8) == ({gain}, calls)
         assert len(hashed) == gain
+
+
+@pytest.mark.parametrize("word", ["{here}/inputs/gain", "inputs/", "{site}"])
+def test_what_a_program_is_given_counts_unless_it_writes_to_it(word):
+    Path("inputs").mkdir()
+    Path("inputs/log").touch()
+    Path("model").write_text('echo . >> "$1"; cat "${2%gain}gain" > payoffs.txt')
+    command = f"sh model {{here}}/inputs/log {word}".replace("{here}", str(Path.cwd()))
+    keywords = {"site": "inputs/gain"} if "site" in word else {}  # as a condition gives it
+    for gain, calls in ((1, 1), (1, 1), (2, 2), (1, 2)):
+        Path("inputs/gain").write_text(f"{gain} 0")
+        with open_simulator(None, {"command": command, "players": 2}, ANSWERS, 0, 0) as program:
+            assert program.payoffs(np.zeros(2), keywords).tolist() == [[gain, 0]]
+        assert Path("inputs/log").read_text().count(".") == calls
