@@ -32,6 +32,7 @@ class Edits:
         self.code = {file: sources.code_digest(file) for file in self.stamps if file.suffix == ".py"}
         self.noted: dict[Path, str] = {}
         self.data, self.told = version.data, False
+        self.data.declared = self.data.outputs()
         # Also those that its other versions have read, in case that this one writes them.
         states = [one for other in version.related().values() for one in other.states]
         self.others = self._stamped({file for one in states for file in version.inputs(one).values()})

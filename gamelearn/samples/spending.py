@@ -98,11 +98,12 @@ def _version(request: Request, folder: Path, dry: bool) -> Version:
 def _announcements(placed: list[tuple[Request, Version]], only_changes: bool = False) -> Iterator[str]:
     calls: dict[tuple[Path, int, int], int] = {}
     reasons: dict[str, None] = {}
+    in_use = {version.path for _, version in placed}
     lost = cache(lambda folder: list(_lost(folder)))
     for request, version in placed:
         if any((missing := request.missing(version.path)).values()):
             _require_kept(request, version, lost(version.folder))
-            reasons |= {} if answers.count(version.path) else dict.fromkeys(_what_changed(version))
+            reasons |= {} if answers.count(version.path) else dict.fromkeys(_what_changed(version, in_use))
         for design, rows in missing.items():
             calls[version.path, *design] = max(rows, calls.get((version.path, *design), 0))
     if (total := sum(calls.values())) and (reasons or not only_changes):
@@ -112,13 +113,17 @@ def _announcements(placed: list[tuple[Request, Version]], only_changes: bool = F
         )
 
 
-def _what_changed(version: Version) -> Iterator[str]:
+def _what_changed(version: Version, in_use: set[Path]) -> Iterator[str]:
+    """The other points of a sweep, which are `in_use`, are not earlier versions."""
+    others = (
+        record for path, record in version.related().items() if path not in in_use and answers.count(path)
+    )
     if earlier := predecessor(version):
         yield (
             f"{', '.join(version.changes(read_record(earlier).states[-1]))} changed, so the earlier answers are "
             "not used. If the edit changes no answer, stop and run `gamelearn adopt`."
         )
-    elif record := next((record for path, record in version.related().items() if answers.count(path)), None):
+    elif record := next(others, None):
         old, new = record.questions, version.questions
         keys = [key for key in new | old if new.get(key) != old.get(key)]
         yield f"`{'`, `'.join(keys)}` changed, so the earlier answers are not used."

@@ -11,6 +11,7 @@ import pytest
 
 from gamelearn import InputError, query_simulator
 from gamelearn.samples.simulator import open_simulator
+from gamelearn.samples.spending import review
 from gamelearn.settings.config import resolve
 from gamelearn.settings.config_file import read_config
 
@@ -95,6 +96,15 @@ def test_parameters_belong_to_the_version(kind):
     command = {"command": "./model {actions} {payoffs} {gain}"} if kind == "command" else {}
     for gain, calls in ((270, 6), (225, 12), (270, 12)):
         assert query(kind, gain, parameters={"gain": gain}, **command) == ([], calls)
+
+
+def test_a_sweep_that_goes_on_announces_no_change():
+    query("function", parameters={"gain": 1})
+    simulator = {"function": "sim.py:payoffs", "players": 3, "decisions": 2, "samples": 6}
+    demo = {"simulator": simulator, "sweep": {"simulator.parameters.gain": [1, 2]}}
+    points = resolve({"experiments": {"demo": demo}})["demo"]
+    assert review(points, True, Path("data/answers")) == ["6 calls of the simulator will follow."]
+    assert "`parameters` changed" in review(points[1:], True, Path("data/answers"))[0]
 
 
 def test_parameters_are_read_as_they_were_typed_and_can_be_swept():
