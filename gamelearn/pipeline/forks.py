@@ -19,10 +19,11 @@ DECLINED = b"-"
 
 
 def serve(listener: socket.socket) -> None:
-    """Until Snakemake is gone, however it goes: it holds the other end of standard input."""
+    """Until Ctrl-C, or until Snakemake is gone, however it goes: it holds the other end of standard input."""
     from gamelearn.pipeline import job
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if callable(handler := signal.getsignal(signal.SIGINT)):
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # or an import could swallow Ctrl-C
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         with listener.accept()[0] as client:
@@ -32,6 +33,8 @@ def serve(listener: socket.socket) -> None:
                 client.send(DECLINED)
             elif not os.fork():
                 listener.close()
+                signal.signal(signal.SIGINT, handler)
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                 _become(client, streams, arguments, environment)
             for stream in streams:
                 os.close(stream)
@@ -42,8 +45,6 @@ def _become(client: socket.socket, streams: list[int], arguments: list[str], env
 
     from gamelearn.pipeline import job
 
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.dup2(streams[0], 1)
     os.dup2(streams[1], 2)
     os.environ.update(environment)
@@ -55,7 +56,8 @@ def _become(client: socket.socket, streams: list[int], arguments: list[str], env
         status = 0
     except SystemExit as stop:
         status = stop.code if isinstance(stop.code, int) else 1
-        print("" if status == stop.code else stop.code, file=sys.stderr)
+        if status != stop.code:
+            print(stop.code, file=sys.stderr)
     except BaseException:
         sys.excepthook(*sys.exc_info())
     with suppress(OSError):
@@ -65,17 +67,18 @@ def _become(client: socket.socket, streams: list[int], arguments: list[str], env
 
 def _request(arguments: list[str]) -> int | None:
     """The exit status of the job, or None if no server takes it."""
-    with socket.socket(socket.AF_UNIX) as server:
-        try:
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # while the fork cleans up
+    try:
+        with socket.socket(socket.AF_UNIX) as server:
             server.connect(os.environ[ADDRESS])
-        except (KeyError, OSError):
-            return None
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the fork too
-        socket.send_fds(server, [b"."], STREAMS)
-        server.sendall(json.dumps([arguments, dict(os.environ)]).encode())
-        server.shutdown(socket.SHUT_WR)
-        answer = server.recv(1)
-        signal.signal(signal.SIGINT, handler)
+            socket.send_fds(server, [b"."], STREAMS)
+            server.sendall(json.dumps([arguments, dict(os.environ)]).encode())
+            server.shutdown(socket.SHUT_WR)
+            answer = server.recv(1)
+    except (KeyError, OSError):  # also if the server has ended before it read the request
+        return None
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     if not answer:
         sys.exit("gamelearn: the job's process was killed.")
     return None if answer == DECLINED else answer[0]
@@ -89,7 +92,7 @@ if __name__ == "__main__":
     if (status := _request(sys.argv[1:])) is None:
         from gamelearn.pipeline import job
 
-        job.preload(*sys.argv[1:])
         job.show_bars(STREAMS[2])
+        job.preload(*sys.argv[1:])
         job.main(*sys.argv[1:])
     sys.exit(status)

@@ -41,6 +41,8 @@ def gather(queries: list[Job], cores: int) -> None:
 
 @cache
 def start_fork_server() -> None:
+    if sys.platform != "linux":  # the system libraries of macOS are not safe to fork
+        return
     atexit.register((held := ExitStack()).close)
     address = f"{held.enter_context(TemporaryDirectory())}/jobs"
     with socket.socket(socket.AF_UNIX) as listener, suppress(OSError):  # jobs can do without

@@ -17,7 +17,7 @@ PYTHON = '"$GAMELEARN_PYTHON" -u -X faulthandler -m gamelearn.pipeline.forks'
 COMPUTE = f"{PYTHON} {{output:q}} 3>&2 2>&1 | tee {{log:q}}"
 # There are many of these jobs, so what a simulator prints is shown only if it fails.
 ASK = f"{PYTHON} {{output:q}} 3>&2 > {{log:q}} 2>&1 || (tail -n 100 {{log:q}} >&2; exit 1)"
-PLACE = f"{PYTHON} {{params.version:q}} {{wildcards.name:q}} 2>&1 | tee {{log:q}}"
+PLACE = f"{PYTHON} {{params.version:q}} {{wildcards.name:q}} 3>&2 2>&1 | tee {{log:q}}"
 EXPERIMENTS = "|".join(map(re.escape, RUN.experiments)) or "(?!)"
 
 
