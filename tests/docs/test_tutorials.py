@@ -1,5 +1,6 @@
 """The tutorials run, and what their text says of the output is true. The last digits may differ."""
 
+import code
 import re
 from pathlib import Path
 
@@ -91,3 +92,13 @@ def test_from_a_table_to_advice(follow):
     change = made["change"].squeeze().to_pandas()
     assert (change[["Aroma", "Bean", "Crema"]] < -3 * abs(change["Drip"])).all()
     assert 0 < made["low"] < made["true_gain"] < made["high"]
+
+
+@pytest.mark.parametrize("page", ["tutorial-simulator.md", "tutorial-table.md", "../README.md"])
+def test_the_blocks_can_be_pasted_at_the_prompt(page):
+    """Before Python 3.13, only an empty line ends a loop or a function there."""
+    console = code.InteractiveConsole()
+    console.runcode, console.showsyntaxerror = id, lambda *_, **__: pytest.fail(console.buffer[-1])
+    for step in refresh.STEP.finditer((DOCS / page).read_text()):
+        for line in step["code"].split("\n"):
+            console.push(line)
