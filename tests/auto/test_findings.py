@@ -1,11 +1,14 @@
 """The mean, signs, units and sizes, and when having no neighbours is a finding."""
 
+import gc
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from gamelearn import edges, equilibria, from_arrays, learn, predict, read_table
 from gamelearn.estimate.auto import estimator, pooling, proposals, regression
+from gamelearn.estimate.auto.features import Features
 from gamelearn.graph.dataset import edge_table, graph_dataset
 
 
@@ -57,6 +60,25 @@ def test_a_constant_first_decision_does_not_hide_the_second():
     x[:, 1, 0] = 0.5
     estimate = learn(from_arrays(x, x[..., 1] + 0.1 * rng.normal(size=(200, 3))))
     assert (estimate.status == "no neighbors").all() and (estimate.detectable < 0.1).all()
+
+
+def test_a_source_with_a_twin_beside_an_aggregate():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(300, 8))
+    x[:, 7], y = x[:, 6], np.full(x.shape, np.nan)
+    market, wave = x[:, 0] / (0.5 + x[:, 1:6].sum(axis=1)), np.sin(6 * x[:, 6]) * np.cos(6 * x[:, 0])
+    y[:, 0] = market + 0.03 * wave + 0.002 * rng.normal(size=300)
+    assert edges(learn(from_arrays(x, y))).ambiguous.tolist() == 5 * [0] + 2 * [1]
+
+
+def test_a_fit_frees_its_table_at_once():
+    gc.collect()
+    gc.disable()
+    try:
+        learn(from_arrays(*np.random.default_rng(0).uniform(size=(2, 40, 3))))
+        assert not any(type(each) is Features for each in gc.get_objects())
+    finally:
+        gc.enable()
 
 
 def test_slopes_have_signs_and_the_users_units_for_each_decision():

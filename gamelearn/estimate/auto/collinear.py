@@ -1,5 +1,7 @@
 """Players whose actions are the same or nearly so, and which of them an edge belongs to."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import softmax
 
@@ -83,7 +85,7 @@ def share(regression: Regression, ambiguous: dict[int, dict[int, float]]) -> Non
         priors = {
             term: prior for term, prior in priors.items() if source not in term.sources or not chances
         } | split
-    regression.accept(regression.select(priors, [], None))
+    regression.accept(replace(regression.select(priors, [], None), factors=regression.fit.factors))
 
 
 def _nearest(regression: Regression, correlations: dict[int, float]) -> list[int]:

@@ -1,7 +1,8 @@
 """The functions of each action that the search works with: orthonormal, and sorted from smooth to rough."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property, lru_cache, reduce
+from functools import cache, cached_property, lru_cache, partial, reduce
+from weakref import proxy
 
 import numpy as np
 from scipy.special import chdtri
@@ -54,7 +55,10 @@ class Features:
         step = max(1, 2**14 // samples) if only is None else 1
         starts = range(0, players, step) if only is None else only
         parallel_map(self._fill, [slice(start, start + step) for start in starts], "features")
-        self.derivatives = lru_cache(KEPT_VALUES // (decisions * self.table[:, 0].size))(self._derivatives)
+        kept = lru_cache(KEPT_VALUES // (decisions * self.table[:, 0].size))
+        self.derivatives = kept(
+            partial(Features._derivatives, proxy(self))
+        )  # a cycle would keep the table alive
 
     def powers(self, players: Sequence[int] | np.ndarray, which: slice | int = slice(None)) -> np.ndarray:
         """([power,] player, sample). Like the table, they are 0 where the action is missing."""

@@ -77,9 +77,12 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
         smooth=not wide and _is_smooth(players),
     )
 
-    for _ in range(2):
+    # Where aggregates and edges compete, the edges have a fair chance only once their shapes are learned.
+    mixed = aggregative > 0.5 and any(player.fit.sources for player in players)
+    for turn in range(2):
         dense = pooled.in_degree > max(len(design.players) / 2, 10)  # slow to fit, and few edges are in doubt
-        if dense or not any(_is_unsure(player, MATTERS) or _may_be_stuck(player) for player in players):
+        unsure = any(_is_unsure(player, MATTERS) or _may_be_stuck(player) for player in players)
+        if dense or not (unsure or (mixed and not turn)):
             break
         features = (
             features if features.family == pooled.family else Features(design, dependence, pooled.family)
@@ -97,11 +100,11 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
         if np.mean([_is_unsure(player, MATTERS) for player in players]) < UNSURE:
             break
     # Where edges are clear or absent, one that is only just seen is more likely chance.
-    unsure = sum(map(_is_unsure, players)) / max(len(players), 1)
+    weak = sum(map(_is_unsure, players)) / max(len(players), 1)
     most = min(
         len(design.actions) / 200, not pooled.diffuse
     )  # with few samples, weak edges may merely not have been seen
-    return replace(pooled, caution=float(np.clip(np.log(UNSURE / (unsure + 1e-9)) / 3, 0, most)))
+    return replace(pooled, caution=float(np.clip(np.log(UNSURE / (weak + 1e-9)) / 3, 0, most)))
 
 
 def _is_aggregative(player: Regression) -> bool:
