@@ -26,6 +26,11 @@ class Regret:
         return (self.gain - self.slack).clip(0) / np.maximum(self.unit, self.slack)
 
     @property
+    def faint(self) -> np.ndarray:
+        """Whether the own actions do too little to the payoff for a model to measure the regret."""
+        return self.unit * c.SETTLED < self.slack
+
+    @property
     def worst(self) -> float:
         return float(self.share.max())
 
@@ -39,6 +44,7 @@ class Check:
     distance: np.ndarray  # (player,): of its most doubtful small deviation, or 0 if it has none
     rows: np.ndarray  # joint actions that try those levels, and the doubtful deviations that lie far
     cornered: bool  # an owner stands at failures that only several of its decisions together could skirt
+    drowned: np.ndarray  # (player,): its action counts, but the others' effects hide by how much
     passed: bool
 
 
@@ -101,9 +107,22 @@ def check(task: Task, model: Model, x: np.ndarray, y: np.ndarray, call: int, *, 
     room = np.c_[room, np.where(first, c.PACK, c.TIGHT).repeat(c.DOUBTS, 1)] * task.near
     rows = _pack(model, own[:, 0], np.hstack([levels, probes[doubtful]]), np.c_[pending, wanted], room)
 
+    # A player that seems indifferent everywhere has to show it, by a move that leaves the payoff as it is.
+    unproven = regret.faint[task.owner] & (high > low).any((1, 2)) & (not noisy and not task.team)
+    if unproven.any():
+        totals = np.array([task.by_owner(row) for row in y]).T[task.owner]
+        same = np.isclose(totals, totals[:, [call]], rtol=c.JITTER, atol=0)
+        unproven &= ~(moving & same).any(1)
+        unproven &= expected_regret(task, model, x[moved.sum(1).argmax()]).faint[task.owner]
+    still = task.by_player(moved).max(2) < c.JITTER
+    drowned = unproven & (moving & ((~still).sum(0) == 1)).any(1)
+    due, across = unproven & ~drowned, np.where(own < (low + high) / 2, high, low)
+    rows = np.vstack([rows, _pack(model, own[:, 0], across, due[:, None], np.full((len(due), 1), -1))])
+    untried = pending.sum(1) + due
+
     cornered = len(point) > len(regret.gain) and model.region.leans(point)
-    passed = bound.worst <= task.tolerance and not pending.any() and not cornered
-    return Check(call, regret, bound, pending.sum(1), distance, rows, cornered, passed)
+    passed = bound.worst <= task.tolerance and not untried.any() and not cornered
+    return Check(call, regret, bound, untried, distance, rows, cornered, drowned, passed)
 
 
 def _tips(

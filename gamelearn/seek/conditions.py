@@ -86,7 +86,7 @@ class Portfolio:
             probes = Advice(self.task, self.x[:0], self.y[:0]).batch()[PROBES]
             by_weight = sorted(among, key=lambda k: -self.weights[k])
             return _cut({k: probes[asked[k] :] for k in by_weight}, calls)
-        stakes = {k: self._stake(k) for k in among if not self.advice(k).converged}
+        stakes = {k: self._stake(k) for k in among if not self.advice(k).finished}
         ranked = sorted(stakes, key=lambda k: -stakes[k])
         # The last calls try each leader's point, and then each follower's, which may be its leader's answer.
         if (room := calls - len(ranked)) > 0 and ranked:

@@ -39,6 +39,7 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
         if last
         else task.baseline
     )
+    repeated = np.nan_to_num(task.repeated(x, y))
     kept = _most_useful(x, y, start)
     rows, y = Rows(x[kept], task.decisions, _pools(task, x, y), start), _tamed(task, y)[kept]
     means = _blank(task, rows)
@@ -47,11 +48,15 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
     if last:  # players tend to be alike
         typical = np.sqrt(typical * np.mean([belief.variances for belief in last.beliefs], axis=0))
     spread = np.nanstd(y, axis=0).clip(c.JITTER * np.nanmax(np.abs(y), axis=0)).clip(1e-100)
+    # A repetition that agrees by chance would hold a fit at no noise, so each starts from the usual noise.
+    usual = np.median(repeated / spread)
 
     def fit_one(i: int) -> tuple[Belief, Belief]:
         belief, fewest, evidence = Belief.first(i, spread[i], rows), c.FIRST_STEPS, -np.inf
         if last and spread[i] < last.beliefs[i].scale / c.CHANGE[0]:
             belief, fewest = last.beliefs[i], c.STEPS
+        if usual > c.STEEP * c.REPEAT:
+            belief = belief.with_noise(usual * spread[i])
         best: tuple[Posterior, Belief] | None = None
         for step in range(max(fewest, c.MOST_STEPS)):
             posterior = Posterior(belief, rows, y[:, i])

@@ -50,7 +50,8 @@ def point(goal: Goal, advice: Advice, actions: np.ndarray) -> xr.Dataset:
         answer = advice.answer
         calls, noise = [answer.call], np.array([belief.noise for belief in advice.model.beliefs])
         payoffs = kernels.payoffs(advice.model.means, np.array([advice.x[answer.call], goal.task.baseline]))
-        regrets = answer.regret.gain[owner], answer.bound.gain[owner], answer.regret.unit[owner]
+        regrets = np.array([answer.regret.gain, answer.bound.gain, answer.regret.unit])[:, owner]
+        regrets[:, answer.drowned] = np.nan
         values = dict(
             zip(estimates, [*payoffs, *regrets, 1.0 * answer.untried, noise * advice.noisy], strict=True)
         )
@@ -121,6 +122,10 @@ def _labels(column: list) -> np.ndarray:
     return np.array(list(map(str, column)), object) if texts else np.array(column)
 
 
+def _percent(share: float) -> str:
+    return f"{float(f'{100 * share:.2g}'):g}%"
+
+
 def verdict(goal: Goal, advice: Advice) -> str:
     if not advice.ready:
         lent = advice.lent and len(advice.x) > 2
@@ -130,13 +135,20 @@ def verdict(goal: Goal, advice: Advice) -> str:
             else "There are too few answers to tell anything."
         )
     answer = advice.answer
-    expected, most = (f"{float(f'{100 * each.worst:.2g}'):g}%" for each in (answer.regret, answer.bound))
+    expected, most = _percent(answer.regret.worst), _percent(answer.bound.worst)
     of = "the gain over the baseline" if goal.task.team else "the range of its payoff"
+    if answer.drowned.any():
+        return (
+            f"Not converged. For {answer.drowned.sum():,} of the players, such as {goal.players[answer.drowned.argmax()]!r}, "
+            "the others' actions move the payoff so much more than its own that its best action cannot be told. "
+            "Leave out of such a payoff the part that the own action does not change."
+        )
     if advice.converged:
+        bound = answer.bound
+        resolved = np.max(bound.gain[~bound.faint] / bound.unit[~bound.faint], initial=goal.tolerance)
         who = "the team can gain no" if goal.task.team else "no one who moves alone can gain"
-        words = f"Converged: each decision was tried across its range, and {who} more than {100 * goal.tolerance:g}% of {of}."
-        # Where the own action is lost among the others' effects, the tolerance cannot be resolved.
-        faint = goal.owned[1][answer.regret.unit * c.SETTLED < answer.regret.slack]
+        words = f"Converged: each decision was tried across its range, and {who} more than {_percent(resolved)} of {of}."
+        faint = goal.owned[1][bound.faint]
         return words + bool(len(faint)) * (
             f" The exception is {len(faint):,} whose own action does too little to their payoff to measure that,"
             f" such as {''.join(map(repr, faint[:1]))}; they count as indifferent."

@@ -34,17 +34,22 @@ class Advice:
     def model(self) -> Model:
         """Fits start from each other at fixed numbers of calls, so it is no matter how calls were batched."""
         task, last = self.task, self.memo[0] if self.memo else self.lent
-        calls = self.memo[0].calls + task.batch(self.memo[0].calls) if self.memo else task.opening
+        calls = self._after(self.memo[0].calls) if self.memo else task.opening
         while calls <= min(len(self.x), c.MOST_ROWS):
             if self._enough(calls):
                 last = fit(task, self.x[:calls], self.y[:calls], last)
                 self.memo[:] = [last]
-            calls += task.batch(calls)
+            calls = self._after(calls)
         return (
             self.memo[0]
             if self.memo and self.memo[0].calls == len(self.x)
             else fit(task, self.x, self.y, last)
         )
+
+    def _after(self, calls: int) -> int:
+        """The calls of the next fit. Those before the baseline came in no rounds, and so need few fits."""
+        begun = (np.abs(self.x[: 2 * calls] - self.task.baseline).max(1) < c.RADIUS[0]).any()
+        return calls + (self.task.batch(calls) if begun else calls)
 
     @cached_property
     def usable(self) -> np.ndarray:
@@ -57,9 +62,8 @@ class Advice:
     def _blur(self) -> float:
         """The radius below which noise hides what a move does."""
         noise, scale = np.transpose([(each.noise, each.scale) for each in self.model.beliefs])
-        twice = self.y[np.abs(self.x - self.task.baseline).max(1) < 2 * c.REPEAT]
-        if len(twice) > 1:  # what a fit takes for noise may be its own fault
-            noise = np.where(np.ptp(twice, axis=0) < c.STEEP * c.REPEAT * scale, 0, noise)
+        # What a fit takes for noise may be its own fault.
+        noise[self.task.repeated(self.x, self.y) < c.STEEP * c.REPEAT * scale] = 0
         return c.NOISE_RADIUS * np.sqrt(np.mean(noise / scale))
 
     @property
@@ -99,13 +103,18 @@ class Advice:
         return check(self.task, self.model, self.x, self.y, self.best, noisy=self.noisy)
 
     @cached_property
-    def converged(self) -> bool:
+    def finished(self) -> bool:
+        """Whether more calls would tell no more."""
         return self.settled and self.check.passed
+
+    @property
+    def converged(self) -> bool:
+        return self.finished and not self.check.drowned.any()
 
     @cached_property
     def answer(self) -> Check:
         """The call to end with. Where none passed the check, an earlier one may be safer than the latest."""
-        if self.converged or not (self.settled or self.noisy or len(self.task.owner) <= c.CROWD):
+        if self.finished or not (self.settled or len(self.task.owner) <= c.CROWD):
             return self.check
         others = [call for call in self._ranked(c.TRIAL_ROWS)[: c.CANDIDATES] if call != self.best]
         checks = [check(self.task, self.model, self.x, self.y, call, noisy=self.noisy) for call in others]
@@ -113,7 +122,7 @@ class Advice:
 
     def within(self, calls: int) -> np.ndarray:
         """The next batch of a run that may make so many more calls. Its last call tries the model's point."""
-        return self.x[:0] if calls <= 0 or self.converged else self.batch()[: max(calls - 1, 1)]
+        return self.x[:0] if calls <= 0 or self.finished else self.batch()[: max(calls - 1, 1)]
 
     def batch(self, size: int | None = None) -> np.ndarray:
         """The next calls: the model's point, the trials that are due, and calls around the point."""

@@ -9,7 +9,10 @@ import numpy as np
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.estimate.learn import learn
 from gamelearn.model.arguments import Baseline, Bounds, FilePath, Owners, Players, Seek, Table, known_keywords
+from gamelearn.model.controls import with_controls
+from gamelearn.model.predict import predict
 from gamelearn.model.schema import names, replicate_of, replicates
 from gamelearn.samples.simulator import open_simulator
 from gamelearn.samples.simulator_version import ANSWERS
@@ -167,6 +170,8 @@ def suggest(
             "The samples have several replicates. Choose one, as in `samples.sel(replicate=[0])`."
         )
     actions, payoffs, bounds = (one[name].values[0].astype(float) for name in ("action", "payoff", "bounds"))
+    if "control" in one or "player_control" in one:
+        payoffs -= _by_controls(one)
     logged = np.broadcast_to(one.attrs.get("log_action", 0), actions.shape[2]).astype(bool)
     if one.attrs.get("log_payoff"):  # owners add payoffs, not their logarithms
         payoffs = np.exp(payoffs)
@@ -200,4 +205,13 @@ def suggest(
     }
     return xr.DataArray(
         proposed, coords, name="action", attrs={"long_name": "joint action to try next", **attrs}
+    )
+
+
+def _by_controls(samples: xr.Dataset) -> np.ndarray:
+    """(sample, player): what the controls add to each payoff, as against their means."""
+    estimate = learn(samples)
+    plain = predict(estimate, samples["action"]).values[0]
+    return np.nan_to_num(
+        with_controls(estimate.squeeze("replicate"), samples.squeeze("replicate"), plain) - plain
     )

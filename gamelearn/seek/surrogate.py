@@ -81,6 +81,11 @@ class Belief:
     def noise(self) -> float:
         return self.scale * np.sqrt(self.variances[NOISE])
 
+    def with_noise(self, least: float) -> "Belief":
+        variances = self.variances.copy()
+        variances[NOISE] = max(variances[NOISE], (least / self.scale) ** 2)
+        return replace(self, variances=variances)
+
 
 class Posterior:
     """The model, linearized in the aggregate's weights, where it is an ordinary Gaussian process."""

@@ -34,6 +34,11 @@ class Task:
         share = c.GROWTH * min(1 + calls / c.MOST_ROWS, 2)
         return max(self.opening // 3, round(share * (calls - self.opening)))
 
+    def repeated(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """(player,): how far the baseline's repetition differs from it, or NaN without one."""
+        twice = y[np.abs(x - self.baseline).max(1) < 2 * c.REPEAT]
+        return np.ptp(twice, axis=0) if len(twice) > 1 else np.full(y.shape[1], np.nan)
+
     def random(self, *names: object) -> np.random.Generator:
         return stream(*self.seed, "seek", *names)
 

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gamelearn
@@ -196,3 +197,38 @@ def test_batches_by_hand_with_rounded_actions_reach_the_equilibrium():
         actions = np.r_[actions, proposed.values.round(3)]
     assert proposed.attrs["converged"]
     assert regret(ring, {"action": proposed[:1].copy(data=actions[[proposed.attrs["best"]]])}, -1, 1) < 1e-4
+
+
+def test_an_own_effect_that_the_others_drown_is_not_taken_for_indifference():
+    def payoffs(actions):
+        x = actions[..., 0]
+        return -((x - 0.83) ** 2) + 2e5 * np.roll(x, 1, 1)
+
+    found = gamelearn.solve(payoffs, players=3, bounds=(0, 1))
+    assert not found["converged"].item()
+    assert "cannot be told" in found["verdict"].item()
+    assert np.isnan(found["regret_high"]).all()
+    assert found["calls"].item() < 200
+
+
+def test_a_repetition_that_agrees_by_chance_does_not_hide_the_noise():
+    rng = np.random.default_rng(1)
+
+    def payoffs(actions):
+        noise = rng.normal(0, 0.02, actions.shape[:2])
+        noise[np.abs(actions).max((1, 2)) < 1e-4, :2] = 0
+        return ring(actions) + noise
+
+    found = gamelearn.solve(payoffs, players=6, samples=80)
+    np.testing.assert_allclose(found["noise"], 0.02, rtol=0.4)
+
+
+def test_suggestions_allow_for_the_controls_of_a_table():
+    rng = np.random.default_rng(0)
+    season = rng.normal(size=(80, 1))
+    x = rng.uniform(-1, 1, (80, 3)) / 2 + np.tanh(season) / 2
+    table = pd.DataFrame(np.ndindex(x.shape), columns=["sample", "player"]).assign(
+        action=x.ravel(), payoff=(-((x - 0.2) ** 2) + season).ravel(), season=season.repeat(3)
+    )
+    batch = gamelearn.suggest(gamelearn.read_table(table, controls=["season"], time=False), batch=2)
+    np.testing.assert_allclose(batch[0], 0.2, atol=0.03)
