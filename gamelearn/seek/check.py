@@ -113,7 +113,9 @@ def check(task: Task, model: Model, x: np.ndarray, y: np.ndarray, call: int, *, 
         totals = np.array([task.by_owner(row) for row in y]).T[task.owner]
         same = np.isclose(totals, totals[:, [call]], rtol=c.JITTER, atol=0)
         unproven &= ~(moving & same).any(1)
-        unproven &= expected_regret(task, model, x[moved.sum(1).argmax()]).faint[task.owner]
+        unproven &= expected_regret(
+            task, model, scatter(task.random("anywhere"), 1, *task.limits.T)[0]
+        ).faint[task.owner]
     still = task.by_player(moved).max(2) < c.JITTER
     drowned = unproven & (moving & ((~still).sum(0) == 1)).any(1)
     due, across = unproven & ~drowned, np.where(own < (low + high) / 2, high, low)

@@ -76,8 +76,8 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
     played = task.by_player(np.vstack([start, rows.x]))
     gains = kernels.gains(means, start, task.owner, played)
     gains[:, 1:][((np.abs(rows.x - start) @ influence > task.near) | np.isnan(y)).T] = 0
-    start = played[np.arange(len(played)), gains.argmax(1)].ravel()
-    point, unrest = search(task, means, feasible, start)
+    tried = played[np.arange(len(played)), gains.argmax(1)].ravel()
+    point, unrest = search(task, means, feasible, tried, start)
     lasting = max(unrest, last.lasting / 2 if last else 0)
     return Model(calls, rows, y, fitted, beliefs, means, influence, feasible, point, unrest, lasting)
 
@@ -104,7 +104,9 @@ def _tamed(task: Task, y: np.ndarray) -> np.ndarray:
     tamed = y.copy()
     for column in tamed.T:
         known = column[np.isfinite(column)]
-        first, latest = np.median(known[: task.opening]), np.median(known[-task.opening :])
+        # The first round's other calls have everyone alike, which is the best of all in a game of coordination.
+        wide = known[2 : task.opening - c.TOGETHER] if len(known) > 2 else known
+        first, latest = np.median(wide), np.median(known[-task.opening :])
         if width := known.max() - first:
             depth = (min(first, latest) - c.DEPTH * width - column).clip(0)
             column += depth - width * np.log1p(depth / width)

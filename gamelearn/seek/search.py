@@ -1,6 +1,9 @@
 """Where the surrogates settle. The team optimum is the equilibrium of a single owner."""
 
+from contextlib import suppress
+
 import numpy as np
+from scipy.optimize import root
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
@@ -10,16 +13,19 @@ from gamelearn.seek.failures import Region
 from gamelearn.seek.task import Task, scatter
 
 
-def search(task: Task, means: kernels.Means, feasible: Region, start: np.ndarray) -> tuple[np.ndarray, float]:
-    """An equilibrium, near `start` if there is one, or else a point of little regret; and that regret."""
-    rng, found = task.random("search", means.x.shape[1]), []
-    for x in (start, *scatter(rng, c.STARTS, *task.limits.T)):
-        found.append(_settle(task, means, feasible, x))
+def search(
+    task: Task, means: kernels.Means, feasible: Region, start: np.ndarray, last: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """An equilibrium, near `start` if there is one, or else a point of less regret than `last`; and that regret."""
+    rng = task.random("search", means.x.shape[1])
+    for first in (start, *scatter(rng, c.STARTS, *task.limits.T)):
+        x, unrest = _settle(task, means, feasible, first)
         if task.team:
-            return _shaken(task, means, feasible, found[0][0], start, rng), 0.0
-        if found[-1][1] < c.SETTLED:
-            return found[-1]
-    return _least_regret(task, means, feasible, start, rng)
+            return _shaken(task, means, feasible, x, start, rng), 0.0
+        if unrest < c.SETTLED:
+            return x, unrest
+    roots = [_stationary(task, means, feasible, x) for x in (last, task.limits.mean(1))]
+    return _least_regret(task, means, feasible, [last, start, *roots], rng)
 
 
 def _settle(task: Task, means: kernels.Means, feasible: Region, x: np.ndarray) -> tuple[np.ndarray, float]:
@@ -41,6 +47,21 @@ def _settle(task: Task, means: kernels.Means, feasible: Region, x: np.ndarray) -
         replies, steps = np.diff(history, axis=0).swapaxes(0, 1)
         x = reply - np.linalg.lstsq(steps.T, reply - x, rcond=1e-6)[0] @ replies
     return best, least
+
+
+def _stationary(task: Task, means: kernels.Means, feasible: Region, x: np.ndarray) -> np.ndarray:
+    """Newton's method on the first-order conditions, for equilibria at which best responses jump, as mixed ones do."""
+    steps = c.STILL * np.vstack([np.eye(task.decisions), -np.eye(task.decisions)])
+    scale, (low, high) = c.STILL * means.frame[:, [1]], feasible.limits().T
+
+    def climb(x: np.ndarray) -> np.ndarray:
+        x, given = x.clip(low, high), x
+        up, down = np.hsplit(kernels.gains(means, x, task.owner, task.by_player(x) + steps), 2)
+        return (x + c.NEAR * ((up - down) / scale).ravel() / 2).clip(low, high) - given
+
+    with suppress(ValueError), np.errstate(all="ignore"):  # no step, where the slopes do not change
+        x = root(climb, x, method="krylov", options={"maxiter": c.MEMORY}).x
+    return feasible.project(x)
 
 
 def _shaken(
@@ -76,17 +97,17 @@ def _shaken(
 
 
 def _least_regret(
-    task: Task, means: kernels.Means, feasible: Region, x: np.ndarray, rng: np.random.Generator
+    task: Task, means: kernels.Means, feasible: Region, starts: list[np.ndarray], rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
     """A random search: some players go part of the way to their best response, or take a step anywhere."""
-    best, towards, least = x, x, np.inf
-    for _ in range(c.SWEEPS * (1 + c.STARTS)):
-        x = feasible.project(x)
+    best, towards, least = starts[0], starts[0], np.inf
+    for turn in range(c.SWEEPS * (1 + c.STARTS)):
+        aim = towards if rng.random() < 0.5 else rng.random(len(best))
+        x = best + (aim - best) * rng.random() ** 2 * (rng.random(len(best)) < 0.5)
+        x = feasible.project(starts[turn] if turn < len(starts) else x)
         reply, gain, span = kernels.respond(means, x, task.owner, feasible.open_to(x), c.STARTS, c.GRID, True)
         if (cost := _worst(task, means, gain, span)) < least:
             best, towards, least = x, reply, cost
-        aim = towards if rng.random() < 0.5 else rng.random(len(x))
-        x = best + (aim - best) * rng.random() ** 2 * (rng.random(len(x)) < 0.5)
     return best, least
 
 

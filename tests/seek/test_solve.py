@@ -120,6 +120,7 @@ def test_it_says_so_where_no_pure_equilibrium_exists():
     assert (found["regret"] / found["regret_unit"]).max().item() == pytest.approx(
         regret(chase, found, 0, 1), rel=0.2
     )
+    assert regret(chase, found, 0, 1) < 0.35  # the least on a fine grid is 0.25
 
 
 def test_noise_is_measured_and_bounds_the_regret():
@@ -232,3 +233,13 @@ def test_suggestions_allow_for_the_controls_of_a_table():
     )
     batch = gamelearn.suggest(gamelearn.read_table(table, controls=["season"], time=False), batch=2)
     np.testing.assert_allclose(batch[0], 0.2, atol=0.03)
+
+
+def test_the_mixed_equilibrium_of_an_inspection_game():
+    def payoffs(actions):
+        cheat, inspect = actions[..., 0].T
+        return np.c_[cheat * (3 - 10 * inspect), inspect * (50 * cheat - 5) - 20 * cheat]
+
+    found = gamelearn.solve(payoffs, players=2, bounds=(0, 1), samples=120)
+    assert found["converged"].item()
+    np.testing.assert_allclose(found["action"].values.ravel(), [0.1, 0.3], atol=1e-3)
