@@ -19,26 +19,33 @@ class Correlations:
     """Gives, for each of some players, the correlation of every other whose action is much like its own."""
 
     def __init__(self, features: Features) -> None:
-        self._features, self._found = features, dict[int, dict[int, float]]()
+        self._features, self._first = features, slice(1, features.basis.decisions + 1)
+        self._unlike = np.zeros(len(features.knots), bool)  # known to be like no one, as most players are
 
     def __call__(self, positions: list[int]) -> dict[int, dict[int, float]]:
-        features, new = self._features, [each for each in positions if each not in self._found]
-        decisions, samples = features.basis.decisions, features.table.shape[2]
-        first = slice(1, decisions + 1)
+        first, found = self._features.table[self._first], {each: dict[int, float]() for each in positions}
+        new, bar = [each for each in positions if not self._unlike[each]], 0.8 * COLLINEAR
         for start in range(0, len(new), 64):
             part = new[start : start + 64]
             # The first functions are nearly the actions, so the scan misses no one.
-            products = scan(features.table[first, part], features.table[first]) / samples
-            for position, row in zip(part, np.einsum("apcj,apcj->pj", products, products), strict=True):
-                row[position], found = 0, {}
-                if len(near := np.flatnonzero(row > decisions * (0.8 * COLLINEAR) ** 2)):
-                    exact = scan(features.powers([position], first)[:, 0], features.powers(near, first))
-                    sizes = np.sqrt(np.sum(exact**2, axis=(0, 1)) / decisions) / samples
-                    found = dict(
-                        zip(near[sizes > COLLINEAR].tolist(), sizes[sizes > COLLINEAR].tolist(), strict=True)
-                    )
-                self._found[position] = dict(sorted(found.items(), key=lambda each: -each[1]))
-        return {position: self._found[position] for position in positions}
+            for position, rough in zip(part, _sizes(first[:, part], first), strict=True):
+                rough[position] = 0
+                if len(near := np.flatnonzero(rough > bar)):
+                    found[position] = self._exact(position, near)
+                self._unlike[position] = not found[position]
+        return found
+
+    def _exact(self, position: int, near: np.ndarray) -> dict[int, float]:
+        """The likest first."""
+        (sizes,) = _sizes(*(self._features.powers(each, self._first) for each in ([position], near)))
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > COLLINEAR)]
+        return dict(zip(near[order].tolist(), sizes[order].tolist(), strict=True))
+
+
+def _sizes(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The correlations (one of some, other) of orthonormal functions (decision, player, sample)."""
+    products = scan(some, others)
+    return np.sqrt(np.einsum("apcj,apcj->pj", products, products) / len(some)) / some.shape[2]
 
 
 def resolve(regression: Regression, alike: Correlations) -> dict[int, dict[int, float]]:
@@ -46,15 +53,15 @@ def resolve(regression: Regression, alike: Correlations) -> dict[int, dict[int, 
 
     Returns, for each source that stays in doubt, the chance of every plausible one; none if there are too many.
     """
-    rivals = {
-        other for source in regression.fit.sources for other in _nearest(regression, alike([source])[source])
-    }
+    near = alike(regression.fit.sources)
+    rivals = {other for others in near.values() for other in _nearest(regression, others)}
     if rivals:  # a scan hardly sees an edge whose source is like a neighbour
         offered = [Term(EDGE, regression.position, other) for other in sorted(rivals)]
         regression.accept(regression.select(regression.fit.priors, offered, regression.fit.noise))
+        near = alike(regression.fit.sources)
     ambiguous = {}
     for source in regression.fit.sources:
-        others = _nearest(regression, alike([source])[source])
+        others = _nearest(regression, near[source])
         if not others or source in regression.rules.known or source not in regression.fit.sources:
             continue
         fits = {other: _in_place(regression, source, other) for other in [source, *others]}

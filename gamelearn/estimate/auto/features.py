@@ -56,9 +56,8 @@ class Features:
         starts = range(0, players, step) if only is None else only
         parallel_map(self._fill, [slice(start, start + step) for start in starts], "features")
         kept = lru_cache(KEPT_VALUES // (decisions * self.table[:, 0].size))
-        self.derivatives = kept(
-            partial(Features._derivatives, proxy(self))
-        )  # a cycle would keep the table alive
+        # Through a proxy, or a cycle would keep the table alive.
+        self.derivatives = kept(partial(Features._derivatives, proxy(self)))
 
     def powers(self, players: Sequence[int] | np.ndarray, which: slice | int = slice(None)) -> np.ndarray:
         """([power,] player, sample). Like the table, they are 0 where the action is missing."""

@@ -51,15 +51,8 @@ def begin(regression: Regression, among: Members, diffuse: bool = False, screene
     leading = np.linalg.svd(strongest.reshape(-1, strongest.shape[2]))[0][:, 0]
     left, _, right = np.linalg.svd(leading.reshape(products.shape[:2]))
     straight = np.eye(len(among.curvature))[0]
-    empty = Aggregate(
-        among,
-        regression.position,
-        regression.powers,
-        np.empty(0, int),
-        np.empty(0),
-        straight,
-        diffuse=diffuse,
-    )
+    no_one = np.empty(0, int), np.empty(0)
+    empty = Aggregate(among, regression.position, regression.powers, *no_one, straight, diffuse=diffuse)
     starts = [
         (left[:, 0] @ own, right[0], SIGNALS[1]),
         (own[0], straight, SIGNALS[0]),
@@ -201,10 +194,8 @@ def _candidates(regression: Regression, aggregate: Aggregate, slope: np.ndarray)
     rows /= np.linalg.norm(rows) + 1e-300
     scores = np.abs(aggregate.curve @ among.scan(rows)) * allowed
     members = aggregate.members[aggregate.members < among.players]
-    bar, count = (
-        2.0 if len(members) == len(aggregate.members) else 3.0,
-        NEWCOMERS,
-    )  # a shared sum holds the weak
+    shared = len(members) < len(aggregate.members)  # then that sum holds the weak ones
+    bar, count = 3.0 if shared else 2.0, NEWCOMERS
     # What a shared sum explains is left to it.
     in_sums = np.max(scan(rows, among.sums[:1]) ** 2, initial=0) / max(allowed.sum(), 1)
     if regression.errors.period is None and among.features.are_many(scores[allowed] ** 2 - in_sums):

@@ -202,16 +202,8 @@ class Regression:
                 if isinstance(term, Extra):
                     np.multiply(term.values[:, part], factor, out=columns[span])
                 elif isinstance(term, Aggregate):
-                    evidence.fill(
-                        columns[span],
-                        self.powers[:, None].copy(),
-                        term.table,
-                        pairs[term.kind],
-                        0,
-                        0,
-                        factor,
-                        first,
-                    )
+                    own = self.powers[:, None].copy()  # laid out like a table of one player
+                    evidence.fill(columns[span], own, term.table, pairs[term.kind], 0, 0, factor, first)
                 else:
                     evidence.fill(columns[span], table, table, pairs[term.kind], *term[1:], factor, first)
             np.multiply(self.flat[:, part], root[part], out=columns[span.stop : -1])
