@@ -17,7 +17,6 @@ from gamelearn.estimate.controls import PlayerControls
 from gamelearn.estimate.series import standard
 
 CHUNK = 2048  # samples whose columns are held at once
-KEPT = 2**18  # most values of a fit's columns that are kept
 
 
 class Regression:
@@ -69,7 +68,7 @@ class Regression:
         fixed = [self.controls.labels[at].codes for at in self.labels]
         fixed += [] if dependence.crossed is None else [dependence.crossed]
         self.errors = Covariance(weight, fixed, dependence.period, shocks)
-        self.stale, self._design = True, list[np.ndarray]()  # the fit must be made anew
+        self.stale = True  # the fit must be made anew
         self._gram: tuple[dict[Block, slice], np.ndarray] = {}, np.empty((0, 0))
 
     def vague(self, terms: Iterable[Block]) -> dict[Block, Prior]:
@@ -142,9 +141,9 @@ class Regression:
     def accept(self, fit: Fit) -> None:
         """Make `fit` the regression's. `innovation` is its whitened residual, and `residual` the plain one."""
         errors, contrast, offsets = self.errors, np.append(-fit.mean, 1), self._offsets(list(fit.priors))
-        self.hold(fit, offsets)
-        self.stale = not fit.factors
-        self.innovation = np.concatenate([contrast @ columns for columns in self.design()])
+        self.fit, self.stale = fit, not fit.factors
+        self.__dict__.pop("leverage", None)
+        self.innovation = np.concatenate([contrast @ each for _, each in self.columns(fit.priors, offsets)])
         self.residual = self.noise = self.innovation / np.where(self.known, errors.root, np.inf)
         controlled = self.response - fit.mean[-len(self.flat) :] @ self.flat
         self.retained: np.ndarray | float = 1.0  # the share of a sample's own `noise` that the shocks leave
@@ -161,19 +160,10 @@ class Regression:
             errors.weight * self.noise * self.gain
         )  # its product with a column is the gradient of the fit
 
-    def hold(self, fit: Fit, offsets: np.ndarray | None = None) -> None:
-        self.fit, self._design = fit, []
-        self.__dict__.pop("leverage", None)
-        if len(self.raw) * len(fit.mean) <= KEPT:
-            self._design = [columns for _, columns in self.columns(fit.priors, offsets)]
-
-    def design(self) -> Iterable[np.ndarray]:
-        """The fit's `columns`, which are kept if they are few."""
-        return self._design or (columns for _, columns in self.columns(self.fit.priors))
-
     @cached_property
     def leverage(self) -> np.ndarray:
-        parts = [np.einsum("ks,ks->s", self.fit.covariance @ each[:-1], each[:-1]) for each in self.design()]
+        columns = (each[:-1] for _, each in self.columns(self.fit.priors))
+        parts = [np.einsum("ks,ks->s", self.fit.covariance @ each, each) for each in columns]
         return np.clip(np.concatenate(parts) + self.errors.leverage, 0, 0.99)
 
     def columns(

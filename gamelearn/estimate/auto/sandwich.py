@@ -79,7 +79,7 @@ def inflation(regression: Regression, directions: np.ndarray) -> tuple[np.ndarra
     """For combinations (combination, column) of the coefficients: the sandwich variance over the model's, at
     least 1, and its degrees of freedom."""
     fit, leverage, pulls = regression.fit, regression.leverage, directions @ regression.fit.covariance
-    influences = np.hstack([pulls @ columns[:-1] for columns in regression.design()])
+    influences = np.hstack([pulls @ columns[:-1] for _, columns in regression.columns(fit.priors)])
     squares = influences**2
     # Left-out errors, so that a term cannot hide the samples that it was made to fit. Scaled to the noise.
     errors = regression.innovation / (1 - leverage)
@@ -137,9 +137,9 @@ def linearize(regression: Regression) -> dict[Aggregate, slice]:
         *(prior.ridge for prior in priors.values()), FLAT * regression.count * np.eye(len(regression.flat))
     )
     mean = np.insert(fit.mean, -len(regression.flat), np.zeros(len(ridges) - len(fit.mean)))
-    regression.hold(
-        replace(fit, priors=priors, spans=spans, mean=mean, covariance=np.linalg.inv(gram + ridges))
-    )
+    covariance = np.linalg.inv(gram + ridges)
+    regression.fit = replace(fit, priors=priors, spans=spans, mean=mean, covariance=covariance)
+    regression.__dict__.pop("leverage", None)
     return {each: spans[extra] for each, extra in tangents.items()}
 
 
