@@ -22,9 +22,7 @@ KERNELS = {
     "all_slopes": Variance(1e-3, LOOSE),  # many weak neighbours, none of which stands out
     "all_curves": Variance(1e-4, LOOSE),
     "all_crossed": Variance(1e-4, LOOSE),
-    "remainder": Variance(
-        1e-3, LOOSE
-    ),  # a misfit that grows with the distance, so that calls nearby count more
+    "remainder": Variance(1e-3, LOOSE),  # a misfit that grows with the distance, so near calls count more
     "noise": Variance(1e-3, 0.0),
 }
 GROUPS = {
@@ -65,10 +63,7 @@ CANDIDATES = 4  # calls that are weighed as the answer in each round
 # Choosing calls
 OPENING = 4  # calls of the first round for each doubling of the coordinates; later ones have a third
 TEAM_OPENING = 3  # a team has a best call to climb from, so it can concentrate sooner
-TOGETHER, APART = (
-    4,
-    0.2,
-)  # calls in which all move alike, to within this: others leave an aggregate at its mean
+TOGETHER, APART = 4, 0.2  # calls in which all move alike, to within this: others leave a sum at its mean
 GROWTH = 0.2  # of the calls since the first round, that a round adds, and later twice that: few rounds
 REPEAT, STEEP = 3e-6, 30  # so small a step is a new question, yet shows noise beyond the steepest slope
 RADIUS = (0.01, 0.3)  # around the model's point: a regret of 1e-4 is a miss by the first

@@ -4,7 +4,6 @@ import os
 import resource
 import shutil
 import subprocess
-import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -30,8 +29,7 @@ ASKED = {"function": "sims/sim.py:payoffs", "players": ["a", "b", "c"], "samples
 @pytest.fixture(autouse=True)
 def _workspace(tmp_path, monkeypatch):
     """As release 0.1 left it: 40 answers and 3 checks of a simulator, an imported table, and their manifests."""
-    with tarfile.open(Path(__file__).with_name("answers-0.1.tar.gz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    subprocess.run(["tar", "-xzof", Path(__file__).with_name("answers-0.1.tar.gz")], cwd=tmp_path, check=True)
     monkeypatch.chdir(tmp_path)
     Path("paid").touch()
 

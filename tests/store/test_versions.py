@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +67,7 @@ def test_names_stay_inside_the_workspace(finished, cli, name):
 
 def test_format_1_still_opens(tmp_path, cli):
     """The fixture was written by the first release, and is never regenerated."""
-    shutil.unpack_archive(Path(__file__).with_name("format-1.tar.gz"), tmp_path, filter="data")
+    subprocess.run(["tar", "-xzof", Path(__file__).with_name("format-1.tar.gz")], cwd=tmp_path, check=True)
     assert "intact" in cli(tmp_path, "verify")
     result = gamelearn.open_version("ring", "first", workspace=tmp_path)
     for stage in result.stages:
@@ -85,7 +86,7 @@ def test_format_1_still_opens(tmp_path, cli):
 def test_a_workspace_of_release_0_1_goes_on(project, cli):
     """That release made it, with its Snakefile and profiles: three versions, of which the first is tagged."""
     root = project.root
-    shutil.unpack_archive(Path(__file__).with_name("workspace-0.1.tar.gz"), root, filter="data")
+    subprocess.run(["tar", "-xzof", Path(__file__).with_name("workspace-0.1.tar.gz")], cwd=root, check=True)
     assert "All 8 datasets" in cli(root, "verify")
     project.snakemake()
     assert not (root / "data/edited").exists()
