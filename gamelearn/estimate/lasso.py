@@ -8,12 +8,11 @@ from gamelearn.estimate.constants import WORST_R2
 from gamelearn.estimate.controls import PlayerControls, filled
 from gamelearn.estimate.design import Design
 from gamelearn.estimate.scan import SCAN_VALUES, peaks, scan, screen, weigh
-from gamelearn.model.basis import Basis
+from gamelearn.model.basis import NUDGE, Basis
 from gamelearn.model.game import to_unit
 from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS, WORSE_THAN_CONSTANT
 
 NEWCOMERS = 12  # candidates that join at once, unless there are more already
-NUDGE = 1e-7  # of finite differences
 GROUP_VALUES = 2**22  # most numbers in the unpenalised columns of players that are fitted together
 
 

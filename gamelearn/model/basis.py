@@ -14,6 +14,8 @@ from gamelearn.settings import limits
 
 DEFAULT_ORDER = {1: 4, 2: 3, 3: 2, 4: 2}  # what the lasso keeps, by decisions
 
+NUDGE = 1e-7  # of the finite differences that give a basis's derivatives
+
 
 def _cosine(t: np.ndarray, order: int) -> np.ndarray:
     values = chebyshev.chebvander(np.cos(np.pi * t), order)  # T_c(cos θ) = cos(cθ), at the cost of one cosine

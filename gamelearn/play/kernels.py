@@ -1,28 +1,24 @@
 """Inner loops of play, in unit coordinates.
 
-Given the others' actions, a player's payoff is a *field* times its own terms.
+Given the others' actions, a player's payoff is a *field* times its own terms. Bare kernels cannot allocate,
+so these use the scratch array `work`.
 """
 
-import numba
 import numpy as np
 from numpy import ndarray as Array
 
+from gamelearn.model.kernel import bare_kernel
 from gamelearn.play.space import ANCHOR, STIFFNESS, TIE, Coupling, Links, Space, State
 
-# Like `model.kernel`, but without reference counts, which for each view of an array cost as much as the
-# arithmetic here. So nothing below can allocate: it uses the scratch array `work`.
-_OPTIONS: dict = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "_nrt": False}
-kernel = numba.njit(cache=True, nogil=True, **_OPTIONS)
 
-
-@kernel
+@bare_kernel
 def _copy(source: Array, target: Array) -> None:
     """A slice assignment, like most of numpy's functions, would take numba long to compile."""
     for d in range(len(source)):
         target[d] = source[d]
 
 
-@kernel
+@bare_kernel
 def _value(table: Array, degrees: Array, field: Array, t: Array, slope: Array, work: Array) -> float:
     """field·φ(t), less the proximal term. It fills in the gradient `slope`, and leaves φ(t) in work[0]."""
     pieces, decisions = len(table), len(t)
@@ -53,7 +49,7 @@ def _value(table: Array, degrees: Array, field: Array, t: Array, slope: Array, w
     return value
 
 
-@kernel
+@bare_kernel
 def _project(region: Array, point: Array, out: Array) -> None:
     """The nearest allowed point, by a guarded Newton search for the budget's multiplier."""
     multiplier, below, above = 0.0, 0.0, np.inf
@@ -75,7 +71,7 @@ def _project(region: Array, point: Array, out: Array) -> None:
             multiplier = min((below + above) / 2, 4 * below + 1)
 
 
-@kernel
+@bare_kernel
 def _climb(space: Space, region: Array, field: Array, t: Array, precision: float, work: Array) -> float:
     """Move `t` to the top of its hill by projected gradients with secant steps, and return the height."""
     decisions, table, degrees = len(t), space.table, space.degrees
@@ -108,7 +104,7 @@ def _climb(space: Space, region: Array, field: Array, t: Array, precision: float
     return value
 
 
-@kernel
+@bare_kernel
 def _best(
     space: Space, i: int, field: Array, scale: float, t: Array, best: Array, precision: float, work: Array
 ) -> float:
@@ -163,7 +159,7 @@ def _best(
     return max(top - now, 0.0)
 
 
-@kernel
+@bare_kernel
 def _best_level(
     space: Space, i: int, field: Array, scale: float, t: Array, best: Array, work: Array
 ) -> float:
@@ -195,7 +191,7 @@ def _best_level(
     return max(top - now, 0.0)
 
 
-@kernel
+@bare_kernel
 def _add_link(blocks: Array, block: int, weight: float, terms: Array, field: Array) -> None:
     if block >= 0:
         for a in range(1, len(field)):
@@ -211,7 +207,7 @@ def _add_link(blocks: Array, block: int, weight: float, terms: Array, field: Arr
                 field[c + 1] += factor * blocks[block, a, c]
 
 
-@kernel
+@bare_kernel
 def add_links(
     blocks: Array, block: Array, weight: Array, source: Array, target: Array, terms: Array, fields: Array
 ) -> None:
@@ -220,13 +216,13 @@ def add_links(
         _add_link(blocks, block[e], weight[e], terms[source[e]], fields[target[e]])
 
 
-@kernel
+@bare_kernel
 def project(region: Array, t: Array, out: Array) -> None:
     for i in range(len(t)):
         _project(region[i], t[i], out[i])
 
 
-@kernel
+@bare_kernel
 def evaluate(space: Space, t: Array, fields: Array, terms: Array, slopes: Array, work: Array) -> None:
     """Fill in each player's terms, and the gradient of its field times them."""
     for i in range(len(t)):
@@ -235,7 +231,7 @@ def evaluate(space: Space, t: Array, fields: Array, terms: Array, slopes: Array,
             terms[i, a] = work[0, a]
 
 
-@kernel
+@bare_kernel
 def sweep(
     space: Space,
     links: Links,

@@ -10,13 +10,12 @@ from scipy.special import chdtri
 from gamelearn.estimate.constants import CLUSTERS, CROWDED, FALSE_ALARM, KNOTS, ORDERS, STORED
 from gamelearn.estimate.dependence import Dependence
 from gamelearn.estimate.design import Design
-from gamelearn.model.basis import DEFAULT_ORDER, Basis, gram, quadrature
+from gamelearn.model.basis import DEFAULT_ORDER, NUDGE, Basis, gram, quadrature
 from gamelearn.model.game import to_unit
 from gamelearn.model.parallel import parallel_map
 
 FAMILIES = ("cosine", "legendre")  # that the search can work in
 KEPT_VALUES = 2**25  # of the derivatives that were last needed
-NUDGE = 1e-7  # of finite differences
 
 
 class Features:
