@@ -55,7 +55,9 @@ VARIABLES = {
     "action_mean": Variable(
         ("player", "decision"), "mean action in the samples, about which that slope turns"
     ),
-    "control_mean": Variable(("player", "control"), "value of the control at which the game's payoffs hold"),
+    "control_mean": Variable(
+        ("player", "control"), "value of the control at which the game's payoffs hold", 0.0
+    ),
 }
 _SLOPES = [name for name in VARIABLES if name.startswith(("slope", "own_slope"))]
 _OF_LASSO = ("penalty", "duality_gap", "r2", "control_coefficient", *_SLOPES)  # their intervals stay NaN
