@@ -22,6 +22,7 @@ from gamelearn.estimate.reference import with_reference
 from gamelearn.estimate.variables import block_dataset
 from gamelearn.model.arguments import Edges, known_keywords
 from gamelearn.model.basis import DEFAULT_ORDER, Basis
+from gamelearn.model.notes import as_attrs
 from gamelearn.model.parallel import parallel_map
 from gamelearn.model.schema import join, replicate_of, replicates
 from gamelearn.settings.estimator import EstimatorSettings
@@ -94,9 +95,6 @@ def learn(
         with_reference(fit_block(one, chosen, pool(one, chosen), penalty=each), one)
         for one in replicates(samples)
     ]
-    if "control" in parts[0].dims:  # a whole number may take other values in each replicate
-        controls = np.array(list({name: None for part in parts for name in part["control"].values}), object)
-        parts = [part.reindex(control=controls, fill_value=0.0) for part in parts]
     return join(parts, "replicate")
 
 
@@ -143,7 +141,7 @@ def fit_block(
         modelled=settings.method != "lasso",
         attenuated=bool(pooled.get("attenuated", False)),
     )
-    return estimate.assign_coords(labels).assign_attrs(units, method=settings.method, notes=notes)
+    return estimate.assign_coords(labels).assign_attrs(units, method=settings.method, **as_attrs(notes))
 
 
 def _auto(design: Design, dependence: Dependence, settings: EstimatorSettings, pooled: xr.Dataset) -> Auto:

@@ -1,11 +1,11 @@
 """What should lower trust in a result, each with a next step; and the notes, which only inform."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
+from gamelearn.model.notes import Note, notes_of
 from gamelearn.model.schema import names
 from gamelearn.model.status import CANNOT_TELL, FAILED
 from gamelearn.report.subject import LOW_CONFIDENCE, LOW_R2, SETTLED, Subject
@@ -14,37 +14,23 @@ from gamelearn.report.words import count, label, payoff_name, percent, some
 REASONS = 3  # different reasons that are spelled out for one status
 MORE = "Take more samples, and see whether the answer holds."
 VARY = "Add samples that vary the actions widely, and try what is advised on a small scale first."
-# The notes of an import or an estimator that put the answer in doubt: a phrase of each, and the next step.
-WARNINGS = {
-    "edges may be false": "Compare the two graphs.",
-    "can confirm only very strong": "Add clusters.",
-    "a missing edge says nothing": "Add samples in which actions change more often.",
-    "check the spelling": "Correct the names in the table, if they are one player's.",
-    "is not transposed": "Swap `sample` and `player` if it is.",
-}
-
-
-class Caution(NamedTuple):
-    text: str
-    step: str  # empty for a note
-
 
 Found = Iterator[tuple[str, str, str]]  # a kind, a sentence and the next step
 
 
-def cautions(subject: Subject) -> list[Caution]:
+def cautions(subject: Subject) -> list[Note]:
     """Of every replicate. A kind of caution is told once, as the first replicate that has it tells it."""
     replicates = len(subject.result.fits)
-    found: dict[str, dict[int, Caution]] = {}
+    found: dict[str, dict[int, Note]] = {}
     for replicate in range(replicates):
         for kind, text, step in _of_replicate(Subject(subject.result, replicate) if replicate else subject):
-            found.setdefault(kind, {})[replicate] = Caution(text, step)
+            found.setdefault(kind, {})[replicate] = Note(text, step)
     told = []
     for each in found.values():
         (replicate, (text, step)), *others = each.items()
         everywhere = len(each) == replicates and len(set(each.values())) == 1
         likewise = f"; likewise in {count(len(others), 'other')}" if others else ""
-        told.append(Caution(text if everywhere else f"{text} (Replicate {replicate}{likewise}.)", step))
+        told.append(Note(text if everywhere else f"{text} (Replicate {replicate}{likewise}.)", step))
     return told
 
 
@@ -70,8 +56,7 @@ def _of_replicate(subject: Subject) -> Found:
             "List any common cause under `controls`, and try the advice on a small scale first.",
         )
     for dataset in (subject.estimate, subject.samples):
-        for note in np.atleast_1d(dataset.attrs.get("notes", [])).tolist():
-            yield note, note, next((step for phrase, step in WARNINGS.items() if phrase in note), "")
+        yield from ((note.text, *note) for note in notes_of(dataset))
 
 
 def _statuses(estimate: xr.Dataset) -> Found:

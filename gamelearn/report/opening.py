@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from gamelearn.model.notes import Note
 from gamelearn.report.answer import answer, headline, scope
-from gamelearn.report.cautions import Caution, cautions
+from gamelearn.report.cautions import cautions
 from gamelearn.report.comparison import Comparison, compare
 from gamelearn.report.subject import Subject
 from gamelearn.report.words import label
@@ -20,7 +21,7 @@ class Opening:
     finding: str  # of the one fit that the rest is about
     scope: str
     answer: dict[str, str]
-    cautions: list[Caution]
+    cautions: list[Note]
     notes: list[str]
 
     @property
@@ -32,7 +33,7 @@ class Opening:
 def opening(result: Result) -> Opening:
     subject = Subject(result)
     topics = {topic: label(text, LONGEST) for topic, text in answer(subject).items()}
-    told = [Caution(label(text, LONGEST), step) for text, step in cautions(subject)]
+    told = [Note(label(text, LONGEST), step) for text, step in cautions(subject)]
     warnings, notes = [one for one in told if one.step], [one.text for one in told if not one.step]
     comparison = compare(result.metrics, list(result.point)) if result.point else None
     return Opening(subject, comparison, headline(subject), scope(subject), topics, warnings, notes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -17,6 +18,7 @@ from gamelearn.files.escapes import folded
 from gamelearn.files.formats import is_dataset, read_dataset, read_sheet, within_memory
 from gamelearn.files.sheet import key
 from gamelearn.model.arguments import Bounds, FilePath, Names, Table, known_keywords
+from gamelearn.model.notes import Note, as_attrs, notes_of
 from gamelearn.model.schema import build
 from gamelearn.samples.dataset import VARIABLES, from_arrays, with_time
 from gamelearn.samples.layouts.choose import layout_of, numeric_by, wanted_by
@@ -137,9 +139,9 @@ def _samples(layout: Long | Wide) -> xr.Dataset:
         samples = samples.assign(
             build(VARIABLES, {"decision_name": layout.decision_names}).data_vars.variables
         )
-    notes = layout.notes + _gaps(layout.players, action, payoff) + _lookalikes(layout) + columns.notes
+    notes = [*layout.notes, *_gaps(layout.players, action, payoff), *_lookalikes(layout), *columns.notes]
     wide = {"wide_columns": layout.headings()} if isinstance(layout, Wide) else {}  # for `next.csv`
-    return samples.assign_attrs(notes=notes, **columns.transforms(), **wide)
+    return samples.assign_attrs(as_attrs(notes) | columns.transforms() | wide)
 
 
 def _marked(samples: xr.Dataset, settings: TableSettings) -> xr.Dataset:
@@ -167,14 +169,9 @@ def _stored(source: xr.Dataset) -> xr.Dataset:
     bounds = values["bounds"][..., 0], values["bounds"][..., 1]
     from_arrays(values["action"], values["payoff"], list(source["player"].values), bounds)  # as a check
     coords = {str(name): source[name].values for name in source.indexes if name != "replicate"}
-    attrs = {
-        name: source.attrs[name]
-        for name in ("budget", "notes", "order", "log_action", "log_payoff", "wide_columns")
-        if name in source.attrs
-    }
-    return build(
-        VARIABLES, values, coords, attrs | {"notes": list(np.atleast_1d(attrs.get("notes", [])).tolist())}
-    )
+    kept = ("budget", "order", "log_action", "log_payoff", "wide_columns")
+    attrs = {name: source.attrs[name] for name in kept if name in source.attrs}
+    return build(VARIABLES, values, coords, attrs | as_attrs(notes_of(source)))
 
 
 def _check_size(layout: Long | Wide, action: np.ndarray, payoff: np.ndarray) -> None:
@@ -222,8 +219,7 @@ def _typed(labels: list[str]) -> np.ndarray:
     return np.array(list(map(int, labels))) if whole else np.array(labels, object)
 
 
-def _gaps(players: list[str], action: np.ndarray, payoff: np.ndarray) -> list[str]:
-    notes = []
+def _gaps(players: list[str], action: np.ndarray, payoff: np.ndarray) -> Iterator[str | Note]:
     empty = np.isnan(action)
     lacked = empty.all(axis=0) & ~empty.all(axis=(0, 2))[:, None]  # a decision that the player does not have
     for what, missing in (("action", (empty & ~lacked).any(axis=2)), ("payoff", np.isnan(payoff))):
@@ -231,27 +227,23 @@ def _gaps(players: list[str], action: np.ndarray, payoff: np.ndarray) -> list[st
             continue
         never = missing.all(axis=0)
         if never.any():
-            notes.append(f"{never.sum():,} player(s) have no {what}s: {_some(np.array(players)[never])}.")
+            yield f"{never.sum():,} player(s) have no {what}s: {_some(np.array(players)[never])}."
         if (rare := ~never & (missing.mean(axis=0) > 0.9)).any():
-            notes.append(
-                f"Hardly any {what}s are given for {_some(np.array(players)[rare])}: check the spelling."
-            )
+            text = f"Hardly any {what}s are given for {_some(np.array(players)[rare])}: check the spelling."
+            yield Note(text, "Correct the names in the table, if they are one player's.")
         if count := missing.sum() - never.sum() * len(missing):
             total = len(missing) * np.sum(~never)
-            notes.append(f"{count:,} of {total:,} {what}s are missing; the rest of their samples is used.")
-    return notes
+            yield f"{count:,} of {total:,} {what}s are missing; the rest of their samples is used."
 
 
-def _lookalikes(layout: Long | Wide) -> list[str]:
-    notes, spellings = [], Counter(map(folded, layout.players))
+def _lookalikes(layout: Long | Wide) -> Iterator[str | Note]:
+    spellings = Counter(map(folded, layout.players))
     if alike := [name for name in layout.players if spellings[folded(name)] > 1]:
-        notes.append(
-            f"Names that differ only in case share samples, so they are different players: {_some(alike)}."
-        )
+        yield f"Names that differ only in case share samples, so they are different players: {_some(alike)}."
     numbered = all(map(str.isdecimal, layout.players)) and not any(map(str.isdecimal, layout.samples))
     if numbered and len(layout.players) > 2 * len(layout.samples):
-        notes.append("Numbered players far outnumber named samples: check that the table is not transposed.")
-    return notes
+        text = "Numbered players far outnumber named samples: check that the table is not transposed."
+        yield Note(text, "Swap `sample` and `player` if it is.")
 
 
 def _some(names: Any) -> str:

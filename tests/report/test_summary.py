@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import gamelearn
-from gamelearn.report.cautions import WARNINGS
 from gamelearn.report.comparison import compare
 from gamelearn.report.summary import summary
 from gamelearn.report.words import arrow, number, percent
@@ -82,8 +81,12 @@ def test_a_note_that_puts_edges_in_doubt_is_a_caution(stored):
     samples = gamelearn.from_arrays(*walks)
     text = told(stored({"samples": samples, "estimate": gamelearn.learn(samples, method="lasso")}))
     assert "Caution The lasso takes the samples as independent" in text and "Note The actions trend" in text
-    source = "".join(path.read_text() for path in Path(gamelearn.__file__).parent.glob("[es]*/*.py"))
-    assert all(phrase in source for phrase in WARNINGS)
+    assert "may be false. Use `method: auto`, and compare" in text
+
+
+def test_the_notes_of_release_0_1_have_no_steps_and_are_shown(stored, ring, ring_estimate):
+    old = ring.assign_attrs(notes=["Hardly any actions are given for 'a': check the spelling."])
+    assert "Note Hardly any actions are given" in told(stored({"samples": old, "estimate": ring_estimate}))
 
 
 def test_a_sweep_is_told_by_the_samples_that_each_method_needs():
