@@ -14,6 +14,7 @@ from gamelearn.settings.fields import plain
 
 FILES = ("actions", "payoffs")
 _FIELD = re.compile(r"\{(\{\w[\w-]*\})\}|\{(\w[\w-]*)\}")  # `{{name}}` stands for `{name}` itself
+_UNPASSABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # a NUL, or half of a character
 
 
 def split(command: str) -> list[str]:
@@ -44,7 +45,12 @@ def filled(word: str, values: Mapping[str, Any]) -> str:
         value = plain(values.get(match[2], match[1] or match[0]))
         return value if isinstance(value, str) else json.dumps(value)
 
-    return _FIELD.sub(text, word)
+    if found := _UNPASSABLE.search(result := _FIELD.sub(text, word)):
+        raise InputError(
+            f"simulator.command: {word!r:.80} would hold the character {found[0]!r}, which no program can be "
+            "given. Remove it, or pass that value in a file."
+        )
+    return result
 
 
 def anchored(word: str, root: Path) -> str:

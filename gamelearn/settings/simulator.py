@@ -96,6 +96,13 @@ class SimulatorSettings(Settings):
             raise ValueError(f"expected a file and a function in it, as in `sim.py:payoffs`, not {value!r}.")
         return f"{file}:{name}"
 
+    @field_validator("function", "files")
+    @classmethod
+    def _paths(cls, value: Any) -> Any:
+        if "\0" in "".join(value or ""):
+            raise ValueError(f"{value!r:.80} holds a NUL, which no path or name can.")
+        return value
+
     @field_validator("command", mode="before")
     @classmethod
     def _words(cls, value: Any) -> Any:
