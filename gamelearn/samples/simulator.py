@@ -3,7 +3,7 @@
 import hashlib
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -15,6 +15,7 @@ import xarray as xr
 
 from gamelearn.errors import InputError
 from gamelearn.files.checksums import digest
+from gamelearn.model.notes import Note, as_attrs
 from gamelearn.samples.adoption import aside_suffix
 from gamelearn.samples.answers import Answers, batches, count, failure_suffix, locked, read, save, written
 from gamelearn.samples.command import Command
@@ -31,7 +32,9 @@ from gamelearn.settings.simulator import OBJECT, SimulatorSettings
 
 Folder = str | PathLike[str]
 ROUNDING = 1e-9  # of the range of each action
-HOPELESS = 20  # failures in one process after which a simulator that has never answered is given up
+HOPELESS = 20  # failures in a row that are always suspect
+CHANCE = 1e-3  # below which fewer are, given the share of the earlier calls that failed
+PROBES = 3  # calls that must all fail before a simulator counts as down
 
 
 @contextmanager
@@ -74,7 +77,9 @@ class Simulator(ExitStack):
         self.edits = None if function else Edits(settings, self.folder)
         self._known: dict[Path, dict[bytes, np.ndarray]] = {}
         self._seen: dict[Path, set[str]] = {}
-        self._rows, self._failures = 1 if settings.isolated else settings.batch, 0
+        self._rows = 1 if settings.isolated else settings.batch
+        self._keywords: dict[Path, Mapping[str, Any]] = {}  # of each folder of checks
+        self._streak: list[Path] = []  # the failures since this process last had an answer
 
     def ask(self, seed: int, replicate: int, start: int, stop: int) -> None:
         """Buy the rows of the design from `start` to `stop` that are not answered yet."""
@@ -102,7 +107,7 @@ class Simulator(ExitStack):
             if start < rows and not answered[start:stop].all():
                 actions[start:stop], payoffs[start:stop] = (values[: rows - start] for values in read(path))
                 answered[start:stop] = path.suffix == ".npz"
-        notes = [
+        notes: list[str | Note] = [
             f"{number:,} of the simulator's {payoffs.size:,} payoffs are {kind}, and count as missing."
             for kind, number in (
                 ("NaN", np.isnan(payoffs[answered]).sum()),
@@ -111,15 +116,13 @@ class Simulator(ExitStack):
             if number
         ]
         if failed := rows - answered.sum():
-            notes.append(
-                f"The simulator failed at {failed:,} of {rows:,} joint actions, which count as missing. "
-                "Another `timeout` or `retries` asks for them again."
-            )
+            text = f"The simulator failed at {failed:,} of {rows:,} joint actions, which count as missing."
+            notes.append(Note(text, "Another `timeout` or `retries` asks for them again."))
         low, high = np.moveaxis(np.array(box), -1, 0)
         samples = from_arrays(
             actions, _finite(payoffs), self.settings.players, (low, high), replicate=replicate
         )
-        return samples.assign_attrs(notes=notes, order="none")
+        return samples.assign_attrs(as_attrs(notes), order="none")
 
     def payoffs(self, actions: np.ndarray, keywords: Mapping[str, Any] = {}, draw: int = 0) -> np.ndarray:
         """The payoffs (point, player) at any `actions` (point, player, decision); NaN where they are missing.
@@ -130,7 +133,7 @@ class Simulator(ExitStack):
         shape = (len(self.settings.players), self.settings.decisions)
         actions = np.asarray(actions, float).reshape(-1, *shape) + 0.0
         folder = self.folder / "checks" / (digest([plain(dict(keywords)), draw]) if keywords or draw else "")
-        known = self._known.setdefault(folder, {})
+        known, self._keywords[folder] = self._known.setdefault(folder, {}), keywords
         for source in [folder, *([] if keywords or draw else sorted(self.folder.glob("seed-*/*/")))]:
             self._look_up(source, known)
         new = list({x.tobytes(): x for x in actions if x.tobytes() not in known}.values())
@@ -173,7 +176,8 @@ class Simulator(ExitStack):
     def _buy(self, path: Path, actions: np.ndarray, keywords: Mapping[str, Any]) -> None:
         for tries_left in range(self.settings.retries or 0, -1, -1):
             try:
-                return self._try(path, actions, self.settings.parameters | dict(keywords))
+                self._try(path, actions, self.settings.parameters | dict(keywords))
+                return self._streak.clear()
             except CallError as error:
                 if not self.settings.isolated:
                     raise
@@ -184,12 +188,41 @@ class Simulator(ExitStack):
         if self.edits:
             self.edits.note_data(self._call.activity)
         # Twice the room, so that a call that failed for lack of it is not held against the action.
-        with written(path.with_suffix(failure_suffix(self.settings)), 2 * _room(actions)) as file:
+        with written(path := path.with_suffix(failure_suffix(self.settings)), 2 * _room(actions)) as file:
             save(file, actions, np.full(actions.shape[:2], np.nan), error=failure)
-        self._failures += 1
-        if self._failures >= HOPELESS:
-            self.require_answers()
-        return None
+        self._streak.append(path)
+        return self._require_running(failure)
+
+    def _require_running(self, failure: str) -> None:
+        """Failures in a row may be an outage, which is not held against their joint actions."""
+        if (streak := len(self._streak)) < 2:
+            return
+        answered, failed = count(self.folder), max(len(list(self.folder.rglob("*.failed-*"))) - streak, 0)
+        if streak < HOPELESS and (
+            not answered or ((failed + 1) / (failed + answered + 2)) ** streak > CHANCE
+        ):
+            return
+        self.require_answers()
+        if self._is_down():
+            for path in self._streak:
+                path.unlink(missing_ok=True)
+            raise InputError(
+                f"{streak} joint actions in a row have failed, and so has one that was answered before, so the "
+                f"simulator seems to be down. Its answers are kept, and the next run asks for the rest. {failure}"
+            )
+        self._streak.clear()
+
+    def _is_down(self) -> bool:
+        """Whether it now fails at a joint action that it has answered."""
+        folders = {folder: {} for folder in self.folder.glob("seed-*/*/")} | self._keywords
+        for folder, keywords in folders.items():
+            if path := next(folder.glob("*.npz"), None):
+                for _ in range(PROBES):
+                    with suppress(CallError):
+                        self._call(read(path)[0][:1], self.settings.parameters | dict(keywords))
+                        return False
+                return True
+        return False
 
     def _try(self, path: Path, actions: np.ndarray, keywords: Mapping[str, Any]) -> None:
         """Room for the answer is taken before it is paid for, and it is filed only if no edit can have reached it."""

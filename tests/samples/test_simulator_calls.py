@@ -163,6 +163,32 @@ def test_if_all_fail_the_run_stops_and_the_next_asks_again(kind, samples, calls,
 
 
 @pytest.mark.parametrize("kind", KINDS)
+def test_an_outage_stops_the_run_and_loses_no_sample(kind, monkeypatch):
+    """After 10 answers, three failures in a row are suspect, and three calls confirm it."""
+    monkeypatch.setenv("TROUBLE", " ".join(map(str, range(11, 23))))
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"(?s)3 joint actions in a row.*seems to be down.*no licence"):
+            query(kind, retries=0, samples=16)
+    assert query(kind, retries=0, samples=16) == ([], 16 + 12)
+
+
+def test_failures_in_a_row_count_as_missing_if_the_simulator_still_answers(monkeypatch):
+    monkeypatch.setenv("TROUBLE", "11 12 13")
+    assert query("command", samples=16) == query("command", samples=16) == ([10, 11, 12], 17)
+
+
+def test_an_outage_is_found_among_conditions(monkeypatch):
+    settings = {"command": "./model {actions} {payoffs} {gain}", "players": 3, "decisions": 2}
+    points = np.random.default_rng(0).random((10, 3, 2))
+    monkeypatch.setenv("TROUBLE", "11 12 13 14 15 16")
+    with open_simulator(None, settings, "data/answers", 0, 0) as simulator:
+        simulator.payoffs(points, {"gain": 2})
+        with pytest.raises(InputError, match="seems to be down"):
+            simulator.payoffs(points, {"gain": 3})
+        np.testing.assert_allclose(simulator.payoffs(points, {"gain": 3}), 3 * points.sum(axis=2))
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_killed_run_takes_its_call_along_and_keeps_the_others(kind, monkeypatch):
     monkeypatch.setenv("TROUBLE", "4")
     monkeypatch.setenv("HOW", "wait")
@@ -217,6 +243,9 @@ def test_no_shell_sees_a_value():
         ({"command": "./model 'a"}, "no closing quotation"),
         ({"command": "./model {sped}", "parameters": {"speed": 1}}, "Did you mean 'speed'"),
         ({"command": "./model", "parameters": {"speed": 1}}, "never see the parameter 'speed'"),
+        ({"command": "./model {a}", "parameters": {"a": "x\0y"}}, r"'{a}' would hold the character '.x00'"),
+        ({"command": "./model \ud800"}, "would hold the character"),
+        ({"command": "./model", "files": "x\0y"}, "files: .* no path or name"),
         ({"command": "./absent"}, "cannot read absent"),
         ({"command": "./sim.py"}, "cannot run sim.py: Permission denied"),
         ({"command": "true"}, "wrote no payoffs.txt"),
