@@ -20,7 +20,10 @@ def numbers(sheet: Sheet, column: int, decimal: str | None = None, cure: str = "
     """A column's finite numbers, NaN where a cell is empty. `cure` adds to the message about a word."""
     cells = sheet.columns[column]
     if not is_text(cells) or not len(cells):
-        values = pc.cast(cells, pa.float64(), safe=False).to_numpy()
+        chunks = pc.cast(
+            cells, pa.float64(), safe=False
+        ).chunks  # numpy's fresh memory is quicker than Arrow's
+        values = np.concatenate([[], *(chunk.to_numpy(zero_copy_only=False) for chunk in chunks)])
     elif (values := _plain(sheet, cells, decimal)) is None:
         values = _written(sheet, column, decimal, cure).to_numpy()
     if np.isinf(values).any():

@@ -23,10 +23,12 @@ PADDING = re.compile(rf' (?<![^\r\n{DELIMITERS}] ) *(?="(?!"[^"\s{DELIMITERS}]))
 
 def read_text(path: Path, wanted: Wanted, numeric: Wanted | None, encoding: str | None) -> Sheet:
     data = _utf8(path, unpacked(path), encoding)
-    if (quoted := data.find(b'"') >= 0) and data.find(b" ") >= 0:
+    if data.find(b'"') >= 0 and data.find(b" ") >= 0:
         data = PADDING.sub(b"", data)
     title, style, names = find_header(path, data, wanted)
-    text, header = pa.py_buffer(data)[len("".join(title).encode()) :], list(map(heading, names))
+    start = len("".join(title).encode())
+    text, header = pa.py_buffer(data)[start:], list(map(heading, names))
+    quoted = data.find(b'"', max(data.find(b"\n", start), start)) >= 0  # many programs quote only the header
     width, first, uneven = len(names), len(title) + 2, {}
     if width > SPARSEST:  # empty rows are filled up
         count = max(np.count_nonzero(np.frombuffer(text, np.uint8) == end) for end in b"\r\n") - 1

@@ -1,6 +1,7 @@
 """What the layouts share: rows that name a sample, and cells on which rows must agree."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Layout:
     def __init__(self, sheet: Sheet, settings: TableSettings, names: list[int]) -> None:
         """Leave out the few rows, such as totals and footnotes, that lack one of the columns `names`."""
         self.sheet, self.settings, self.notes = sheet, settings, list(sheet.notes)
-        self._labels = {column: self._read(column) for column in names}
+        self._labels = self._read_all(names)
         named = np.ones(len(sheet.rows), bool)
         for column, (codes, _) in self._labels.items():
             empty = np.flatnonzero(codes < 0)
@@ -44,10 +45,14 @@ class Layout:
                 f"{np.sum(~named):,} row(s) were left out: totals, or with no sample or player."
             )
             self.sheet = sheet.keep(named)
-            self._labels = {column: self._read(column) for column in names}
+            self._labels = self._read_all(names)
         for column in names if len(names) > 1 else []:
             others = [self._labels[other][0] for other in names if other != column]
             self._unify(column, others)
+
+    def _read_all(self, columns: list[int]) -> dict[int, Labels]:
+        with ThreadPoolExecutor() as pool:
+            return dict(zip(columns, pool.map(self._read, columns), strict=True))
 
     def _read(self, column: int) -> Labels:
         is_player = key(self.sheet.header[column]) in map(key, self.settings.player)
