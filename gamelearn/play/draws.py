@@ -1,10 +1,11 @@
 """How sure one point is: the game is solved again around it, under draws of the payoffs' errors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
+from gamelearn.model.parallel import parallel_map
 from gamelearn.model.streams import stream
 from gamelearn.model.uncertainty import Z90
 from gamelearn.play import support, team
@@ -65,13 +66,13 @@ class Draws:
 
     def _regrets(self, responses: BestResponses) -> np.ndarray:
         """For each player, on the fitted scale, what its owner's regret stays below 9 times in 10."""
-        joint = responses.objectives.joint.any()
-        gains = [
-            team.gains(one, self.t, team.coordinate_ascent(one, self.t, 1e-2))
-            if joint
-            else one.respond(self.t).gain
-            for one in self._perturbed(responses.unilateral(self.t) if joint else responses)
-        ]
+        if responses.objectives.joint.any():
+            gains = self._in_each_draw(
+                responses.unilateral(self.t),
+                lambda one: team.gains(one, self.t, team.coordinate_ascent(one, self.t, 1e-2)),
+            )
+        else:
+            gains = self._in_each_draw(responses, lambda one: one.respond(self.t).gain)
         return np.sort(gains, axis=0)[round(0.9 * (len(gains) + 1)) - 1]
 
     def objection(self) -> str:
@@ -97,13 +98,15 @@ class Draws:
 
         A search goes where the errors are positive. Optimism is how much, in the mean, that adds to a payoff.
         """
-        ends = []
-        for one in self._perturbed(self.local):
+
+        def solved(one: BestResponses) -> np.ndarray:
             dynamics = Dynamics(one, self.t)
             settled = stable and dynamics.settle(8, precision=1e-3)
             enough = settled or (stable and one.objectives.joint.all())
             exact = None if enough else newton(one, self.t, rough=True)
-            ends.append(dynamics.t if exact is None else exact)
+            return dynamics.t if exact is None else exact
+
+        ends = self._in_each_draw(self.local, solved)
         terms = np.array([self.responses.terms(t) for t in ends])
         optimism = np.einsum("dpt,dpt->p", self.shocks, terms - terms.mean(axis=0)) / len(ends)
         margin = Z90 * np.std(ends, axis=0)[..., None] * [-1, 1]
@@ -114,5 +117,7 @@ class Draws:
         low, high = (self.responses.on_levels(t) for t in (np.minimum(low, self.t), np.maximum(high, self.t)))
         return np.stack([low, high]), np.maximum(optimism, 0)
 
-    def _perturbed(self, responses: BestResponses) -> Iterator[BestResponses]:
-        return (responses.perturbed(shock) for shock in self.shocks)
+    def _in_each_draw(
+        self, responses: BestResponses, work: Callable[[BestResponses], np.ndarray]
+    ) -> list[np.ndarray]:
+        return parallel_map(lambda shock: work(responses.perturbed(shock)), list(self.shocks), "draws")

@@ -1,6 +1,7 @@
 """Which joint actions the samples support, and the best of them for a team."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -10,9 +11,9 @@ from gamelearn.play.best_responses import SMALL, BestResponses, nearest, project
 from gamelearn.play.problem import Problem
 from gamelearn.play.sums import Sums
 
-PENALTIES = (3.0, 300.0, 300.0, 300.0)  # on leaving the support, in turn until a descent ends inside it
+PENALTIES = (3, 30, 300, 1000, 1000, 1000)  # on leaving the support, in turn until a descent ends inside it
 MARGIN = 0.03  # by which that penalty starts inside it
-STEPS = 40  # of each descent
+STEPS = 40, 15  # of each descent in a small game, and in a large one
 
 
 def supported(problem: Problem, t: np.ndarray) -> bool:
@@ -115,8 +116,8 @@ class _PenaltyMethod:
     def run(self, t: np.ndarray) -> np.ndarray:
         region, levels = self.responses.region.copy(), self.responses.space.levels
         loose = self.responses.space.counts > 0
-        for penalty in PENALTIES:
-            t = self._descend(t, region, penalty)
+        for earlier, penalty in pairwise((0, *PENALTIES)):
+            t = self._descend(self._retreat(t) if penalty == earlier else t, region, penalty)
             if supported(self.problem, t):
                 break
         while loose.any():  # those nearest to a level take it, and the rest make up for that
@@ -124,12 +125,20 @@ class _PenaltyMethod:
             distance[loose] = np.abs(nearest(levels[loose], t[loose]) - t[loose])
             fixed = distance <= max(np.quantile(distance[loose], 0.4), 1e-3)
             region[fixed, :2], loose = nearest(levels[fixed], t[fixed])[:, None], loose & ~fixed
-            t = self._descend(t, region, PENALTIES[1])
+            t = self._descend(t, region, PENALTIES[2])
         inside = self.responses.project(self.problem.typical)
         points = [
             self.responses.project(t + share * (inside - t)) for share in (0, 0.003, 0.01, 0.03, 0.1, 0.3)
         ]
         return next((t for t in points if supported(self.problem, t)), points[0])
+
+    def _retreat(self, t: np.ndarray) -> np.ndarray:
+        """An error may have a local minimum outside the support. The players behind it go half way to typical."""
+        model, t = self.inputs.model, t.copy()
+        lost = (model.excess(model.errors(model.at(t[None]))) > 0) & self.problem.known[:, None]
+        who = model.player[lost & model.used[:, : model.player.shape[1], 0]]
+        t[who] = (t[who] + self.problem.typical[who]) / 2
+        return t
 
     def _descend(self, t: np.ndarray, region: np.ndarray, penalty: float) -> np.ndarray:
         start = project(region, t)
@@ -137,7 +146,8 @@ class _PenaltyMethod:
             return start
         bounds = Bounds(region[..., 0].ravel(), region[..., 1].ravel())
         origin = team.totals(self.responses, start)[0]
-        options = {"maxiter": STEPS, "maxfun": 2 * STEPS, "ftol": 1e-6}
+        steps = STEPS[t.size > SMALL]
+        options = {"maxiter": steps, "maxfun": 2 * steps, "ftol": 1e-6}
         found = minimize(
             self._loss, start.ravel(), (penalty, origin), "L-BFGS-B", True, bounds=bounds, options=options
         )
