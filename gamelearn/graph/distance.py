@@ -1,12 +1,11 @@
 """The L2 distance between two games' utilities, for any pair of bases and knots.
 
 Actions are independent and uniform on the first game's action sets. Once each neighbour's terms are centred,
-a utility splits into orthogonal parts (own, one for each edge, one for each joint pair), so the integral over
-all players reduces to small Gram matrices of one player at a time. An aggregate does not split, so games
-that have one are compared at random joint actions.
+a utility splits into orthogonal parts (own, and one for each edge), so the integral over all players reduces
+to small Gram matrices of one player at a time. Games with aggregates or joint terms are compared at random
+joint actions.
 """
 
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -19,36 +18,28 @@ POINTS = 4096  # a product rule has too many points beyond two decisions: take t
 CHUNK = 2**21  # numbers in a temporary array
 
 
-@dataclass(frozen=True)
-class _Parts:
-    """Terms φ_leftᵀ matrix (φ_right − mean) of the payoff of `target`, at most one for each key."""
-
-    key: np.ndarray  # (target, left, right) as one number
-    matrix: np.ndarray
-
-
 def utility_error(truth: Game, learned: Game) -> float:
     """√(Σ_i E(û_i − u_i)² / Σ_i Var u_i), for games with the same players. NaN if no true payoff varies."""
-    if truth.aggregates or learned.aggregates:
+    if any(game.aggregates or game.joint_source.size for game in (truth, learned)):
         return _sampled_error(truth, learned)
     moments, kind = _moments(truth, learned)
     mean = moments[:, 0]
     covariance = moments - mean[:, :, None] * mean[:, None, :]
     first, second = slice(truth.basis.size), slice(truth.basis.size, None)
-    true_own, *true_parts = _split(truth, mean[kind, first])
-    own, *parts = _split(learned, mean[kind, second])
+    true_own, own = (
+        np.nan_to_num(game.own)
+        + np.einsum("psac,psc->pa", game.coefficient, mean[kind, part][game.source, 1:])
+        for game, part in ((truth, first), (learned, second))
+    )
 
     def quadratic(vectors: np.ndarray, matrices: np.ndarray) -> float:
         return float(np.einsum("pa,pab,pb->", vectors, matrices[kind], vectors))
 
-    error = quadratic(np.concatenate([true_own, -own], axis=1), moments)
-    variance = quadratic(true_own, covariance[:, first, first])
-    # An edge's own side keeps its mean. Both sides of a joint pair are centred.
-    for a, b, left in zip(true_parts, parts, (moments, covariance), strict=True):
-        energy = _inner(a, a, left[:, first, first], covariance[:, first, first], kind)
-        error += energy + _inner(b, b, left[:, second, second], covariance[:, second, second], kind)
-        error -= 2 * _inner(a, b, left[:, first, second], covariance[:, first, second], kind)
-        variance += energy
+    energy = _inner(truth, truth, moments[:, first, first], covariance[:, first, first], kind)
+    error = energy + quadratic(np.concatenate([true_own, -own], axis=1), moments)
+    error += _inner(learned, learned, moments[:, second, second], covariance[:, second, second], kind)
+    error -= 2 * _inner(truth, learned, moments[:, first, second], covariance[:, first, second], kind)
+    variance = energy + quadratic(true_own, covariance[:, first, first])
     return float(np.sqrt(max(error, 0.0) / variance)) if variance > 0 else np.nan
 
 
@@ -92,41 +83,14 @@ def _rule(decisions: int, ball: bool) -> tuple[np.ndarray, np.ndarray]:
     return points[inside][:POINTS], np.full(POINTS, 1 / POINTS)
 
 
-def _split(game: Game, mean: np.ndarray) -> tuple:
-    """The own coefficients, edges and joint pairs of the same utilities with neighbours' terms centred."""
-    players, size = mean.shape
-    own = np.nan_to_num(game.own) + np.einsum("psac,psc->pa", game.coefficient, mean[game.source, 1:])
-
-    owner, slot = np.nonzero(game.joint_source[..., 0] >= 0)
-    pair, kept = game.joint_source[owner, slot], 1 + game.joint_coefficient.shape[-1]
-    joint = np.zeros((len(owner), size, size))
-    joint[:, 1:kept, 1:kept] = game.joint_coefficient[owner, slot]
-    joint = np.where((pair[:, 0] > pair[:, 1])[:, None, None], joint.swapaxes(1, 2), joint)
-    low, high = np.sort(pair, axis=1).T
-    # What each of the two moves while the other's terms stay at their means.
-    alone = np.einsum("eac,ec->ea", joint, mean[high]), np.einsum("eac,ea->ec", joint, mean[low])
-    np.add.at(own[:, 0], owner, np.einsum("ea,ea->e", alone[0], mean[low]))
-
-    def empty(*places: np.ndarray) -> tuple[_Parts, np.ndarray]:
-        key, position = np.unique(np.ravel_multi_index(places, (players,) * 3), return_inverse=True)
-        return _Parts(key, np.zeros((len(key), size, size))), position
-
-    pairs, position = empty(owner, low, high)
-    np.add.at(pairs.matrix, position, joint)
-    target, slot = np.nonzero(game.source >= 0)
-    targets = np.concatenate([target, owner, owner])
-    edges, position = empty(targets, targets, np.concatenate([game.source[target, slot], low, high]))
-    edges.matrix[position[: len(target)], :, 1:] = game.coefficient[target, slot]
-    np.add.at(edges.matrix[:, 0], position[len(target) :], np.concatenate(alone))
-    return own, edges, pairs
-
-
-def _inner(a: _Parts, b: _Parts, left: np.ndarray, right: np.ndarray, kind: np.ndarray) -> float:
-    key, in_a, in_b = np.intersect1d(a.key, b.key, assume_unique=True, return_indices=True)
-    _, first, second = np.unravel_index(key, (len(kind),) * 3)
-    total, step = 0.0, max(1, CHUNK // max(left.shape[1:]) ** 2)
-    for start in range(0, len(key), step):
-        part = slice(start, start + step)
-        moved = left[kind[first[part]]] @ b.matrix[in_b[part]]
-        total += float(np.sum(moved * (a.matrix[in_a[part]] @ right[kind[second[part]]])))
+def _inner(a: Game, b: Game, own: np.ndarray, other: np.ndarray, kind: np.ndarray) -> float:
+    """The products of the edges that two games share, given the moments of a target's terms and a source's."""
+    slots = [np.argwhere(game.source >= 0) for game in (a, b)]
+    keys = [at[:, 0] * len(kind) + game.source[*at.T] for at, game in zip(slots, (a, b), strict=True)]
+    key, in_a, in_b = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
+    total = 0.0
+    for part in np.array_split(np.arange(len(key)), 1 + len(key) * max(own.shape[1:]) ** 2 // CHUNK):
+        target, source = np.divmod(key[part], len(kind))
+        moved = own[kind[target]] @ b.coefficient[*slots[1][in_b[part]].T]
+        total += float(np.sum(moved * (a.coefficient[*slots[0][in_a[part]].T] @ other[kind[source], 1:, 1:])))
     return total

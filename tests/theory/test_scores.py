@@ -55,9 +55,11 @@ def test_utility_error_matches_monte_carlo(decisions):
     game = generate_game(players=4, in_degree=2, utility="classic", decisions=decisions)
     samples = query_oracle(game, samples=40_000, sigma=0)
     x, u, truth = samples.action.values[0], samples.payoff.values[0], Game.from_dataset(game)
-    learned = arbitrary(truth, np.random.default_rng(0))
-    expected = np.sqrt(np.mean((learned.payoffs(x) - u) ** 2) / u.var(axis=0).mean())
-    assert utility_error(truth, learned) == pytest.approx(expected, rel=0.01)
+    joint = arbitrary(truth, np.random.default_rng(0))
+    pairwise = Game(truth.players, joint.basis, joint.knots, joint.own, joint.source, joint.coefficient)
+    for learned in (joint, pairwise):
+        expected = np.sqrt(np.mean((learned.payoffs(x) - u) ** 2) / u.var(axis=0).mean())
+        assert utility_error(truth, learned) == pytest.approx(expected, rel=0.01)
 
 
 def test_joint_pairs_in_both_games_match_in_either_order():
