@@ -12,12 +12,11 @@ from gamelearn.analysis.detectable import told
 from gamelearn.errors import InputError
 from gamelearn.estimate.learn import learn
 from gamelearn.estimate.scan import SCAN_VALUES
-from gamelearn.graph.scores import same_replicate
 from gamelearn.model.arguments import expect_datasets
 from gamelearn.model.basis import DEFAULT_ORDER, Basis
 from gamelearn.model.game import Game
 from gamelearn.model.parallel import parallel_map
-from gamelearn.model.schema import Variable, build, join, names, replicate_of, replicates
+from gamelearn.model.schema import Variable, build, join, names, replicate_of, replicates, same_replicate
 from gamelearn.settings.estimator import EstimatorSettings
 from gamelearn.settings.game import Family, OracleSettings
 

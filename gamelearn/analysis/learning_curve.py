@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike
 from gamelearn.analysis.detectable import detectable, told
 from gamelearn.errors import InputError
 from gamelearn.estimate.learn import learn
-from gamelearn.graph.scores import same_replicate
 from gamelearn.model.arguments import Edges, expect_datasets, known_keywords
-from gamelearn.model.schema import Variable, build, join, names, replicate_of, replicates
+from gamelearn.model.schema import Variable, build, join, names, replicate_of, replicates, same_replicate
 from gamelearn.model.streams import stream
 from gamelearn.settings.estimator import EstimatorSettings
 from gamelearn.settings.game import Family

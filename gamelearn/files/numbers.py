@@ -19,6 +19,7 @@ GLANCE = 1000  # cells that usually settle a column's decimal mark
 def numbers(sheet: Sheet, column: int, decimal: str | None = None, cure: str = "") -> np.ndarray:
     """A column's finite numbers, NaN where a cell is empty. `cure` adds to the message about a word."""
     cells = sheet.columns[column]
+    values: np.ndarray | None
     if not is_text(cells) or not len(cells):
         chunks = pc.cast(
             cells, pa.float64(), safe=False

@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from gamelearn.errors import InputError
-from gamelearn.model.schema import names
+from gamelearn.model.schema import names, with_replicates
 
 _SLOTS = ("replicate", "player", "neighbor")
 
@@ -34,8 +34,7 @@ def edges(estimate: xr.Dataset) -> pd.DataFrame:
     """
     if not isinstance(estimate, xr.Dataset) or "source" not in estimate:
         raise InputError("Expected a game or an estimate, as `learn` returns it.")
-    if "replicate" not in estimate.dims:
-        estimate = estimate.expand_dims("replicate")
+    estimate = with_replicates(estimate)
     source = estimate["source"].transpose(*_SLOTS).values
     replicate, target, slot = np.nonzero(source >= 0)
     order = np.lexsort((source[replicate, target, slot], target, replicate))

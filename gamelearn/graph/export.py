@@ -13,7 +13,8 @@ import xarray as xr
 
 from gamelearn.files.escapes import protect, visible
 from gamelearn.graph.edges import edges
-from gamelearn.graph.players import one_replicate, players
+from gamelearn.graph.players import players
+from gamelearn.model.schema import one_replicate
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -14,7 +14,7 @@ from gamelearn.graph.distance import utility_error
 from gamelearn.graph.edges import edges
 from gamelearn.model.arguments import FilePath, Table, expect_datasets
 from gamelearn.model.game import Game
-from gamelearn.model.schema import names, replicate_of, replicates
+from gamelearn.model.schema import names, replicate_of, replicates, same_replicate
 
 # Where influence fades rather than stops, the truth gives each pair's share of the target's variance.
 STRONG, NEGLIGIBLE = 1e-2, 1e-4
@@ -88,16 +88,6 @@ def _opened(value: Any) -> Any:
     from gamelearn.files import edge_list, formats  # the readers are slow to import
 
     return formats.read_dataset(value) if formats.is_dataset(Path(value)) else edge_list.read_edges(value)
-
-
-def same_replicate(dataset: xr.Dataset, one: xr.Dataset) -> xr.Dataset:
-    """The replicate of `dataset` that has the label of `one`."""
-    if "replicate" not in dataset.dims:
-        dataset = dataset.expand_dims("replicate")
-    found = np.flatnonzero(dataset["replicate"].values == replicate_of(one))
-    if not len(found):
-        raise InputError(f"The datasets do not belong together: only one has replicate {replicate_of(one)}.")
-    return dataset.isel(replicate=slice(found[0], found[0] + 1))
 
 
 def _aligned(estimate: xr.Dataset, players: np.ndarray) -> Game:

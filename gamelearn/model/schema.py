@@ -91,12 +91,33 @@ def _padding(variable: xr.Variable) -> Any:
     return variable.attrs.get("padding", {"f": np.nan, "i": -1, "O": "", "T": ""}.get(variable.dtype.kind, 0))
 
 
+def with_replicates(dataset: xr.Dataset) -> xr.Dataset:
+    """With that dimension, which a user may have selected away."""
+    if "replicate" in dataset.dims:
+        return dataset
+    return dataset.expand_dims("replicate" if "replicate" in dataset.coords else {"replicate": [0]})
+
+
 def replicates(dataset: xr.Dataset) -> Iterator[xr.Dataset]:
     """Each replicate as a dataset of its own, which keeps the dimension."""
-    if "replicate" not in dataset.dims:
-        dataset = dataset.expand_dims("replicate" if "replicate" in dataset.coords else {"replicate": [0]})
+    dataset = with_replicates(dataset)
     for position in range(dataset.sizes["replicate"]):
         yield dataset.isel(replicate=slice(position, position + 1))
+
+
+def one_replicate(dataset: xr.Dataset, replicate: int | None = None) -> xr.Dataset:
+    """The replicate with this label, by default the first. It keeps the dimension."""
+    if not isinstance(dataset, xr.Dataset) or "player" not in dataset.dims:
+        raise InputError("Expected a dataset over players, such as the one that `learn` returns.")
+    labels = (dataset := with_replicates(dataset))["replicate"].values.tolist()
+    if replicate is not None and replicate not in labels:
+        raise InputError(f"replicate: there is no {replicate!r}; they run from {labels[0]} to {labels[-1]}.")
+    position = 0 if replicate is None else labels.index(replicate)
+    return dataset if len(labels) == 1 else dataset.isel(replicate=slice(position, position + 1))
+
+
+def same_replicate(dataset: xr.Dataset, one: xr.Dataset) -> xr.Dataset:
+    return one_replicate(dataset, replicate_of(one))
 
 
 def replicate_of(dataset: xr.Dataset) -> int:

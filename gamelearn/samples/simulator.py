@@ -214,12 +214,12 @@ class Simulator(ExitStack):
 
     def _is_down(self) -> bool:
         """Whether it now fails at a joint action that it has answered."""
-        folders = {folder: {} for folder in self.folder.glob("seed-*/*/")} | self._keywords
-        for folder, keywords in folders.items():
+        for folder in [*self.folder.glob("seed-*/*/"), *self._keywords]:
+            keywords = self.settings.parameters | dict(self._keywords.get(folder, {}))
             if path := next(folder.glob("*.npz"), None):
                 for _ in range(PROBES):
                     with suppress(CallError):
-                        self._call(read(path)[0][:1], self.settings.parameters | dict(keywords))
+                        self._call(read(path)[0][:1], keywords)
                         return False
                 return True
         return False

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from gamelearn.errors import InputError
-from gamelearn.graph.players import one_replicate
+from gamelearn.model.schema import one_replicate
 from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS
 from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import BLUE, GREEN, GREY, RED, Panel

@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from gamelearn.graph.players import one_replicate
-from gamelearn.model.schema import replicate_of
+from gamelearn.model.schema import one_replicate, same_replicate
 from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import BLUE, ORANGE, Panel
 from gamelearn.report.plots.drawing import drawing
@@ -125,7 +124,7 @@ def summaries(network: Network, payoff: str) -> list[Panel]:
 
 def _network(estimate: xr.Dataset, truth: xr.Dataset | None, replicate: int | None) -> Network:
     one = one_replicate(estimate, replicate)
-    return Network.of(one, None if truth is None else one_replicate(truth, replicate_of(one)))
+    return Network.of(one, None if truth is None else same_replicate(truth, one))
 
 
 def _matrix(network: Network, axes: Axes) -> None:

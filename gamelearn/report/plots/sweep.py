@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, PercentFormatter
 
 from gamelearn.errors import InputError
+from gamelearn.model.schema import with_replicates
 from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import COLORS, MARKERS, Panel
 from gamelearn.report.words import capital, label
@@ -60,8 +61,7 @@ def plot_sweep(sweep: xr.Dataset, *, metrics: Sequence[str] | None = None, x: st
         if strangers := [name for name in names if name not in list(known)]:
             has = ", ".join(map(str, known))
             raise InputError(f"{what}: this sweep has no {strangers[0]!r}. It has: {has}.")
-    whole = sweep if "replicate" in sweep.dims else sweep.expand_dims("replicate")
-    return canvas.compose(panels(whole, metrics, x))
+    return canvas.compose(panels(with_replicates(sweep), metrics, x))
 
 
 def panels(sweep: xr.Dataset, metrics: Sequence[str] | None = None, x: str | None = None) -> list[Panel]:

@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gamelearn.errors import InputError
-from gamelearn.graph.players import one_replicate
-from gamelearn.model.schema import names, replicate_of
+from gamelearn.model.schema import names, one_replicate, same_replicate
 from gamelearn.report.effects import Effects
 from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import HALF, THIRD, Panel
@@ -57,7 +56,7 @@ def plot_utilities(
     >>> figure = gamelearn.plot_utilities(gamelearn.generate_game(players=6, in_degree=2), edges=2)
     """
     one = one_replicate(estimate, replicate)
-    true = None if truth is None else one_replicate(truth, replicate_of(one))
+    true = None if truth is None else same_replicate(truth, one)
     return canvas.compose(utilities(one, true, edges) or [canvas.blank("Utilities", "There are no edges.")])
 
 
