@@ -31,6 +31,8 @@ STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
     "text.color": INK,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "figure.facecolor": "white",
     "axes.facecolor": "white",
     "axes.edgecolor": GREY,
@@ -76,19 +78,49 @@ def compose(panels: Sequence[Panel]) -> Figure:
     columns = min(len(panels), max(int(FULL / width), 1))
     rows = -(-len(panels) // columns)
     with mpl.rc_context(STYLE):
-        figure = Plot(figsize=(columns * width, rows * height), dpi=150, layout="constrained")
+        figure = Plot(figsize=(columns * width, rows * height), dpi=150)
         parts = figure.subfigures(rows, columns, squeeze=False).flat if len(panels) > 1 else [figure]
         for panel, part in zip(panels, parts, strict=False):
-            part.suptitle(label(panel.title, int(13 * width)), x=0.04 / width, ha="left", size=9.5)
+            title = label(panel.title, int(13 * width))
+            part.suptitle(title, x=0.04 / width, y=1 - 0.04 / height, ha="left", size=9.5)
             axes = part.subplots()
             axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
             panel.draw(axes)
             for each in part.axes:  # ticks are made when drawn, long after STYLE has ended
                 each.tick_params(labelsize=7.5, length=2.5, width=0.6, pad=2, color=GREY, labelcolor=INK)
+            legend = 0.0
             if labels := axes.get_legend_handles_labels()[1]:
                 across = max(int(width / (0.45 + 0.06 * max(map(len, labels)))), 1)
-                part.legend(loc="outside lower center", ncols=across)
+                part.legend(loc="lower center", ncols=across, borderaxespad=0.1)
+                legend = 0.06 + 0.165 * -(-len(labels) // across)
+            if axes.get_in_layout():  # else it has placed itself
+                _place(part.axes, width, height, legend)
     return figure
+
+
+def _place(every: list[Axes], width: float, height: float, legend: float) -> None:
+    """Leave room for what stands around the axes, in inches. A layout engine would take as long as the drawing."""
+    axes, *bars = every
+    left, bottom = (_margin(axes), 0.4 + legend) if axes.axison else (0.05, 0.05 + legend)
+    right, inches = (
+        width - max((0.15 + _margin(bar) for bar in bars), default=0.18),
+        np.tile([width, height], 2),
+    )
+    for each, (start, wide) in zip(every, [(left, right - left), (right + 0.08, 0.07)], strict=False):
+        each.set_position(tuple([start, bottom, wide, height - 0.36 - bottom] / inches))
+
+
+def _margin(axes: Axes) -> float:
+    low, high = sorted(axes.get_ylim())
+    ticks = axes.get_yticks()
+    texts = zip(ticks, axes.yaxis.get_major_formatter().format_ticks(list(ticks)), strict=True)
+    widest = max((ems(text) for tick, text in texts if low <= tick <= high), default=0)
+    return 0.12 + widest * 7.5 / 72 + 0.17 * bool(axes.get_ylabel())
+
+
+def ems(text: str) -> float:
+    """A text's width over its size. It is estimated, since a browser picks its own font."""
+    return sum(1.0 if ord(c) > 0x2E7F or c in "MWmw@%" else 0.4 if c in " .,'-ijlIft" else 0.64 for c in text)
 
 
 def svg(figure: Figure, salt: str = "") -> str:
@@ -100,9 +132,9 @@ def svg(figure: Figure, salt: str = "") -> str:
     return re.sub(r'<g id="[^"]*"', "<g", whole[whole.index("<svg") :])
 
 
-def color_bar(axes: Axes, colors: ScalarMappable, name: str = "") -> None:
+def color_bar(axes: Axes, colors: ScalarMappable) -> None:
     plain = ScalarMappable(colors.norm, colors.cmap)
-    axes.figure.colorbar(plain, ax=axes, label=name, aspect=25).ax.locator_params(nbins=4)
+    axes.figure.colorbar(plain, cax=axes.figure.add_axes((0, 0, 1, 1))).ax.locator_params(nbins=4)
 
 
 def histogram(axes: Axes, values: np.ndarray, x: str, y: str, span: Any = None) -> None:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.path import Path
 
-from gamelearn.report.plots.canvas import FULL, GREY, INK, MANY_MARKS, Panel
+from gamelearn.report.plots.canvas import FULL, GREY, INK, MANY_MARKS, Panel, ems
 from gamelearn.report.plots.network import FOUND, KINDS, Network
 from gamelearn.report.words import label, number
 
@@ -74,13 +74,10 @@ def layout(network: Network) -> np.ndarray:
 
 
 def _named(labels: list[str], size: float) -> Nodes:
-    """Widths are estimated, since a browser picks its own font."""
-    ems = [
-        sum(1.0 if ord(c) > 0x2E7F or c in "MWmw@" else 0.4 if c in " .,'-ijlIft" else 0.64 for c in text)
-        for text in labels
-    ]
     radius = size / 56
-    return Nodes(labels, size, radius, np.maximum(np.array(ems) * size / 144 - 0.75 * radius, 0))
+    return Nodes(
+        labels, size, radius, np.maximum(np.array([*map(ems, labels)]) * size / 144 - 0.75 * radius, 0)
+    )
 
 
 def _draw(network: Network, points: np.ndarray, nodes: Nodes, size: np.ndarray, axes: Axes) -> None:
