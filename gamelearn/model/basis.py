@@ -10,6 +10,7 @@ import numpy as np
 from numpy.polynomial import chebyshev, legendre
 
 from gamelearn.errors import InputError
+from gamelearn.model.kernel import exact_kernel
 from gamelearn.settings import limits
 
 DEFAULT_ORDER = {1: 4, 2: 3, 3: 2, 4: 2}  # what the lasso keeps, by decisions
@@ -40,13 +41,25 @@ def _legendre(t: np.ndarray, order: int) -> np.ndarray:
 
 def _mixed(t: np.ndarray, order: int) -> np.ndarray:
     """1, t, t², cos πt, cos 2πt, ..., made orthonormal in turn: quadratic and wavy payoffs are both exact."""
-    return _mixture(t, _unmixing(order))
+    return _mixture(np.ascontiguousarray(t, float).ravel(), _unmixing(order)).reshape(*t.shape, order + 1)
 
 
+@exact_kernel
 def _mixture(t: np.ndarray, triangle: np.ndarray) -> np.ndarray:
-    from gamelearn.model.mixture import mixture
-
-    return mixture(np.ascontiguousarray(t, float).ravel(), triangle).reshape(*t.shape, len(triangle))
+    """1, t, t², cos πt, cos 2πt, ..., each of unit size, times an upper `triangle`."""
+    values, plain = np.zeros((len(t), len(triangle))), np.empty(len(triangle) + 3)
+    for s in range(len(t)):
+        x, cosine = 2 * t[s] - 1, np.cos(np.pi * t[s])
+        plain[0], plain[1], plain[2] = 1.0, 3**0.5 * x, 5**0.5 * (1.5 * x * x - 0.5)
+        before, wave = 1.0, cosine
+        for a in range(3, len(triangle)):
+            plain[a], before, wave = 2**0.5 * wave, wave, 2 * cosine * wave - before
+        for b in range(len(triangle)):
+            total = 0.0
+            for a in range(b + 1):
+                total += plain[a] * triangle[a, b]
+            values[s, b] = total
+    return values
 
 
 @cache

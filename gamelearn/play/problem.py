@@ -181,12 +181,10 @@ class Problem:
         raw = np.log(np.maximum(actions, 1e-300), out=actions.astype(float), where=self.log_action)
         return to_unit(raw, self.game.knots)
 
-    def modelled(self, t: np.ndarray) -> np.ndarray:
-        """Payoffs on the scale on which they were fitted; NaN where unknown."""
-        return np.where(self.known, self.game.payoffs(self._raw(t)[None])[0], np.nan)
-
     def payoffs(self, t: np.ndarray) -> np.ndarray:
-        return np.exp(self.modelled(t)) if self.log_payoff else self.modelled(t)
+        """NaN where unknown."""
+        fitted = np.where(self.known, self.game.payoffs(self._raw(t)[None])[0], np.nan)
+        return np.exp(fitted) if self.log_payoff else fitted
 
     def best_responses(self, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each owner's best response to `t`, and for each player what its owner gains, on the fitted scale."""

@@ -10,7 +10,7 @@ from gamelearn.graph.distance import utility_error
 from gamelearn.model.aggregates import Aggregates
 from gamelearn.model.basis import Basis
 from gamelearn.model.game import Game
-from gamelearn.report.effects import Effects
+from gamelearn.model.slices import Slices
 
 ACTION = np.array([0.5, 0.5 / 3**0.5])  # an action in [0, 1], in Legendre terms
 
@@ -50,7 +50,7 @@ def tangled(decisions):
 def test_slices_are_the_games_payoffs(decisions):
     game, shares = tangled(decisions), np.linspace(0, 1, 5)
     rest = np.random.default_rng(1).uniform(-0.5, 0.5, (5, decisions))
-    effects, source, target = Effects(game.to_dataset(), rest), game.source[3, 1:], np.array([3])
+    effects, source, target = Slices(game, game.knots, rest), game.source[3, 1:], np.array([3])
     actions = np.tile(rest, (5, 5, 1, 1))
     actions[:, :, 3, 0] = 2 * shares - 1
     np.testing.assert_allclose(effects.own(shares)[3, 0], game.payoffs(actions[0])[:, 3])

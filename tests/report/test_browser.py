@@ -126,7 +126,7 @@ def test_a_player_is_told_what_moves_it_and_what_to_do(show, shops):
     assert "Whom Bean affects Bean's price up by 1 lowers Crema's profit by about 30" in card
     assert "Set its price to 3 if each player acts for itself, or to 2.85 if all act together." in card
     assert "baseline 2.5 equilibrium 3 90% interval" in card and "observed 2 to 3.99" in card
-    assert page.locator("#card .chart").count() == 3
+    assert page.locator("#card .chart").count() == 3 and page.locator("#card polygon").count() == 2
 
     page.locator("#drawing svg text", has_text="Drip").click()
     card = chosen(page, "Drip")

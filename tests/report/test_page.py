@@ -16,6 +16,7 @@ from gamelearn.report.actions import actions_file
 from gamelearn.report.cards import cards
 from gamelearn.report.opening import opening
 from gamelearn.report.page import render
+from gamelearn.report.subject import Subject
 from gamelearn.store.result import Result
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -169,3 +170,17 @@ def test_decisions_go_by_the_names_of_their_columns_everywhere(run):
     text = words(render(result))
     assert "ads of a" in text and "Ads" in text and "b ads" in text and not re.search(r"ecision \d", text)
     assert actions_file(result)["decision"].tolist() == ["price", "ads"] * 2
+
+
+def test_the_band_of_an_own_curve_is_the_interval_of_its_predictions(odd):
+    data = json.loads(zlib.decompress(base64.b64decode(cards(Subject(odd), None, 10**6))))
+    (texts, *_), (low, high) = data["players"]["curves"][2][0], data["players"]["span"][2][0]
+    heights = (np.array([list(map(ord, text)) for text in texts]) - data["lowest"]) / (data["levels"] * 33)
+    estimate = odd["estimate"]
+    actions = np.tile(estimate["typical_action"].values[0, :, 0], (33, 1))
+    actions[:, 2] = np.linspace(*estimate["action_range"].values[0, 2, 0], 33)
+    expected = gamelearn.predict(estimate, actions, interval=True).isel(player=2)
+    assert (expected["high"] - expected["low"]).mean() > (high - low) / 50
+    np.testing.assert_allclose(
+        low + (high - low) * heights, [expected, expected["low"], expected["high"]], atol=(high - low) / 100
+    )

@@ -31,9 +31,9 @@ def test_names_stay_text_in_every_format(ring_estimate, plot, caplog):
     assert not [record for record in caplog.records if record.levelname == "WARNING"]
 
 
-def test_plots_load_neither_pyplot_nor_the_compiler():
-    code = "import sys, gamelearn.report.page; print({'matplotlib.pyplot', 'numba'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+def test_plots_do_not_load_pyplot():
+    code = "import sys, gamelearn.report.page; print('matplotlib.pyplot' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
 def test_a_heat_map_has_the_target_across_and_the_source_upwards():

@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gamelearn.errors import InputError
+from gamelearn.model.game import Game
 from gamelearn.model.schema import names, one_replicate, same_replicate
-from gamelearn.report.effects import Effects
+from gamelearn.model.slices import Slices, observed
 from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import HALF, THIRD, Panel
 from gamelearn.report.plots.network import Network, positions_of
@@ -63,7 +64,11 @@ def plot_utilities(
 def utilities(
     estimate: xr.Dataset, truth: xr.Dataset | None, edges: int | Sequence[tuple[str, str]]
 ) -> list[Panel]:
-    network, learned, panels = Network.of(estimate), Effects(estimate), []
+    network, learned, panels = (
+        Network.of(estimate),
+        Slices(Game.from_dataset(estimate), observed(estimate)),
+        [],
+    )
     if isinstance(edges, int | np.integer):
         most = max(int(edges), 0)
         pairs = network.edges[["source", "target"]].head(most).to_numpy()
@@ -74,7 +79,7 @@ def utilities(
         pairs = np.array([[position[str(name)] for name in pair] for pair in edges])
     if truth is not None:
         place = positions_of(network.players, names(truth))
-        true = Effects(truth)
+        true = Slices(Game.from_dataset(truth), observed(truth))
         true.ends[place] = learned.ends
     for pair in pairs:
         maps = {"": _maps(learned, pair[1:], learned.edges(pair[:1], pair[1:], GRID))}
@@ -83,40 +88,40 @@ def utilities(
             maps = {", learned": maps[""], ", true": _maps(true, target, true.edges(source, target, GRID))}
         other, own = _widest(next(iter(maps.values())))
         reach = max(np.abs(values[other, own]).max() for values in maps.values())
-        sides = _side(learned, pair[1], own), _side(learned, pair[0], other)
+        sides = _side(estimate, pair[1], own), _side(estimate, pair[0], other)
         title = arrow(network.players[pair[0]], network.players[pair[1]], 13)
         for kind, values in maps.items():
             draw = partial(_draw, *sides, values[other, own], reach)
             panels.append(Panel(title + kind, draw, THIRD if truth is None else HALF, 2.1))
-    if learned.sums:
-        size = np.nan_to_num(np.abs(learned.sums.coefficient).sum(axis=(2, 3)))
+    if sums := learned.game.aggregates:
+        size = np.nan_to_num(np.abs(sums.coefficient).sum(axis=(2, 3)))
         strongest = sorted(zip(*np.nonzero(size), strict=True), key=lambda at: -size[at])
-        panels += [_aggregate(learned, *at) for at in strongest[: min(most, AGGREGATES)]]
+        panels += [_aggregate(estimate, learned, *at) for at in strongest[: min(most, AGGREGATES)]]
     return panels
 
 
-def _aggregate(learned: Effects, target: int, slot: int) -> Panel:
+def _aggregate(game: xr.Dataset, learned: Slices, target: int, slot: int) -> Panel:
     moved = learned.through(np.array([target]), slot, 2 * GRID[None, None] - 1)
     maps = _maps(learned, np.array([target]), moved - moved.mean(axis=2, keepdims=True))
-    own, game = _widest(maps)[1], learned.game
+    own = _widest(maps)[1]
     members = count(int(np.sum(game["aggregate_member"].values[0, target, slot] >= 0)), "player")
     who = "market" if game["aggregate_loading"].values[0, target, slot].any() else members
-    sides = _side(learned, target, own), (GRID, "aggregate, low to high")
+    sides = _side(game, target, own), (GRID, "aggregate, low to high")
     draw = partial(_draw, *sides, maps[0, own], np.abs(maps[0, own]).max())
     return Panel(f"{who} → {label(names(game)[target], 13)}", draw, THIRD, 2.1)
 
 
-def _maps(effects: Effects, target: np.ndarray, moved: np.ndarray) -> np.ndarray:
+def _maps(slices: Slices, target: np.ndarray, moved: np.ndarray) -> np.ndarray:
     """Of one edge: (source's decision, target's decision, source's action, target's action)."""
-    return np.einsum("sgt,dht->sdgh", moved[0], effects.along(target, GRID)[0])
+    return np.einsum("sgt,dht->sdgh", moved[0], slices.along(target, GRID)[0])
 
 
 def _widest(maps: np.ndarray) -> tuple[int, int]:
     return divmod(int(maps.std(axis=(2, 3)).argmax()), maps.shape[1])
 
 
-def _side(effects: Effects, player: int, decision: int) -> Side:
-    game, (low, high) = effects.game, effects.ends[player, decision]
+def _side(game: xr.Dataset, player: int, decision: int) -> Side:
+    low, high = observed(game)[player, decision]
     what = "log " * int(logged(game)[decision]) + label(decision_names(game)[player, decision], 12)
     return low + (high - low or 1) * GRID, f"{what} of {label(names(game)[player], 12)}"
 

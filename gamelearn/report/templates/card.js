@@ -59,12 +59,15 @@
       ...points.filter((point) => point.name).map((point) => line(key(point.color, point.when || point.name), placed(point.value), trust(point))),
       line("observed", range.map(placed).join(" to "), ""),
     );
-    const curves = players.curves[p][d].map((text, k) => ({ values: unpack(text, players.span[p][d]), color: k ? BLUE : INK }));
+    const curves = players.curves[p][d].map((texts, k) => {
+      const [values, ...band] = texts.map((text) => unpack(text, players.span[p][d]));
+      return { values, band, color: k ? BLUE : INK };
+    });
     const marks = points.filter((point) => !point.when).map((point) => ({ share: shareOf(point.value, p, d), color: point.color }));
     const curve = players.span[p][d].includes(null) ? [] : [
       chart(curves, endsOf(p, d), axis(p, d), { height: 100, marks }),
       small(`Its ${payoff}, with the others at `, key(INK, "typical actions"), ...(curves.length > 1 ? [" and at the ", key(BLUE, "equilibrium")] : []),
-        advice.when ? ", under the condition with the most calls." : "."),
+        advice.when ? ", under the condition with the most calls." : ".", curves[0].band.length ? " Bands are 90% intervals." : ""),
     ];
     return make("div", { className: "row" }, make("div", {}, paragraph(...lead), make("div", { className: "scroll" }, facts)), make("div", {}, ...curve));
   };

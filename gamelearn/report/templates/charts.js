@@ -21,17 +21,20 @@ const shape = (tag, attributes, ...children) => {
 };
 
 // Curves at even steps between the two `ends`, which are texts. A mark is an upright line at a share of that way.
+// A curve may have a `band`: two more curves, between which it is shaded.
 const chart = (curves, ends, name, { height = 56, unit = "", marks = [] } = {}) => {
-  const all = curves.flatMap((curve) => curve.values), span = [Math.min(...all), Math.max(...all)];
+  const all = curves.flatMap((curve) => [curve.values, ...curve.band ?? []].flat()), span = [Math.min(...all), Math.max(...all)];
   const x = (share) => 56 + 190 * share, y = (value) => 6 + height * (span[1] - value) / (span[1] - span[0] || 1);
   const text = (left, top, anchor, words) => shape("text", { x: left, y: top, "text-anchor": anchor }, words);
   const line = (points, stroke, dashes = "") => shape("polyline", { points, stroke, "stroke-dasharray": dashes });
+  const trace = (values) => values.map((value, k) => [x(k / (values.length - 1)), y(value)]);
   const floor = height + 10, short = [...name].length > 22 ? `${[...name].slice(0, 8).join("")}…${[...name].slice(-13).join("")}` : name;
   return shape(
     "svg", { class: "chart", viewBox: `0 0 250 ${height + 26}`, role: "img", "aria-label": `Curve along ${name}` },
     line([x(0), 4, x(0), floor, x(1), floor], "#c5cad1"),
     ...marks.filter(({ share }) => share > -0.02 && share < 1.02).map(({ share, color }) => line([x(share), 4, x(share), floor], color, "2 2")),
-    ...curves.map(({ values, color, dashes }) => line(values.map((value, k) => [x(k / (values.length - 1)), y(value)]), color, dashes)),
+    ...curves.filter(({ band }) => band?.length).map(({ band, color }) => shape("polygon", { points: [...trace(band[0]), ...trace(band[1]).reverse()], fill: color, opacity: 0.16 })),
+    ...curves.map(({ values, color, dashes }) => line(trace(values), color, dashes)),
     ...span.map((value) => text(52, y(value) + 4, "end", within(value, span, 2) + unit)),
     text(x(0), floor + 13, "start", ends[0]),
     text(x(0.5), floor + 13, "middle", short),
