@@ -33,7 +33,7 @@ class Members:
 
     def of(self, members: np.ndarray, position: int) -> np.ndarray:
         """(power, member, sample), for ascending members. A shared sum leaves out the player's own part."""
-        sums = members[members >= self.players] - self.players
+        sums = members[members.searchsorted(self.players) :] - self.players
         players = self.powers(members[: len(members) - len(sums)])
         if not len(sums):
             return players
@@ -96,6 +96,15 @@ class Aggregate:
         """The functions of the level, laid out like those of one player."""
         return self.functions(0).astype(np.float32)[:, None].copy()
 
+    @cached_property
+    def bends(self) -> np.ndarray:
+        """(power, direction): an orthonormal basis of the curve's turns, by a reflection; and last, minus the curve."""
+        mirror = self.curve.copy()
+        mirror[0] += np.copysign(1, mirror[0])
+        bends = np.eye(len(mirror), k=-1) - mirror[:, None] * np.append(mirror[1:], 0) * (2 / (mirror @ mirror))
+        bends[:, -1] = -self.curve
+        return bends
+
     def is_vouched(self, factor: float) -> bool:
         """Whether, with this log Bayes factor, it is in the fit only on the other players' word."""
         return self.diffuse and factor < self.cost + VOUCHED + TERM_COST
@@ -117,10 +126,8 @@ class Aggregate:
 
     def tangents(self, members: np.ndarray) -> np.ndarray:
         """The level's derivatives (parameter, sample), by these members' weights and then by the curve's turns."""
-        turning = turns(self.curve).T @ self._sums
-        return np.vstack(
-            [self.curve.astype(np.float32) @ self.among.of(members, self.position).swapaxes(0, 1), turning]
-        )
+        own = self.curve.astype(np.float32) @ self.among.of(members, self.position).swapaxes(0, 1)
+        return np.concatenate([own, self.bends[:, :-1].T @ self._sums])
 
     def share_of(self, players: list[int]) -> np.ndarray:
         """(player, member): how much of each member's weight falls on these players."""
@@ -130,10 +137,9 @@ class Aggregate:
 
     def _plain(self, derivative: int) -> np.ndarray:
         low, high = self.range
-        values = polynomials((2 * self.level - low - high) / (high - low), DEGREE, derivative)
-        return np.vstack(
-            [np.full(len(self.level), float(not derivative)), values * (2 / (high - low)) ** derivative]
-        )
+        values = np.full((DEGREE + 1, len(self.level)), float(not derivative))
+        values[1:] = polynomials((2 * self.level - low - high) / (high - low), DEGREE, derivative)
+        return values * (2 / (high - low)) ** derivative
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,9 +150,3 @@ class Extra:
 
     values: np.ndarray
     kind: int = -1
-
-
-def turns(curve: np.ndarray) -> np.ndarray:
-    """(power, direction): an orthonormal basis of what is orthogonal to a unit vector, by a reflection."""
-    mirror = curve + np.copysign(np.eye(len(curve))[0], curve[0])
-    return (np.eye(len(curve)) - np.outer(mirror, mirror) * (2 / (mirror @ mirror)))[:, 1:]

@@ -23,7 +23,7 @@ def held_out(regression: Regression) -> np.ndarray:
     terms = slice(len(fit.mean) - len(regression.flat))
     # A fit is closer to its own samples by twice its variance there.
     variance = sum(
-        np.sum(fit.covariance[terms, terms] @ each[terms] * each[terms])
+        np.sum((fit.root[terms].T @ each[terms]) ** 2)
         for _, each in regression.chunks(list(fit.priors), known * 1.0)
     )
     errors = (

@@ -9,11 +9,10 @@ import numpy as np
 from scipy.special import stdtrit
 
 from gamelearn.estimate.auto import gauss_newton, sandwich
-from gamelearn.estimate.auto.aggregate import Aggregate, turns
+from gamelearn.estimate.auto.aggregate import Aggregate
 from gamelearn.estimate.auto.regression import Regression
 from gamelearn.estimate.auto.terms import AGGREGATE, EDGE, JOINT, Term
 from gamelearn.estimate.constants import ORDERS, TAIL
-from gamelearn.estimate.series import standard
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,9 @@ def named_members(part: Part) -> dict[int, float]:
     for each, span in part.tangents.items():
         count = len(each.members)
         block = slice(span.start, span.start + count)
-        t = gauss_newton.significance(each.weights, fit.covariance[block, block], each.ridge[:count, :count])
-        excess, freedom = sandwich.inflation(regression, np.eye(len(fit.mean))[block])
+        covariance = fit.root[block] @ fit.root[block].T
+        t = gauss_newton.significance(each.weights, covariance, each.ridge[:count, :count])
+        excess, freedom = sandwich.inflation(regression, np.eye(count, len(fit.mean), span.start))
         squares, freedom = t**2 / fit.noise / excess, np.minimum(freedom, fit.free)
         shares = (
             each.weights**2
@@ -54,7 +54,7 @@ def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
     """In the units of the standardised payoff. Slopes are for a step of the whole range, the own action's last."""
     features, position = parts[0].regression.features, parts[0].regression.position
     everyone, size = [*sources, position], len(features.table)
-    derivatives = np.array([features.derivatives(player) for player in everyone])
+    derivatives = features.derivatives(everyone)
     edges, joint, thin = np.zeros((len(sources), size, size)), np.zeros(len(sources)), 0.0
     for part in parts:
         thin += _add_coefficients(part, sources, edges, joint)
@@ -77,14 +77,12 @@ def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
         directions, spread = _strength_gradients(part, sources, duals, live)
         directions /= np.maximum(strength, 1e-150)[:, None]
         fit, directions = part.regression.fit, np.vstack([directions, *gradients])
-        variance = fit.noise * np.einsum("ek,ek->e", directions @ fit.covariance, directions)
-        shift, doubt = _debiased(part.regression, everyone, derivatives, directions[len(sources) :], tails)
+        whitened = directions @ fit.root
+        variance = fit.noise * np.vecdot(whitened, whitened)
+        shift, doubt = _debiased(part.regression, everyone, derivatives, whitened[len(sources) :], tails)
         excess, freedom = sandwich.inflation(part.regression, directions)
-        margins += (
-            (variance + np.pad(doubt, (len(sources), 0)))
-            * excess
-            * stdtrit(np.maximum(freedom, 2), 0.95) ** 2
-        )
+        variance[len(sources) :] += doubt
+        margins += variance * excess * stdtrit(np.maximum(freedom, 2), 0.95) ** 2
         slope += values + shift.reshape(slope.shape)
         shrunk += np.maximum(spread - variance[: len(sources)], 0)
     # Shrinkage shortens the coefficients. What it took is the posterior variance across their direction. That
@@ -121,31 +119,28 @@ def _debiased(
     gradients: np.ndarray,
     tails: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """How each slope and its variance change once it is free of the prior's pull to zero, and the `tails` are fitted."""
+    """How each slope and its variance change once it is free of the prior's pull to zero, and the `tails` are fitted.
+
+    The `gradients` are by the fit's orthonormal directions.
+    """
     features, noise, decisions = regression.features, regression.fit.noise, derivatives.shape[1]
     shares = regression.known * regression.gain / regression.count
-    slopes = derivatives[:, :, 1:] @ shares  # of each function
+    slopes = derivatives[:, :, 1:] @ shares.astype(np.float32)  # of each function
     # Of a tail, only the direction that moves the slope matters.
     rough = (
         slopes * tails[:, None] / np.sqrt(np.sum(slopes**2 * tails[:, None], axis=2, keepdims=True) + 1e-300)
     )
     # The straight line is the action itself: a few cosines, which are flat at the bounds, cannot stand in for it.
-    actions = features.design.actions[:, everyone].reshape(len(shares), -1)
-    lines = standard(actions).T.reshape(len(everyone), decisions, -1) * np.sqrt(regression.variance)
-    spans = np.fmax.reduce(actions) - np.fmin.reduce(actions)
-    steps = np.ptp(features.knots[everyone], axis=2) / np.where(spans > 0, spans, np.inf).reshape(
-        -1, decisions
-    )
-    straight = (np.ptp(lines, axis=2) * steps * shares.sum())[..., None] * np.eye(decisions)
-    columns = np.concatenate([lines, rough @ features.table[1:, everyone].swapaxes(0, 1)], axis=1)
+    lines, ranges = features.lines(everyone)
+    size = np.sqrt(regression.variance)
+    straight = (ranges * size * shares.sum())[..., None] * np.eye(decisions)
+    columns = np.concatenate([lines * size, rough.astype(np.float32) @ features.of(everyone)[:, 1:]], axis=1)
     gram, taken = regression.unexplained(columns.reshape(-1, len(shares)))  # each of prior variance 1
     each = np.concatenate([straight, slopes @ rough.swapaxes(1, 2)], axis=2)  # (player, decision, column)
-    direct = np.einsum("pdc,pq->pdqc", each, np.eye(len(everyone))).reshape(len(gradients), -1)
-    rise, covariance = (
-        direct - gradients @ taken.T,
-        np.linalg.inv(gram[:-1, :-1] + (noise + 1e-7 * regression.count) * np.eye(len(taken))),
-    )
-    return rise @ covariance @ gram[:-1, -1], noise * np.einsum("ek,ek->e", rise @ covariance, rise)
+    direct = (each[:, :, None] * np.eye(len(everyone))[:, None, :, None]).reshape(len(gradients), -1)
+    rise = direct - gradients @ taken.T
+    pulls = np.linalg.solve(gram[:-1, :-1] + (noise + 1e-7 * regression.count) * np.eye(len(taken)), rise.T).T
+    return pulls @ gram[:-1, -1], noise * np.vecdot(pulls, rise)
 
 
 def _add_coefficients(part: Part, sources: list[int], edges: np.ndarray, joint: np.ndarray) -> float:
@@ -202,7 +197,7 @@ def _strength_gradients(
         share = each.share_of(sources)
         rise = np.sum(edges * shapes, axis=(1, 2)) + rest * share @ each.weights
         gradients[:, span.start : span.start + len(each.members)] = rise[:, None] * share
-    return gradients, fit.noise * mine @ np.diag(fit.covariance)
+    return gradients, fit.noise * mine @ np.vecdot(fit.root, fit.root)
 
 
 def _slopes(part: Part, everyone: list[int], derivatives: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -239,7 +234,7 @@ def _slopes(part: Part, everyone: list[int], derivatives: np.ndarray) -> tuple[n
         values[:-1] += weights[..., 0] * (pulls @ each.curve)
         gradients[:-1, :, fit.spans[each]] = steps @ (each.own[kind.left] * rises[kind.right]).T
         direct = np.concatenate(
-            [(pulls @ each.curve)[..., None] * share[:, None], weights * pulls @ turns(each.curve)], axis=2
+            [(pulls @ each.curve)[..., None] * share[:, None], weights * pulls @ each.bends[:, :-1]], axis=2
         )
         gradients[:-1, :, span] = direct + steps @ (each.slope(surface, 2) * tangents).T
     return values, gradients

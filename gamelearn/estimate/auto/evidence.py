@@ -1,70 +1,61 @@
-"""Kernels on a Gram matrix whose last row and column belong to the payoff.
+"""A term's Bayes factor, from the Gram matrix of its columns and, last, the payoff.
 
-A term in the model has a Gaussian prior, held as a `ridge`: its precision times the noise variance. Once the
-model's terms are swept, their rows hold minus the posterior covariance (in units of the noise variance) and
-the posterior mean. The other rows hold what the model leaves unexplained of their columns.
+A term in the model has a Gaussian prior, held as a `ridge`: its precision times the noise variance. The posterior
+covariance, in units of the noise variance, is `root @ root.T` for an upper triangle.
 """
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 
-from gamelearn.estimate.constants import SCALES, SINGLES
-from gamelearn.model.kernel import kernel
+from gamelearn.estimate.constants import SINGLES
+from gamelearn.model.kernel import bare_kernel, kernel
 
 TINY = 1e-12
 
 
-@kernel
-def sweep(gram: np.ndarray, start: int, ridge: np.ndarray) -> float:
-    """Put the term whose columns begin at `start` into the model. Returns its pivot's log determinant."""
-    size, width = len(ridge), len(gram)
-    lower, root, log_det = np.zeros((size, size)), np.zeros((size, size)), 0.0  # `root` inverts `lower`
+def inverse_root(precision: np.ndarray) -> np.ndarray:
+    """The `root` of a positive matrix's inverse, in that matrix's memory."""
+    lower, failure = dpotrf(precision.T, lower=True, overwrite_a=True)
+    if failure:
+        raise np.linalg.LinAlgError("the terms' Gram matrix is not positive")
+    return dtrtri(lower, lower=True, overwrite_c=True)[0].T
+
+
+@bare_kernel
+def cavity(
+    root: np.ndarray, mean: np.ndarray, squares: float, start: int, ridge: np.ndarray, block: np.ndarray
+) -> tuple[float, float]:
+    """Fill `block` with the Gram matrix of a term in the model and the payoff, given all other terms.
+
+    Returns the term's penalty, and its effective number of coefficients.
+    """
+    size, penalty, used = len(ridge), 0.0, 1.0 * len(ridge)
     for i in range(size):
         for j in range(i + 1):
-            value = gram[start + i, start + j] + ridge[i, j]
-            for k in range(j):
-                value -= lower[i, k] * lower[j, k]
-            lower[i, j] = value * root[j, j] if j < i else np.sqrt(max(value, TINY))
-        root[i, i] = 1 / lower[i, i]
-        for j in range(i):
-            factor = lower[i, j] * root[i, i]
-            for k in range(j + 1):
-                root[i, k] -= factor * root[j, k]
-        log_det += 2 * np.log(lower[i, i])
-    rows = np.empty((size, width))
-    for i in range(size):
-        for j in range(width):
-            rows[i, j] = gram[start + i, j]
-        for j in range(size):
-            rows[i, start + j] = -1.0 if i == j else 0.0
-    for i in range(size):
-        for j in range(width):
-            gram[start + i, j] = gram[j, start + i] = 0.0
-    half = np.dot(root, rows)
-    update = np.dot(half.T, half)
-    for i in range(width):
-        for j in range(width):
-            gram[i, j] -= update[i, j]
-    return log_det
-
-
-@kernel
-def cavity(gram: np.ndarray, start: int, size: int, ridge: np.ndarray) -> np.ndarray:
-    """The Gram matrix of one term and the payoff, given all other terms. `ridge` is empty unless it is swept."""
-    block, last = np.empty((size + 1, size + 1)), len(gram) - 1
-    for i in range(size + 1):
+            one, other, total = root[start + i, start + i :], root[start + j, start + i :], 0.0
+            for k in range(len(one)):
+                total += one[k] * other[k]
+            both = ridge[i, j] * (2 if j < i else 1)
+            penalty, used = penalty + both * mean[start + i] * mean[start + j], used - both * total
+            block[i, j] = block[j, i] = total
+        block[i, size] = block[size, i] = mean[start + i]
+    block[size, size] = -squares
+    for k in range(size):  # the sweep operator, which leaves minus the inverse
+        row, inverse = block[k], 1 / max(block[k, k], 1e-100)
+        row[k] = -1.0
+        for i in range(size + 1):
+            if i != k:
+                other, ratio = block[i], block[i, k] * inverse
+                other[k] = 0.0
+                for j in range(size + 1):
+                    other[j] -= ratio * row[j]
         for j in range(size + 1):
-            block[i, j] = gram[start + i if i < size else last, start + j if j < size else last]
-    if len(ridge):  # sweeping minus a swept matrix undoes the sweep, up to signs
-        for i in range(size + 1):
-            for j in range(size + 1):
-                block[i, j] = -block[i, j]
-        sweep(block, start - start, np.zeros((size, size)))  # not a literal 0, which would compile it again
-        for i in range(size):
-            for j in range(size):
-                block[i, j] = -block[i, j] - ridge[i, j]
-        for i in range(size + 1):
-            block[i, size] = block[size, i] = -block[size, i]
-    return block
+            row[j] *= inverse
+    for i in range(size):
+        for j in range(size):
+            block[i, j] = -block[i, j] - ridge[i, j]
+    block[size, size] = -block[size, size]
+    return penalty, used
 
 
 @kernel
@@ -81,21 +72,17 @@ def weigh(
     Also returns the ridge of the likeliest state of the slab, and what that Gaussian stands in for: the log
     Bayes factor less its determinant of the pivot and its gain in fit.
     """
-    size, shapes = len(block) - 1, len(log_shapes)
+    size, dense = len(block) - 1, len(log_shapes)
     information, energy, total = 0.0, 0.0, 1e-300
     for k in range(size):  # the information is that of the columns that explain the most
         explained = block[k, size] ** 2 / max(block[k, k], 1e-3)
-        information, energy, total = (
-            information + explained**2 * block[k, k],
-            energy + explained,
-            total + explained**2,
-        )
+        information += explained**2 * block[k, k]
+        energy, total = energy + explained, total + explained**2
     information = max(information / total, 1.0)
     ridge = noise * information / max(energy - size * noise, 10 * noise)
 
-    dense = shapes * len(SCALES)
     scores = np.empty(dense + SINGLES)
-    _dense(block, rows, ridge, precisions, log_shapes, scores)
+    _dense(block, rows, ridge, precisions, log_shapes, scores, np.empty((size + 4, (size + 1) * dense)))
     columns = _singles(block, rows, 2.5 * ridge, log_singles, scores[dense:])
     top, total = 0, 0.0
     for state in range(len(scores)):
@@ -103,16 +90,14 @@ def weigh(
     for state in range(len(scores)):
         total += np.exp(scores[state] - scores[top])
 
-    best = np.zeros((size, size))
+    best = np.empty((size, size))
+    for i in range(size):
+        for j in range(i + 1):
+            absent = 100 * information * (i == j)  # or as good as that
+            best[i, j] = best[j, i] = ridge * precisions[i - j, j * dense + top] if top < dense else absent
     if top < dense:
-        ridge /= SCALES[top // shapes]
-        for i in range(size):
-            for j in range(size):
-                best[i, j] = ridge * precisions[i, j, top % shapes]
-        prior = log_shapes[top % shapes] - np.log(len(SCALES)) + size / 2 * np.log(ridge)
+        prior = log_shapes[top] + size / 2 * np.log(ridge)
     else:
-        for k in range(size):
-            best[k, k] = 100 * information  # as good as absent
         for k in range(top - dense + 1):
             best[columns[k], columns[k]] = 2.5 * ridge
         prior = log_singles[top - dense]
@@ -121,45 +106,40 @@ def weigh(
     return scores[top] + np.log(total), best, prior + np.log(total)
 
 
-@kernel
+@bare_kernel
 def _dense(
-    block: np.ndarray,
-    rows: float,
-    ridge: float,
-    precisions: np.ndarray,
-    log_shapes: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    """Score each shape at each scale: their factorisations run side by side in the last axis."""
-    size, shapes = len(block) - 1, len(log_shapes)
-    states = shapes * len(SCALES)
-    work = np.empty((size + 1, size + 1, states))
-    for i in range(size + 1):
-        for j in range(i + 1):
-            for s in range(len(SCALES)):
-                for m in range(shapes):
-                    added = ridge / SCALES[s] * precisions[i, j, m] if i < size else 0.0
-                    work[i, j, s * shapes + m] = block[i, j] + added
-    for state in range(states):
-        scores[state] = log_shapes[state % shapes] - np.log(len(SCALES))
-        scores[state] += size / 2 * np.log(ridge / SCALES[state // shapes])
-    inverse, ratio, product = np.empty(states), np.empty(states), np.ones(states)
+    block: np.ndarray, rows: float, ridge: float, precisions: np.ndarray, log_shapes: np.ndarray, scores: np.ndarray,
+    work: np.ndarray,
+) -> None:  # fmt: skip
+    """Score each shape at each scale. Their factorisations run side by side, and along diagonals for long loops:
+    `work`, like `precisions`, is (diagonal, column × state)."""
+    size, states = len(block) - 1, len(log_shapes)
+    column, ratio, product = work[size + 1], work[size + 2], work[size + 3]
+    for d in range(size + 1):
+        for j in range(size + 1 - d):
+            entry, added = work[d, j * states :], precisions[d, j * states :]
+            for s in range(states):
+                entry[s] = block[j + d, j] + ridge * added[s]
+    for s in range(states):
+        scores[s], product[s] = log_shapes[s] + size / 2 * np.log(ridge), 1.0
     for k in range(size):
-        for state in range(states):
-            inverse[state] = 1 / max(work[k, k, state], TINY)
-            product[state] *= inverse[state]
+        inverse = work[0, k * states :]
+        for s in range(states):
+            inverse[s] = 1 / max(inverse[s], TINY)
+            product[s] *= inverse[s]
         if k % 10 == 9 or k == size - 1:  # a logarithm costs more than a product, which must not underflow
-            for state in range(states):
-                scores[state] += np.log(product[state]) / 2
-                product[state] = 1.0
-        for i in range(k + 1, size + 1):
-            for state in range(states):
-                ratio[state] = work[i, k, state] * inverse[state]
-            for j in range(k + 1, i + 1):
-                for state in range(states):
-                    work[i, j, state] -= ratio[state] * work[j, k, state]
-    for state in range(states):
-        scores[state] -= rows / 2 * np.log(max(work[size, size, state], TINY) / block[size, size])
+            for s in range(states):
+                scores[s], product[s] = scores[s] + np.log(product[s]) / 2, 1.0
+        for d in range(size - k):
+            entry, plain, scaled = work[d + 1, k * states :], column[d * states :], ratio[d * states :]
+            for s in range(states):
+                plain[s], scaled[s] = entry[s], entry[s] * inverse[s]
+        for d in range(size - k):
+            diagonal, below = work[d, (k + 1) * states :], column[d * states :]
+            for s in range((size - k - d) * states):
+                diagonal[s] -= ratio[s] * below[s]
+    for s in range(states):
+        scores[s] -= rows / 2 * np.log(max(work[0, size * states + s], TINY) / block[size, size])
 
 
 @kernel
@@ -200,18 +180,7 @@ def _singles(
     return columns
 
 
-@kernel
-def spent(gram: np.ndarray, start: int, ridge: np.ndarray) -> tuple[float, float]:
-    """A swept term's penalty, and its effective number of coefficients."""
-    penalty, used, last = 0.0, float(len(ridge)), len(gram) - 1
-    for i in range(len(ridge)):
-        for j in range(len(ridge)):
-            penalty += gram[last, start + i] * ridge[i, j] * gram[last, start + j]
-            used += ridge[i, j] * gram[start + i, start + j]
-    return penalty, used
-
-
-@kernel
+@bare_kernel
 def fill(
     columns: np.ndarray, left: np.ndarray, right: np.ndarray, pairs: np.ndarray, anchor: int, source: int,
     factor: np.ndarray, first: int,
@@ -221,24 +190,6 @@ def fill(
         one, other = left[pairs[k, 0], anchor][first:], right[pairs[k, 1], source][first:]
         for s in range(len(factor)):
             columns[k, s] = factor[s] * one[s] * other[s]
-
-
-@kernel
-def complete(gram: np.ndarray, inverse: np.ndarray) -> None:
-    """Sweep all columns but the payoff, given the lower triangle of their block's `inverse`."""
-    last = len(gram) - 1
-    for j in range(last):
-        for i in range(j, last):
-            gram[i, j] = gram[j, i] = -inverse[i, j]
-    for i in range(last):
-        total = 0.0
-        for j in range(last):
-            total -= gram[i, j] * gram[last, j]
-        gram[i, last] = total
-    for i in range(last):
-        gram[last, last] -= gram[i, last] * gram[last, i]
-        gram[last, i] = gram[i, last]
-    gram[last, last] = max(gram[last, last], 0.0)
 
 
 @kernel

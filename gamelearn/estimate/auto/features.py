@@ -1,8 +1,7 @@
 """The functions of each action that the search works with: orthonormal, and sorted from smooth to rough."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property, lru_cache, partial, reduce
-from weakref import proxy
+from functools import cache, cached_property, reduce
 
 import numpy as np
 from scipy.special import chdtri
@@ -10,12 +9,12 @@ from scipy.special import chdtri
 from gamelearn.estimate.constants import CLUSTERS, CROWDED, FALSE_ALARM, KNOTS, ORDERS, STORED
 from gamelearn.estimate.dependence import Dependence
 from gamelearn.estimate.design import Design
+from gamelearn.estimate.series import standard
 from gamelearn.model.basis import DEFAULT_ORDER, NUDGE, Basis, gram, quadrature
 from gamelearn.model.game import to_unit
 from gamelearn.model.parallel import parallel_map
 
 FAMILIES = ("cosine", "legendre")  # that the search can work in
-KEPT_VALUES = 2**25  # of the derivatives that were last needed
 
 
 class Features:
@@ -54,18 +53,26 @@ class Features:
         step = max(1, 2**14 // samples) if only is None else 1
         starts = range(0, players, step) if only is None else only
         parallel_map(self._fill, [slice(start, start + step) for start in starts], "features")
-        kept = lru_cache(KEPT_VALUES // (decisions * self.table[:, 0].size))
-        # Through a proxy, or a cycle would keep the table alive.
-        self.derivatives = kept(partial(Features._derivatives, proxy(self)))
+
+    def of(self, players: Sequence[int] | np.ndarray) -> np.ndarray:
+        """(player, function, sample)"""
+        return self.table.swapaxes(0, 1)[players]
 
     def powers(self, players: Sequence[int] | np.ndarray, which: slice | int = slice(None)) -> np.ndarray:
         """([power,] player, sample). Like the table, they are 0 where the action is missing."""
-        mix, table = self.to_powers[players].astype(np.float32), self.table.swapaxes(0, 1)[players]
+        mix, table = self.to_powers[players].astype(np.float32), self.of(players)
         if self.design.incomplete and not self.dependence.series:
             table[:, 0] = self.design.present[players]
         values = (mix @ table).swapaxes(0, 1)
         values[0] = 1
         return values[which]
+
+    def lines(self, players: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        """The standardised actions (player, decision, sample), and their rise over the whole range."""
+        actions = self.design.actions[:, players].transpose(1, 2, 0)
+        lines = standard(actions.reshape(-1, actions.shape[2]).T).T.reshape(actions.shape)
+        seen, knots = np.fmax.reduce(actions, axis=2) - np.fmin.reduce(actions, axis=2), self.knots[players]
+        return lines, np.ptp(lines, axis=2) * (knots[..., -1] - knots[..., 0]) / np.where(seen > 0, seen, np.inf)
 
     def sums(self, weights: np.ndarray) -> np.ndarray:
         """(power, sum, sample): the sums of each power with these weights (sum, player)."""
@@ -89,21 +96,20 @@ class Features:
         others = (np.sum(products**2) - lengths @ lengths) / max(count * (count - 1), 1)
         return max(lengths.mean() ** 2 / (others + 1e-300), 1.0)
 
-    def _derivatives(self, player: int) -> np.ndarray:
-        """(decision, function, sample), for a step of the action's whole range."""
-        part = slice(player, player + 1)
-        knots, present = self.knots[part], self.design.present[part]
-        t = np.nan_to_num(to_unit(self.design.actions[:, part], knots).swapaxes(0, 1))
+    def derivatives(self, players: list[int]) -> np.ndarray:
+        """(player, decision, function, sample), for a step of the action's whole range."""
+        knots, present = self.knots[players], self.design.present[players]
+        t = np.fmax(to_unit(self.design.actions[:, players], knots).swapaxes(0, 1), 0)
         values = self.basis(t[:, None] + NUDGE * np.eye(1 + t.shape[-1], t.shape[-1], -1)[:, None])
-        widths = np.diff(knots) / (np.ptp(knots, axis=2, keepdims=True) + 1e-300)
+        widths = (knots[..., 1:] - knots[..., :-1]) / (knots[..., -1:] - knots[..., :1] + 1e-300)
         steepness = (widths > 0) / ((KNOTS - 1) * NUDGE * np.maximum(widths, 1e-12))
-        factor = np.take_along_axis(
-            steepness, np.minimum(t.swapaxes(1, 2) * (KNOTS - 1), KNOTS - 2).astype(int), axis=2
-        )
-        # A missing action has the slopes of the others, on average.
-        factor *= (present / np.maximum(present.mean(axis=1, keepdims=True), 1e-9))[:, None]
-        rises = self.maps[player] @ (values[0, 1:] - values[0, :1]).swapaxes(1, 2)
-        return (rises * factor[0, :, None]).astype(np.float32)
+        piece = np.minimum(t.swapaxes(1, 2) * (KNOTS - 1), KNOTS - 2).astype(int)
+        factor = np.take_along_axis(steepness, piece, axis=2)
+        if self.design.incomplete:  # a missing action has the slopes of the others, on average
+            factor *= (present / np.maximum(present.mean(axis=1, keepdims=True), 1e-9))[:, None]
+        values = values.swapaxes(2, 3)
+        rises = np.subtract(values[:, 1:], values[:, :1], order="C").astype(np.float32)
+        return self.maps[players, None].astype(np.float32) @ rises * factor[:, :, None].astype(np.float32)
 
     def _fill(self, part: slice) -> None:
         actions, present = self.design.actions[:, part], self.design.present[part]

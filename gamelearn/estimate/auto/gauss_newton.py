@@ -7,8 +7,8 @@ from operator import itemgetter
 import numpy as np
 from scipy.special import gammaln, stdtrit
 
-from gamelearn.estimate.auto.aggregate import Aggregate, Members, turns
-from gamelearn.estimate.auto.evidence import sweep
+from gamelearn.estimate.auto.aggregate import Aggregate, Members
+from gamelearn.estimate.auto.evidence import inverse_root, submatrix
 from gamelearn.estimate.auto.proposals import top
 from gamelearn.estimate.auto.pursuit import pursue
 from gamelearn.estimate.auto.regression import Regression
@@ -112,68 +112,66 @@ def _step(
     regression: Regression, aggregate: Aggregate, slope: np.ndarray, signal: float = 0.0
 ) -> tuple[float, Aggregate]:
     """The posterior mode of the linearised model, and how far its log posterior lies above that of the fit."""
-    fit, among, size = (
-        regression.fit,
-        aggregate.among,
-        np.sqrt(np.mean(slope[regression.known] ** 2)) + 1e-300,
-    )
-    aggregate, held = replace(aggregate, weights=aggregate.weights * size), aggregate
-    candidates = _candidates(regression, aggregate, slope)
-    count, start = len(candidates), np.isin(candidates, aggregate.members)
+    fit, among = regression.fit, aggregate.among
+    size = np.sqrt(slope**2 @ regression.known / regression.count) + 1e-300
+    candidates, before = _candidates(regression, aggregate, slope), aggregate.weights * size
+    count, held = len(candidates), np.searchsorted(candidates, aggregate.members)
     columns = aggregate.tangents(candidates) * (slope / size)
+    columns[count:] *= size
     if signal > 1:  # the own term was shrunk against a noise that is about to vanish
         own = aggregate.own[1 : 1 + np.sum(among.features.degrees[1:] <= 2)]
         gram = regression.unexplained(np.vstack([own, columns]))[0]
-        cost = sweep(gram, 0, np.eye(len(own)) / signal) / 2 + len(own) / 2 * np.log(signal)
-        gram = gram[len(own) :, len(own) :]
+        root = inverse_root(gram[: len(own), : len(own)] + np.eye(len(own)) / signal)
+        taken = gram[len(own) :, : len(own)] @ root
+        gram = gram[len(own) :, len(own) :] - taken @ taken.T
+        cost = len(own) / 2 * np.log(signal) - np.log(root.diagonal()).sum()
     else:
-        gram, cost = regression.unexplained(columns, held)[0], 0.0
-    gram[-1, -1] -= held.penalty
+        gram, cost = regression.unexplained(columns, aggregate)[0], 0.0
+    gram[-1, -1] -= aggregate.penalty
 
     # From steps to the weights themselves, and with the curve's turns integrated out.
-    absolute = np.eye(len(gram))
-    absolute[-1, np.flatnonzero(start)] = aggregate.weights
-    gram, bends = absolute @ gram @ absolute.T, np.column_stack([turns(aggregate.curve), -aggregate.curve])
+    gram[-1] += before @ gram[held]
+    gram[:, -1] += gram[:, held] @ before
+    bends = aggregate.bends
     bending = fit.noise * (bends.T * among.curvature) @ bends
     bending[-1, -1] -= fit.noise
     gram[count:, count:] += bending
-    turning, rest = slice(count, -1), np.r_[:count, -1]
-    solved = np.linalg.solve(gram[turning, turning], gram[turning, rest])
-    reduced = gram[np.ix_(rest, rest)] - gram[rest, turning] @ solved
+    turning, rest = slice(count, -1), np.append(np.arange(count), len(gram) - 1)
+    cross = gram[turning, rest]
+    solved = np.linalg.solve(gram[turning, turning], cross)
+    reduced = submatrix(gram, rest, rest) - cross.T @ solved
     cost += (np.linalg.slogdet(gram[turning, turning])[1] - np.linalg.slogdet(bending[:-1, :-1])[1]) / 2
 
-    variance = signal * fit.squares / regression.count or aggregate.weights @ aggregate.weights
+    variance = signal * fit.squares / regression.count or before @ before
     value, chosen, ridge = _choose(
-        regression, reduced, candidates, start, variance / fit.noise, aggregate.diffuse
+        regression, reduced, candidates, held, variance / fit.noise, aggregate.diffuse
     )
-    posterior = reduced[np.ix_(chosen, chosen)] + ridge
-    covariance = np.linalg.inv(posterior)
-    weights = covariance @ reduced[chosen, -1]
-    squares = max(reduced[-1, -1] - weights @ reduced[chosen, -1], 1e-300)
+    covariance, pulls = np.linalg.inv(submatrix(reduced, chosen, chosen) + ridge), reduced[chosen, -1]
+    weights, members = covariance @ pulls, candidates[chosen]
+    squares = max(reduced[-1, -1] - weights @ pulls, 1e-300)
     turn = solved[:, -1] - solved[:, chosen] @ weights
-    curve = aggregate.curve + bends[:, :-1] @ turn
+    curve, bent = aggregate.curve + bends[:, :-1] @ turn, np.append(turn, -1)
+    length = np.sqrt(curve @ curve)
     whole = np.zeros((len(chosen) + len(turn),) * 2)
     whole[: len(chosen), : len(chosen)], whole[len(chosen) :, len(chosen) :] = ridge, bending[:-1, :-1]
     tests = significance(weights, covariance, ridge) ** 2 / max(squares / fit.rows, fit.noise * 1e-2)
     bar = critical(regression, fit.free - len(chosen)) ** 2
-    return value - cost + held.cost + fit.rows / 2 * np.log(fit.squares), Aggregate(
-        among, aggregate.position, aggregate.own, candidates[chosen], weights * np.linalg.norm(curve), curve / np.linalg.norm(curve), whole,
+    return value - cost + aggregate.cost + fit.rows / 2 * np.log(fit.squares), Aggregate(
+        among, aggregate.position, aggregate.own, members, weights * length, curve / length, whole,
         # The surface pays for the aggregate's size, so the weights need not.
-        cost=cost - value - fit.rows / 2 * np.log(squares) - np.log1p(weights @ reduced[chosen, -1] / squares * fit.rows) / 2,
-        penalty=weights @ ridge @ weights + np.append(turn, -1) @ bending @ np.append(turn, -1),
-        freedom=len(whole) - np.sum(ridge * covariance) - 1,
-        diffuse=aggregate.diffuse, named=frozenset(candidates[chosen][(tests > bar) & (candidates[chosen] < among.players)].tolist()),
+        cost=cost - value - fit.rows / 2 * np.log(squares) - np.log1p(weights @ pulls / squares * fit.rows) / 2,
+        penalty=weights @ ridge @ weights + bent @ bending @ bent,
+        freedom=len(whole) - np.vdot(ridge, covariance) - 1,
+        diffuse=aggregate.diffuse, named=frozenset(members[(tests > bar) & (members < among.players)].tolist()),
     )  # fmt: skip
 
 
 def significance(weights: np.ndarray, covariance: np.ndarray, ridge: np.ndarray) -> np.ndarray:
     """Each weight's t statistic, times the noise's sd, with its own prior taken off."""
-    own, total = np.diag(ridge), 1 / np.diag(covariance)
     # Taking a weight's prior off frees it from the others, and leaves theirs.
     pulled = covariance @ ridge
-    inner, mixed = np.einsum("jk,kj->j", ridge, pulled), np.diag(pulled)
-    left = np.maximum(own - inner, 1e-300)
-    free = 1 / total + mixed**2 / left
+    mixed, left = pulled.diagonal(), np.maximum(ridge.diagonal() - np.vecdot(ridge, pulled.T), 1e-300)
+    free = covariance.diagonal() + mixed**2 / left
     return (weights + mixed * (ridge @ weights) / left) / np.sqrt(free)
 
 
@@ -203,14 +201,14 @@ def _candidates(regression: Regression, aggregate: Aggregate, slope: np.ndarray)
     best = np.union1d(members, top(np.where(scores > bar, scores, -np.inf), len(members) + count)).astype(int)
     barred = ~allowed & regression.features.design.varies
     barred[regression.position] = False
-    return np.r_[best, among.players + np.flatnonzero(~among.shared[:, barred].any(axis=1))]
+    return np.append(best, among.players + np.flatnonzero(~among.shared[:, barred].any(axis=1)))
 
 
 def _choose(
     regression: Regression,
     gram: np.ndarray,
     candidates: np.ndarray,
-    start: np.ndarray,
+    held: np.ndarray,
     variance: float,
     diffuse: bool,
 ) -> tuple[float, np.ndarray, np.ndarray]:
@@ -225,17 +223,18 @@ def _choose(
     units /= units.max(initial=1e-300)
     alike = players.any() and units[players].min() >= 0.1
     tied = units / units[players].mean() if alike else players * 1.0
-    padded = np.insert(np.insert(gram, count, 0, axis=0), count, 0, axis=1)
-    starts = [start] if start.any() or count > MOST_MEMBERS or not players.all() else [start, players]
+    start = np.zeros(count, bool)
+    start[held] = True
+    starts = [start] if len(held) or count > MOST_MEMBERS or not players.all() else [start, players]
     patience = max(PATIENCE, min(count, int(rows)) // 6) if count > MOST_MEMBERS else PATIENCE
     costs = _costs(int(regression.allowed.sum()), diffuse)
     best: tuple[float, np.ndarray, np.ndarray, float] = (-np.inf, start, units, 1.0)
     for first in starts:
-        each = variance / max(np.sum(first & players), 1 if first.any() else 3)
+        each = variance / max(np.count_nonzero(first & players), 1 if first.any() else 3)
         for spread in SPREADS:
             ridge = 1 / np.where(players, each * spread, variance)
             mean_ridge = 1 / (each * max(1 - spread, 1e-3))
-            value, found = pursue(padded.copy(), rows, ridge, tied, mean_ridge, first, costs, patience)
+            value, found = pursue(gram, rows, ridge, tied, mean_ridge, first, costs, patience)
             best = max(best, (value, found, ridge, mean_ridge), key=itemgetter(0))
     value, found, ridge, mean_ridge = best
     link = (ridge * tied)[found]

@@ -54,7 +54,8 @@ def update(regression: Regression, uneven: bool, slack: float = 1.0) -> None:
     if uneven and slack < np.inf:
         own = regression.features.table[1 : regression.rules.kinds[EDGE].left[-1] + 1, regression.position]
         # Noise may grow with the gain, and what an aggregate misses grows with the payoff's slope in it.
-        for size in [regression.gain, *(each.slope(surface(regression, each)) for each in fit.aggregates)]:
+        sizes = [regression.gain] if len(regression.controls.means) else []
+        for size in sizes + [each.slope(surface(regression, each)) for each in fit.aggregates]:
             size = np.log(size**2 / np.mean(size**2) + QUIETEST)
             size -= size.mean() + own @ size @ own / len(size)
             own = np.vstack([own, size / size.std()]) if size.std() > 0.02 else own
@@ -77,9 +78,9 @@ def update(regression: Regression, uneven: bool, slack: float = 1.0) -> None:
 
 def _variance_profile(errors: np.ndarray, functions: np.ndarray) -> np.ndarray:
     """The errors' relative variance, log-linear in orthonormal functions (function, sample)."""
-    log_variance = np.zeros(len(errors))
+    log_variance, variance = 0.0, np.ones(len(errors))
     for turn in range(6):
-        scaled = errors * np.exp(-log_variance / 2)
+        scaled = errors / np.sqrt(variance)
         squares = np.minimum(scaled**2, limit(scaled) ** 2) + NOISE_FLOOR
         excess = squares / (squares.sum() / len(squares)) - 1
         slope = functions @ excess / len(errors)
@@ -87,7 +88,7 @@ def _variance_profile(errors: np.ndarray, functions: np.ndarray) -> np.ndarray:
         if slope @ slope * len(errors) ** 2 <= needed * (excess @ excess):
             break
         log_variance = np.clip(log_variance + slope @ functions, -LOG_RANGE, LOG_RANGE)
-    variance = np.exp(log_variance)
+        variance = np.exp(log_variance)
     return variance + QUIETEST * variance.mean()
 
 

@@ -228,7 +228,7 @@ def _edges(player: Regression) -> list[tuple[np.ndarray, float]]:
     for term, span in fit.spans.items():
         if term.kind == EDGE and fit.factors[term] > player.rules.edge_cost:
             ridge = fit.priors[term].ridge
-            information = max(np.trace(np.linalg.inv(fit.covariance[span, span]) - ridge) / len(ridge), 1.0)
+            information = max(fit.cavities[term].diagonal()[:-1].mean(), 1.0)
             # Having chosen its terms, a fit to few samples leaves less noise than there is.
             variance = fit.noise / information * (fit.rows / fit.free) ** 2
             edges.append((fit.mean[span] + ridge @ fit.mean[span] / information, variance))

@@ -1,12 +1,12 @@
 """The choice of an aggregate's members, by forward and backward sweeps of single columns.
 
 The weights have the prior w_j ~ N(tied_j μ, 1 / ridge_j), with μ ~ N(0, 1 / mean_ridge), in units of the noise.
-The matrix has a row for each candidate, then for μ, then for the payoff.
+The working matrix has a row for each candidate, then for μ, then for the payoff. Only its lower triangle is used.
 """
 
 import numpy as np
 
-from gamelearn.model.kernel import kernel
+from gamelearn.model.kernel import bare_kernel, kernel
 
 
 @kernel
@@ -15,80 +15,68 @@ def pursue(
     costs: np.ndarray, patience: int,
 ) -> tuple[float, np.ndarray]:  # fmt: skip
     """The best log posterior found from the members `start`, and its members. `costs` go by the number that are tied."""
-    count, mean = len(start), len(start)
-    inside, best, log_det, size = np.zeros(count, np.bool_), start.copy(), 0.0, 0
-    gram[mean, mean] += mean_ridge
+    count, log_det, size = len(start), 0.0, 0
+    inside, best = np.empty(count, np.bool_), np.empty(count, np.bool_)
+    work = np.empty((count + 3, count + 2))  # the last row is scratch
+    links, pulls = work[count], work[count + 1]
+    for j in range(count):
+        for k in range(j + 1):
+            work[j, k] = gram[j, k]
+        links[j], pulls[j], inside[j], best[j] = 0.0, gram[count, j], False, start[j]
+    links[count], pulls[count], pulls[count + 1] = mean_ridge, 0.0, gram[count, count]
     for j in range(count):
         if start[j]:
-            log_det, size = log_det + _flip(gram, j, ridge[j], tied[j], False), size + (tied[j] != 0)
-            inside[j] = True
-    top = (
-        _evidence(gram[mean, mean], gram[mean, -1], gram[-1, -1], rows, mean_ridge)
-        - log_det / 2
-        - costs[size]
-    )
-    adding, waited, idle = True, 0, 0
+            log_det, size = log_det + _flip(work, inside, j, ridge[j], tied[j]), size + (tied[j] != 0)
+    information = max(links[count], mean_ridge)
+    squares = max(pulls[count + 1] - pulls[count] ** 2 / information, 1e-300)
+    top = -(np.log(information / mean_ridge) + rows * np.log(squares) + log_det) / 2 - costs[size]
+    sign, waited, idle = 1, 0, 0
     while idle < 2:
-        choice, value = -1, -np.inf
+        choice, least, best_volume, best_squares, best_cost = -1, np.inf, 1.0, 1.0, 0.0
         for j in range(count):
-            if inside[j] != adding:
-                pivot = gram[j, j] + ridge[j] if adding else gram[j, j]
-                link, pull = gram[j, mean] - adding * ridge[j] * tied[j], gram[j, -1]
-                sign = 1 if adding else -1
-                trial = _evidence(
-                    gram[mean, mean] + sign * ridge[j] * tied[j] ** 2 - link**2 / pivot,
-                    gram[mean, -1] - link * pull / pivot, gram[-1, -1] - pull**2 / pivot, rows, mean_ridge,
-                )  # fmt: skip
-                trial -= (log_det + np.log(sign * pivot) - sign * np.log(ridge[j])) / 2
-                trial -= costs[size + sign * (tied[j] != 0)] + (tied[j] == 0) * sign * 2.0
-                if trial > value:
-                    choice, value = j, trial
+            if inside[j] == (sign < 0):
+                added = ridge[j] * (sign > 0)
+                pivot, link = work[j, j] + added, links[j] - added * tied[j]
+                information = max(links[count] + sign * ridge[j] * tied[j] ** 2 - link**2 / pivot, mean_ridge)
+                pull = pulls[count] - link * pulls[j] / pivot
+                squares = max(pulls[count + 1] - pulls[j] ** 2 / pivot - pull**2 / information, 1e-300)
+                volume = information / mean_ridge * (pivot / ridge[j] if sign > 0 else -pivot * ridge[j])
+                cost = 2 * costs[size + sign * (tied[j] != 0)] + (tied[j] == 0) * sign * 4.0
+                # Since log x ≥ 1 - 1 / x, most candidates lose to the best so far without a logarithm.
+                if choice < 0 or best_volume / volume - 1 + rows * (best_squares / squares - 1) > cost - best_cost:
+                    loss = np.log(volume) + rows * np.log(squares) + cost
+                    if loss < least:
+                        choice, least, best_volume, best_squares, best_cost = j, loss, volume, squares, cost
         if choice >= 0:
-            log_det += _flip(gram, choice, ridge[choice], tied[choice], not adding) + (tied[choice] == 0) * (
-                4.0 if adding else -4.0
-            )
-            size, inside[choice], waited = (
-                size + (1 if adding else -1) * (tied[choice] != 0),
-                adding,
-                waited + 1,
-            )
+            value, waited = -(least + log_det) / 2, waited + 1
+            log_det += _flip(work, inside, choice, ridge[choice], tied[choice]) + (tied[choice] == 0) * sign * 4.0
+            size += sign * (tied[choice] != 0)
             if value > top + 1e-3:
-                top, best, waited, idle = value, inside.copy(), 0, 0
+                top, waited, idle = value, 0, 0
+                for j in range(count):
+                    best[j] = inside[j]
         # Going back, the steps that went beyond the best are undone first.
-        if choice < 0 or waited >= (patience if adding else 2 * patience):
-            adding, waited, idle = not adding, 0, idle + 1
+        if choice < 0 or waited >= (patience if sign > 0 else 2 * patience):
+            sign, waited, idle = -sign, 0, idle + 1
     return top, best
 
 
-@kernel
-def _evidence(information: float, pull: float, squares: float, rows: float, mean_ridge: float) -> float:
-    information = max(information, mean_ridge)
-    return (
-        -(np.log(information / mean_ridge) + rows * np.log(max(squares - pull**2 / information, 1e-300))) / 2
-    )
-
-
-@kernel
-def _flip(gram: np.ndarray, j: int, ridge: float, tied: float, inside: bool) -> float:
+@bare_kernel
+def _flip(work: np.ndarray, inside: np.ndarray, j: int, ridge: float, tied: float) -> float:
     """Sweep a member in, or out if it is `inside`. Returns the change of the log determinant over the prior's."""
-    sign, mean = -1.0 if inside else 1.0, len(gram) - 2
-    if not inside:
-        _add_prior(gram, j, mean, ridge, tied)
-    pivot, row = gram[j, j], gram[j].copy()
-    for i in range(len(gram)):
-        ratio = row[i] / pivot
-        for k in range(len(gram)):
-            gram[i, k] -= ratio * row[k]
-    for i in range(len(gram)):
-        gram[i, j] = gram[j, i] = sign * row[i] / pivot
-    gram[j, j] = -1 / pivot
-    if inside:
-        _add_prior(gram, j, mean, -ridge, tied)
+    mean, row, sign = len(inside), work[-1], -1.0 if inside[j] else 1.0
+    inside[j] = not inside[j]
+    for i in range(len(row)):
+        row[i] = work[max(i, j), min(i, j)]
+    added = ridge * inside[j]  # the prior comes before a sweep in, and goes after a sweep out
+    pivot, row[mean] = row[j] + added, row[mean] - added * tied
+    for i in range(len(row)):
+        line, ratio = work[i], row[i] / pivot
+        for k in range(i + 1):
+            line[k] -= ratio * row[k]
+    for i in range(len(row)):
+        work[max(i, j), min(i, j)] = sign * row[i] / pivot
+    work[j, j] = -1 / pivot + (added - ridge)
+    work[mean, j] -= (added - ridge) * tied
+    work[mean, mean] += sign * ridge * tied**2
     return np.log(sign * pivot) - sign * np.log(ridge)
-
-
-@kernel
-def _add_prior(gram: np.ndarray, j: int, mean: int, ridge: float, tied: float) -> None:
-    gram[j, j] += ridge
-    gram[mean, mean] += ridge * tied**2
-    gram[j, mean] = gram[mean, j] = gram[j, mean] - ridge * tied

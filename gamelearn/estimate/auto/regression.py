@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -101,6 +101,8 @@ class Regression:
         """Of the terms, the unpenalised columns and the response. Products that the last call had are reused."""
         held, old = self._gram
         terms = sorted(dict.fromkeys(terms), key=held.__contains__)
+        if terms == list(held):
+            return held, old
         spans, every = spans_of(terms, map(self._size, terms)), np.arange(len(old))
         kept = np.concatenate(
             [*(every[held[term]] for term in terms if term in held), every[-len(self.flat) - 1 :]]
@@ -118,24 +120,19 @@ class Regression:
         self, columns: np.ndarray, pinned: Aggregate | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The Gram matrix of these columns and of the residual, once the fit has taken what it can of each; and
-        the coefficients (column, coefficient) by which it does.
+        their products (column, direction) with the fit's orthonormal directions, `root.T` times its columns.
 
         The size of a `pinned` aggregate's surface is held, since its weights can scale it too.
         """
-        fit, extra = self.fit, Extra(columns)
-        spans, gram = self.gram([extra, *fit.priors])
-        every, rows = np.arange(len(gram)), gram[spans[extra]]
-        cross = rows[
-            :, np.concatenate([*(every[spans[term]] for term in fit.priors), every[-len(self.flat) - 1 : -1]])
-        ]
-        taken = cross @ fit.covariance
+        fit, size = self.fit, len(columns)
+        rows = reduce(np.add, (each[:size] @ each.T for _, each in self.columns([Extra(columns), *fit.priors])))
+        taken = rows[:, size:-1] @ fit.root
         if pinned in fit.spans:
-            span = fit.spans[pinned]
-            along = fit.covariance[:, span] @ fit.mean[span]
-            taken -= np.outer(cross @ along, along) / (along[span] @ fit.mean[span])
-        result = np.empty((len(columns) + 1,) * 2)
-        result[:-1, :-1] = rows[:, spans[extra]] - taken @ cross.T
-        result[-1] = result[:, -1] = np.append(rows[:, -1] - cross @ fit.mean, fit.squares)
+            along = fit.mean[fit.spans[pinned]] @ fit.root[fit.spans[pinned]]
+            taken -= (taken @ along)[:, None] * (along / (along @ along))
+        result = np.empty((size + 1, size + 1))
+        result[:-1, :-1], result[-1, -1] = rows[:, :size] - taken @ taken.T, fit.squares
+        result[-1, :-1] = result[:-1, -1] = rows[:, -1] - rows[:, size:-1] @ fit.mean
         return result, taken
 
     def accept(self, fit: Fit) -> None:
@@ -162,9 +159,10 @@ class Regression:
 
     @cached_property
     def leverage(self) -> np.ndarray:
-        columns = (each[:-1] for _, each in self.columns(self.fit.priors))
-        parts = [np.einsum("ks,ks->s", self.fit.covariance @ each, each) for each in columns]
-        return np.clip(np.concatenate(parts) + self.errors.leverage, 0, 0.99)
+        root = self.fit.root.T.astype(np.float32)
+        directions = (root @ each[:-1].astype(np.float32) for _, each in self.columns(self.fit.priors))
+        parts = [np.einsum("ks,ks->s", each, each) for each in directions]
+        return np.clip(np.concatenate(parts, dtype=float) + self.errors.leverage, 0, 0.99)
 
     def columns(
         self, terms: Iterable[Block], offsets: np.ndarray | None = None
@@ -181,22 +179,22 @@ class Regression:
         self, terms: list[Block], root: np.ndarray | None = None
     ) -> Iterator[tuple[slice, np.ndarray]]:
         """Those columns as they are, or times `root`."""
-        spans, pairs = spans_of(terms, map(self._size, terms)), [kind.pairs for kind in self.rules.kinds]
-        table = self.features.table
+        kinds, table, size = self.rules.kinds, self.features.table, sum(map(self._size, terms))
         root = np.ones(len(self.raw)) if root is None else root
         for first in range(0, len(self.raw), CHUNK):
-            part = slice(first, first + CHUNK)
+            part, start = slice(first, first + CHUNK), 0
             factor = root[part] * self.gain[part]
-            columns = np.empty((spans[terms[-1]].stop + len(self.flat) + 1, len(factor)))
-            for term, span in spans.items():
-                if isinstance(term, Extra):
-                    np.multiply(term.values[:, part], factor, out=columns[span])
+            columns = np.empty((size + len(self.flat) + 1, len(factor)))
+            for term in terms:
+                mine, pairs = columns[start : (start := start + self._size(term))], kinds[term.kind].pairs
+                if isinstance(term, Term):
+                    evidence.fill(mine, table, table, pairs, term.anchor, term.source, factor, first)
                 elif isinstance(term, Aggregate):
                     own = self.powers[:, None].copy()  # laid out like a table of one player
-                    evidence.fill(columns[span], own, term.table, pairs[term.kind], 0, 0, factor, first)
+                    evidence.fill(mine, own, term.table, pairs, 0, 0, factor, first)
                 else:
-                    evidence.fill(columns[span], table, table, pairs[term.kind], *term[1:], factor, first)
-            np.multiply(self.flat[:, part], root[part], out=columns[span.stop : -1])
+                    np.multiply(term.values[:, part], factor, out=mine)
+            np.multiply(self.flat[:, part], root[part], out=columns[size:-1])
             np.multiply(self.response[part], root[part], out=columns[-1])
             yield part, columns
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from gamelearn.estimate.auto import gauss_newton
 from gamelearn.estimate.auto.aggregate import Aggregate, Extra
+from gamelearn.estimate.auto.evidence import inverse_root
 from gamelearn.estimate.auto.regression import Regression
-from gamelearn.estimate.auto.stepwise import FLAT, Block, Prior, spans_of
+from gamelearn.estimate.auto.stepwise import FLAT, ROUNDING, Block, Prior, spans_of
 from gamelearn.estimate.auto.terms import MODERATED, OWN
 from gamelearn.estimate.constants import CANCELLED, DISTINCT, JOINT_COST, KURTOSIS, OCCAM
 
@@ -34,8 +34,8 @@ def _surplus(regression: Regression, terms: list[Block], costs: np.ndarray) -> n
     """Each term's log Bayes factor beyond its cost, with the sandwich's t statistic in place of the model's."""
     fit = regression.fit
     directions = np.zeros((len(terms), len(fit.mean)))
-    for direction, span in zip(directions, map(fit.spans.__getitem__, terms), strict=True):
-        direction[span] = np.linalg.solve(fit.covariance[span, span], fit.mean[span])
+    for direction, term in zip(directions, terms, strict=True):
+        direction[fit.spans[term]] = fit.cavities[term][-1, :-1]
     excess, freedom = inflation(regression, directions)
     wald, plain = directions @ fit.mean / fit.noise, np.array([fit.factors[term] for term in terms]) - costs
     gain, left = fit.rows / 2 * np.log1p(wald / fit.rows), freedom / 2 * np.log1p(wald / excess / freedom)
@@ -78,7 +78,8 @@ def _stand_ins(regression: Regression) -> list[Block]:
 def inflation(regression: Regression, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For combinations (combination, column) of the coefficients: the sandwich variance over the model's, at
     least 1, and its degrees of freedom."""
-    fit, leverage, pulls = regression.fit, regression.leverage, directions @ regression.fit.covariance
+    fit, leverage = regression.fit, regression.leverage
+    pulls = directions @ fit.root @ fit.root.T
     influences = np.hstack([pulls @ columns[:-1] for _, columns in regression.columns(fit.priors)])
     squares = influences**2
     # Left-out errors, so that a term cannot hide the samples that it was made to fit. Scaled to the noise.
@@ -133,12 +134,15 @@ def linearize(regression: Regression) -> dict[Aggregate, slice]:
         priors[each] = Prior(priors[each].ridge + 1e4 * regression.count * np.outer(along, along))
     spans = spans_of(priors, (len(prior.ridge) for prior in priors.values()))
     gram = sum(columns[:-1] @ columns[:-1].T for _, columns in regression.columns(priors))
-    ridges = block_diag(
-        *(prior.ridge for prior in priors.values()), FLAT * regression.count * np.eye(len(regression.flat))
-    )
-    mean = np.insert(fit.mean, -len(regression.flat), np.zeros(len(ridges) - len(fit.mean)))
-    covariance = np.linalg.inv(gram + ridges)
-    regression.fit = replace(fit, priors=priors, spans=spans, mean=mean, covariance=covariance)
+    for term, span in spans.items():
+        gram[span, span] += priors[term].ridge
+    diagonal = np.einsum("kk->k", gram)
+    diagonal[-len(regression.flat) :] += FLAT * regression.count
+    diagonal *= 1 + ROUNDING / 10
+    mean = np.zeros(len(gram))
+    known = len(fit.mean) - len(regression.flat)
+    mean[:known], mean[-len(regression.flat) :] = fit.mean[:known], fit.mean[known:]
+    regression.fit = replace(fit, priors=priors, spans=spans, mean=mean, root=inverse_root(gram))
     regression.__dict__.pop("leverage", None)
     return {each: spans[extra] for each, extra in tangents.items()}
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import comb
 
-from gamelearn.estimate.constants import SINGLES
+from gamelearn.estimate.constants import SCALES, SINGLES
 
 COUNTS = np.arange(1, SINGLES + 1)
 
@@ -28,11 +28,15 @@ class Slab:
 
     @cached_property
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """What `evidence.weigh` takes."""
-        choices = comb(self.shapes.shape[-1], COUNTS)
+        """What `evidence.weigh` takes. A state is a shape at a scale."""
+        size, states = self.shapes.shape[-1], np.concatenate([scale * self.shapes for scale in SCALES])
+        precisions, choices = np.linalg.inv(states), comb(size, COUNTS)
+        diagonals = np.zeros((size + 1, size + 1, len(states)))
+        row, column = np.tril_indices(size)
+        diagonals[row - column, column] = precisions[:, row, column].T
         return (
-            np.ascontiguousarray(np.linalg.inv(self.shapes).transpose(1, 2, 0)),
-            np.log(self.shape_weights) - np.linalg.slogdet(self.shapes)[1] / 2,
+            diagonals.reshape(size + 1, -1),
+            np.log(np.tile(self.shape_weights, len(SCALES)) / len(SCALES)) - np.linalg.slogdet(states)[1] / 2,
             np.where(choices > 0, np.log(self.weights[-SINGLES:] / np.maximum(choices, 1)), -1e100),
         )
 

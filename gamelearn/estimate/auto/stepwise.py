@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotri
 
 from gamelearn.estimate.auto import evidence
 from gamelearn.estimate.auto.aggregate import Aggregate
@@ -17,7 +16,7 @@ from gamelearn.estimate.constants import LENIENCE, NOISE_FLOOR, TERM_COST
 Block = Any  # a Term or an Aggregate
 PASSES = 40
 FLAT = 1e-7  # the ridge, per sample, of an unpenalised column
-_ABSENT = np.empty((0, 0))
+ROUNDING = 1e-11  # and what any column gets against rounding
 
 
 class Prior(NamedTuple):
@@ -35,13 +34,14 @@ class Fit:
     factors: dict[Block, float]  # each term's log Bayes factor, given the others
     spans: dict[Block, slice]
     mean: np.ndarray
-    covariance: np.ndarray  # in units of `noise`
+    root: np.ndarray  # of the covariance, in units of `noise`
+    cavities: dict[Block, np.ndarray]  # the Gram matrix of each term and the payoff, given the others
     squares: float  # the residual sum of squares, and the priors' penalties
     noise: float  # the variance of a whitened sample
     rows: float  # degrees of freedom that the unpenalised columns leave
     free: float  # and that all columns leave
     log_prior: float  # with the determinants
-    log_posterior: float  # up to a constant that depends only on the payoffs and their covariance
+    log_posterior: float = np.nan  # up to a constant that depends only on the payoffs and their covariance
 
     @cached_property
     def sources(self) -> list[int]:
@@ -119,124 +119,107 @@ class Stepwise:
         priors: dict[Block, Prior],
         fit: Fit | None,
     ) -> None:
-        self.gram, self.spans, self.count, self.rules, self.priors = gram, spans, count, rules, dict(priors)
+        self.gram, self.spans, self.count, self.rules = gram, spans, count, rules
         self.factors: dict[Block, float] = {}
-        self._every, self._flat = np.arange(len(gram)), slice(max(span.stop for span in spans.values()), None)
-        if fit is None:
-            self._solve()
-        else:
-            self.held, self.swept = fit.spans, np.empty((len(fit.mean) + 1,) * 2)
-            self.rows, self.free, self.noise, self._log_prior = fit.rows, fit.free, fit.noise, fit.log_prior
-            np.negative(fit.covariance, out=self.swept[:-1, :-1])
-            self.swept[-1] = self.swept[:, -1] = np.append(fit.mean, fit.squares)
+        self._every = np.arange(len(gram))
+        self._flat = self._every[max(span.stop for span in spans.values()) : -1]
+        self.fit = fit or self._solve(priors)
 
     def run(self, noise: float, variance: float) -> None:
         """Search until no term comes or goes and the `noise` that the priors were fitted to holds.
 
         Shares are of this `variance`.
         """
-        waiting = [term for term in self.spans if term not in self.priors]
+        waiting = [term for term in self.spans if term not in self.fit.priors]
         offered = np.inf  # the noise when the waiting terms were last tried
         for turn in range(PASSES):
-            settled = 0.86 < self.noise / noise < 1.16 or turn > PASSES // 2
-            noise = self.noise
+            fit = self.fit
+            settled, noise = 0.86 < fit.noise / noise < 1.16 or turn > PASSES // 2, fit.noise
             if waiting and noise < 0.8 * offered and (turn or settled):
                 offered = noise
-                if self._add(waiting):
-                    self._solve()
-                    noise, settled, offered = self.noise, False, 1.2 * self.noise
-            weighed = {
-                term: self._weigh(self.swept, self.held[term], term, prior.ridge, noise)
-                for term, prior in self.priors.items()
-            }
-            self.factors = {term: factor for term, (factor, _) in weighed.items()}
-            mean = self.swept[-1]
-            shares = (
-                {term: mean[span] @ mean[span] / variance for term, span in self.held.items()}
-                if settled
-                else {}
-            )
-            failing = self.rules.failing(self.factors, shares) if settled else []
-            if (settled and not failing and not np.isnan(self._log_prior)) or turn == PASSES - 1:
+                if added := self._add(waiting):
+                    fit = self.fit = self._solve(fit.priors | added)
+                    waiting = [term for term in waiting if term not in added]
+                    noise, settled, offered = fit.noise, False, 1.2 * fit.noise
+            weighed = {term: self._weigh(term, block, noise) for term, block in fit.cavities.items()}
+            self.factors, failing = {term: factor for term, (factor, _) in weighed.items()}, []
+            if settled:
+                shares = {term: fit.mean[span] @ fit.mean[span] / variance for term, span in fit.spans.items()}
+                failing = self.rules.failing(self.factors, shares)
+            if (settled and not failing and not np.isnan(fit.log_prior)) or turn == PASSES - 1:
                 return
-            self.priors = {term: prior for term, (_, prior) in weighed.items() if term not in failing}
-            self._solve()
+            self.fit = self._solve({term: prior for term, (_, prior) in weighed.items() if term not in failing})
 
     def result(self) -> Fit:
-        squares = self.swept[-1, -1]
-        cost = sum(map(self.rules.term_cost, self.priors)) + sum(
-            map(self.rules.source_cost, sources_of(self.priors))
-        )
-        return Fit(
-            self.priors, self.factors, self.held, self.swept[-1, :-1].copy(), -self.swept[:-1, :-1], squares,
-            self.noise, self.rows, max(self.free, 1.0), self._log_prior, self._log_prior - self.rows / 2 * np.log(squares) - cost,
-        )  # fmt: skip
+        fit, rules = self.fit, self.rules
+        cost = sum(map(rules.term_cost, fit.priors)) + sum(map(rules.source_cost, sources_of(fit.priors)))
+        log_posterior = fit.log_prior - fit.rows / 2 * np.log(fit.squares) - cost
+        return replace(fit, factors=self.factors, log_posterior=log_posterior)
 
-    def _solve(self) -> None:
-        """Sweep the terms that are in, and the unpenalised columns, with one factorisation."""
-        self.held = spans_of(self.priors, (len(prior.ridge) for prior in self.priors.values()))
-        swept = evidence.submatrix(self.gram, index := self._index(self.priors, self._flat), index)
-        flat = slice(self._flat.start - len(self.gram), -1)
-        for term, span in self.held.items():
-            swept[span, span] += self.priors[term].ridge
-        diagonal = np.einsum("kk->k", swept)
-        diagonal[:-1] += FLAT * 1e-4 * self.count  # against rounding
+    def _solve(self, priors: dict[Block, Prior]) -> Fit:
+        spans = spans_of(priors, (len(prior.ridge) for prior in priors.values()))
+        index, flat = self._index(priors, self._flat), slice(-len(self._flat), None)
+        precision = evidence.submatrix(self.gram, index, index)
+        for term, span in spans.items():
+            precision[span, span] += priors[term].ridge
+        diagonal = precision.ravel()[:: len(index) + 1]
+        diagonal += ROUNDING * self.count
         diagonal[flat] += FLAT * self.count
-        lower, failure = dpotrf(swept[:-1, :-1].T, lower=True, clean=False)
-        if failure:
-            raise np.linalg.LinAlgError("the terms' Gram matrix is not positive")
-        self._log_prior = (
-            sum(prior.log_weight for prior in self.priors.values()) - np.log(lower.diagonal()).sum()
-        )
-        evidence.complete(swept, dpotri(lower, lower=True, overwrite_c=True)[0])
-        self.rows = max(self.count - np.sum(1 + FLAT * self.count * diagonal[flat]), 1.0)
-        squares, self.free = swept[-1, -1] + NOISE_FLOOR * self.rows, self.rows
-        swept[-1, -1] += self.rules.floor * self.rows
-        swept[-1, -1] += sum(term.penalty for term in self.priors if term.kind == AGGREGATE)
-        for term, prior in self.priors.items():
-            penalty, used = evidence.spent(swept, self.held[term].start, prior.ridge)
-            squares, self.free = (
-                squares - penalty,
-                self.free - used - (term.freedom if term.kind == AGGREGATE else 0),
-            )
-        self.swept, self.noise = swept, max(squares / max(self.free, 1.0), NOISE_FLOOR)
+        root = evidence.inverse_root(precision)
+        explained = self.gram[-1, index] @ root
+        mean, left = root @ explained, max(self.gram[-1, -1] - explained @ explained, 0.0)
+        rows = max(self.count - len(self._flat) + FLAT * self.count * np.vdot(root[flat], root[flat]), 1.0)
+        aggregates = [term for term in priors if term.kind == AGGREGATE]
+        squares = left + self.rules.floor * rows + sum(each.penalty for each in aggregates)
+        free, cavities = rows - sum(each.freedom for each in aggregates), {}
+        for term, (ridge, _) in priors.items():
+            cavities[term] = np.empty((len(ridge) + 1,) * 2)
+            penalty, used = evidence.cavity(root, mean, squares, spans[term].start, ridge, cavities[term])
+            left, free = left - penalty, free - used
+        noise = max((left + NOISE_FLOOR * rows) / max(free, 1.0), NOISE_FLOOR)
+        log_prior = sum(prior.log_weight for prior in priors.values()) + np.log(root.diagonal()).sum()
+        return Fit(priors, {}, spans, mean, root, cavities, squares, noise, rows, max(free, 1.0), log_prior)
 
-    def _add(self, waiting: list[Block]) -> bool:
-        """Offer each waiting term once, the most promising first, on what the fit leaves of their columns."""
-        index = self._index(waiting, slice(-1, None))
+    def _add(self, waiting: list[Block]) -> dict[Block, Prior]:
+        """Offer each waiting term once, the most promising first, and return those that enter.
+
+        The fit's Cholesky factor grows by each: `taken` holds its rows for the waiting columns and the payoff.
+        """
+        fit, index = self.fit, self._index(waiting, self._every[-1:])
         spans = spans_of(waiting, (self.spans[term].stop - self.spans[term].start for term in waiting))
-        cross = evidence.submatrix(self.gram, index, self._index(self.priors, self._flat)[:-1])
-        rest = evidence.submatrix(self.gram, index, index) + cross @ self.swept[:-1, :-1] @ cross.T
-        rest[-1, -1], before, present = self.swept[-1, -1], len(self.priors), set(sources_of(self.priors))
+        width, squares, present, added = len(fit.mean), fit.squares, set(fit.sources), {}
+        taken = np.empty((len(index), width + len(index)))
+        taken[:, :width] = evidence.submatrix(self.gram, index, self._index(fit.priors, self._flat)) @ fit.root
 
-        def margin(term: Block) -> tuple[float, Prior]:
-            new = [source for source in term.sources if source not in present]
-            factor, prior = self._weigh(
-                rest, spans[term], term, _ABSENT, max(rest[-1, -1] / self.rows, NOISE_FLOOR)
-            )
+        def margin(term: Block) -> tuple[float, Prior, np.ndarray]:
+            places = np.arange(spans[term].start, spans[term].stop + 1)
+            places[-1] = -1
+            rows, new = taken[places, :width], [source for source in term.sources if source not in present]
+            block = evidence.submatrix(self.gram, index[places], index[places]) - rows @ rows.T
+            block[-1, -1] = squares
+            factor, prior = self._weigh(term, block, max(squares / fit.rows, NOISE_FLOOR))
             cost = self.rules.term_cost(term) + sum(map(self.rules.source_cost, new))
             if new and len(present) + len(new) > self.rules.most_sources:
-                return -np.inf, prior
-            return factor - (max(cost - LENIENCE, 1.0) if new else cost), prior
+                return -np.inf, prior, block
+            return factor - (max(cost - LENIENCE, 1.0) if new else cost), prior, block
 
         promise = {term: margin(term) for term in waiting}
         for term in sorted(waiting, key=lambda term: -promise[term][0]):
-            gain, prior = margin(term) if len(self.priors) > before else promise[term]
+            gain, prior, block = margin(term) if added else promise[term]
             if gain > 0:
-                evidence.sweep(rest, spans[term].start, prior.ridge)
-                self.priors[term] = prior
+                pivot = block[:-1, :-1] + prior.ridge
+                pivot.ravel()[:: len(block)] += ROUNDING * self.count
+                rest = self.gram[index, self.spans[term]] - taken[:, :width] @ taken[spans[term], :width].T
+                taken[:, width : width + len(pivot)] = rest = rest @ evidence.inverse_root(pivot)
+                width, squares, added[term] = width + len(pivot), squares - rest[-1] @ rest[-1], prior
                 present.update(term.sources)
-                waiting.remove(term)
-        return len(self.priors) > before
+        return added
 
-    def _index(self, terms: Iterable[Block], more: slice) -> np.ndarray:
-        return np.concatenate([*(self._every[self.spans[term]] for term in terms), self._every[more]])
+    def _index(self, terms: Iterable[Block], more: np.ndarray) -> np.ndarray:
+        return np.concatenate([*(self._every[self.spans[term]] for term in terms), more])
 
-    def _weigh(
-        self, swept: np.ndarray, span: slice, term: Block, ridge: np.ndarray, noise: float
-    ) -> tuple[float, Prior]:
-        block = evidence.cavity(swept, span.start, span.stop - span.start, ridge)
-        factor, *prior = evidence.weigh(block, noise, self.rows, *self.rules.kinds[term.kind].slab.arrays)
+    def _weigh(self, term: Block, block: np.ndarray, noise: float) -> tuple[float, Prior]:
+        factor, *prior = evidence.weigh(block, noise, self.fit.rows, *self.rules.kinds[term.kind].slab.arrays)
         return factor, Prior(*prior)
 
 
