@@ -94,7 +94,7 @@ def test_the_members_that_pursuit_picks_are_those_of_brute_force():
         return -(np.linalg.slogdet(covariance)[1] + fit) / 2 - costs[members.sum()]
 
     best = max(np.array(list(np.ndindex(*[2] * count)), bool), key=evidence)
-    every = np.column_stack([columns, np.zeros(rows), payoff])
+    every = np.column_stack([columns, payoff])
     for start in (np.zeros(count, bool), np.ones(count, bool)):
         value, found = pursue(
             every.T @ every, float(rows), ridge, np.ones(count), mean_ridge, start, costs, 6

@@ -30,24 +30,28 @@ def log_marginal(payoff, covariance):
     )
 
 
-def test_sweeping_gives_the_ridge_posterior_and_a_cavity_undoes_it(problem):
+def given(others, columns):
+    return columns.T @ np.linalg.solve(others, columns)
+
+
+def test_a_cavity_takes_one_term_out_of_the_ridge_posterior(problem):
     first, second, payoff, gram, ridge = problem
-    evidence.sweep(gram, 0, ridge)
-    before = evidence.cavity(gram, SIZE, SIZE, np.empty((0, 0)))
-    evidence.sweep(gram, SIZE, 2 * ridge)
-    both = np.hstack([first, second])
-    covariance = np.linalg.inv(both.T @ both + np.kron(np.diag([1, 2]), ridge))
-    np.testing.assert_allclose(-gram[:-1, :-1], covariance, atol=1e-12)
-    np.testing.assert_allclose(gram[-1, :-1], covariance @ both.T @ payoff, atol=1e-10)
-    np.testing.assert_allclose(evidence.cavity(gram, SIZE, SIZE, 2 * ridge), before, atol=1e-9)
+    precision = gram[:-1, :-1] + np.kron(np.diag([2, 1]), ridge)
+    covariance, root = np.linalg.inv(precision), evidence.inverse_root(precision)
+    np.testing.assert_allclose(root @ root.T, covariance, atol=1e-12)
+    mean, block = covariance @ gram[-1, :-1], np.empty((SIZE + 1, SIZE + 1))
+    penalty, used = evidence.cavity(root, mean, gram[-1, -1] - mean @ gram[-1, :-1], SIZE, ridge, block)
+    others = np.eye(ROWS) + first / np.diag(2 * ridge) @ first.T
+    np.testing.assert_allclose(block, given(others, np.column_stack([second, payoff])), atol=1e-9)
+    assert penalty == pytest.approx(mean[SIZE:] @ ridge @ mean[SIZE:])
+    assert used == pytest.approx(np.trace((covariance @ gram[:-1, :-1])[SIZE:, SIZE:]))
 
 
 @pytest.mark.parametrize("singles", [False, True])
 def test_the_bayes_factor_is_that_of_the_full_covariances(problem, singles):
-    first, second, payoff, gram, ridge = problem
-    evidence.sweep(gram, 0, ridge)
-    block, others = evidence.cavity(gram, SIZE, SIZE, np.empty((0, 0))), first / np.diag(ridge) @ first.T
-    others += np.eye(ROWS)
+    first, second, payoff, _, ridge = problem
+    others = np.eye(ROWS) + first / np.diag(ridge) @ first.T
+    block = given(others, np.column_stack([second, payoff]))
     shapes, weights = broad_slab(np.arange(SIZE) // 5, 1 + np.arange(SIZE) % 5).shapes, np.full(16, 1e-200)
     weights[slice(8, 9) if singles else slice(8)] = 1 if singles else 1 / 8
     factor, *_ = evidence.weigh(block, 1.0, float(ROWS), *Slab(shapes, weights).arrays)

@@ -101,7 +101,9 @@ class Aggregate:
         """(power, direction): an orthonormal basis of the curve's turns, by a reflection; and last, minus the curve."""
         mirror = self.curve.copy()
         mirror[0] += np.copysign(1, mirror[0])
-        bends = np.eye(len(mirror), k=-1) - mirror[:, None] * np.append(mirror[1:], 0) * (2 / (mirror @ mirror))
+        bends = np.eye(len(mirror), k=-1) - mirror[:, None] * np.append(mirror[1:], 0) * (
+            2 / (mirror @ mirror)
+        )
         bends[:, -1] = -self.curve
         return bends
 

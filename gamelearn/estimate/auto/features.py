@@ -72,7 +72,9 @@ class Features:
         actions = self.design.actions[:, players].transpose(1, 2, 0)
         lines = standard(actions.reshape(-1, actions.shape[2]).T).T.reshape(actions.shape)
         seen, knots = np.fmax.reduce(actions, axis=2) - np.fmin.reduce(actions, axis=2), self.knots[players]
-        return lines, np.ptp(lines, axis=2) * (knots[..., -1] - knots[..., 0]) / np.where(seen > 0, seen, np.inf)
+        return lines, np.ptp(lines, axis=2) * (knots[..., -1] - knots[..., 0]) / np.where(
+            seen > 0, seen, np.inf
+        )
 
     def sums(self, weights: np.ndarray) -> np.ndarray:
         """(power, sum, sample): the sums of each power with these weights (sum, player)."""

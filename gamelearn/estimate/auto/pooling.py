@@ -88,7 +88,10 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
             features if features.family == pooled.family else Features(design, dependence, pooled.family)
         )
         auto = Auto(features, settings, pooled)
-        players = _search(auto, _spread(ranked, PANEL))
+        # It is to show edges, so it goes out of its way for aggregates only where most payoffs have one.
+        brief = replace(pooled, aggregative=aggregative * (aggregative > 0.5), diffuse=False)
+        auto.searcher = replace(auto.searcher, hyperparameters=brief)
+        players = _search(auto, _spread(ranked, PANEL if unsure else PANEL // 4))
         pooled = replace(pooled, in_degree=_in_degree(players))
         seen = [edge for player in players for edge in _edges(player)]
         if len(seen) < FEW_EDGES:

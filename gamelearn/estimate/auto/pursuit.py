@@ -43,13 +43,18 @@ def pursue(
                 volume = information / mean_ridge * (pivot / ridge[j] if sign > 0 else -pivot * ridge[j])
                 cost = 2 * costs[size + sign * (tied[j] != 0)] + (tied[j] == 0) * sign * 4.0
                 # Since log x ≥ 1 - 1 / x, most candidates lose to the best so far without a logarithm.
-                if choice < 0 or best_volume / volume - 1 + rows * (best_squares / squares - 1) > cost - best_cost:
+                if (
+                    choice < 0
+                    or best_volume / volume - 1 + rows * (best_squares / squares - 1) > cost - best_cost
+                ):
                     loss = np.log(volume) + rows * np.log(squares) + cost
                     if loss < least:
                         choice, least, best_volume, best_squares, best_cost = j, loss, volume, squares, cost
         if choice >= 0:
             value, waited = -(least + log_det) / 2, waited + 1
-            log_det += _flip(work, inside, choice, ridge[choice], tied[choice]) + (tied[choice] == 0) * sign * 4.0
+            log_det += (
+                _flip(work, inside, choice, ridge[choice], tied[choice]) + (tied[choice] == 0) * sign * 4.0
+            )
             size += sign * (tied[choice] != 0)
             if value > top + 1e-3:
                 top, waited, idle = value, 0, 0

@@ -125,7 +125,9 @@ class Regression:
         The size of a `pinned` aggregate's surface is held, since its weights can scale it too.
         """
         fit, size = self.fit, len(columns)
-        rows = reduce(np.add, (each[:size] @ each.T for _, each in self.columns([Extra(columns), *fit.priors])))
+        rows = reduce(
+            np.add, (each[:size] @ each.T for _, each in self.columns([Extra(columns), *fit.priors]))
+        )
         taken = rows[:, size:-1] @ fit.root
         if pinned in fit.spans:
             along = fit.mean[fit.spans[pinned]] @ fit.root[fit.spans[pinned]]

@@ -1,6 +1,7 @@
 """Checks a fit against the noise that the samples really show, whatever its law."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -133,7 +134,7 @@ def linearize(regression: Regression) -> dict[Aggregate, slice]:
         along = fit.mean[fit.spans[each]] / np.linalg.norm(fit.mean[fit.spans[each]])
         priors[each] = Prior(priors[each].ridge + 1e4 * regression.count * np.outer(along, along))
     spans = spans_of(priors, (len(prior.ridge) for prior in priors.values()))
-    gram = sum(columns[:-1] @ columns[:-1].T for _, columns in regression.columns(priors))
+    gram = reduce(np.add, (columns[:-1] @ columns[:-1].T for _, columns in regression.columns(priors)))
     for term, span in spans.items():
         gram[span, span] += priors[term].ridge
     diagonal = np.einsum("kk->k", gram)

@@ -144,11 +144,15 @@ class Stepwise:
             weighed = {term: self._weigh(term, block, noise) for term, block in fit.cavities.items()}
             self.factors, failing = {term: factor for term, (factor, _) in weighed.items()}, []
             if settled:
-                shares = {term: fit.mean[span] @ fit.mean[span] / variance for term, span in fit.spans.items()}
+                shares = {
+                    term: fit.mean[span] @ fit.mean[span] / variance for term, span in fit.spans.items()
+                }
                 failing = self.rules.failing(self.factors, shares)
             if (settled and not failing and not np.isnan(fit.log_prior)) or turn == PASSES - 1:
                 return
-            self.fit = self._solve({term: prior for term, (_, prior) in weighed.items() if term not in failing})
+            self.fit = self._solve(
+                {term: prior for term, (_, prior) in weighed.items() if term not in failing}
+            )
 
     def result(self) -> Fit:
         fit, rules = self.fit, self.rules
@@ -187,9 +191,11 @@ class Stepwise:
         """
         fit, index = self.fit, self._index(waiting, self._every[-1:])
         spans = spans_of(waiting, (self.spans[term].stop - self.spans[term].start for term in waiting))
-        width, squares, present, added = len(fit.mean), fit.squares, set(fit.sources), {}
+        width, squares, present, added = len(fit.mean), fit.squares, set(fit.sources), dict[Block, Prior]()
         taken = np.empty((len(index), width + len(index)))
-        taken[:, :width] = evidence.submatrix(self.gram, index, self._index(fit.priors, self._flat)) @ fit.root
+        taken[:, :width] = (
+            evidence.submatrix(self.gram, index, self._index(fit.priors, self._flat)) @ fit.root
+        )
 
         def margin(term: Block) -> tuple[float, Prior, np.ndarray]:
             places = np.arange(spans[term].start, spans[term].stop + 1)
