@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 from gamelearn.analysis.detectable import detectable, told
 from gamelearn.errors import InputError
 from gamelearn.estimate.learn import learn
+from gamelearn.estimate.variables import VARIABLES as ESTIMATE_VARIABLES
 from gamelearn.model.arguments import Edges, expect_datasets, known_keywords
 from gamelearn.model.schema import Variable, build, join, names, replicate_of, replicates, same_replicate
 from gamelearn.model.streams import stream
 from gamelearn.settings.estimator import EstimatorSettings
 from gamelearn.settings.game import Family
+from gamelearn.settings.limits import FRACTIONS
 
-FRACTIONS = (0.125, 0.25, 0.5, 0.75, 1.0)
 AGREEMENT = 0.95  # of the edges of the two largest fits, in a graph that has settled
 
 SETTLED, CHANGING, CANNOT_TELL = "settled", "still changing", "cannot tell"
@@ -93,14 +94,26 @@ def learning_curve(
 def _curve(samples: xr.Dataset, estimate: xr.Dataset, settings: dict[str, Any]) -> xr.Dataset:
     if "status" not in estimate or not np.array_equal(names(estimate), names(samples)):
         raise InputError("Expected the estimate that `learn` returned for these samples.")
-    subsets = _subsets(samples)
-    graphs, answered, weakest = [], [], []
-    for fraction, rows in zip(FRACTIONS, subsets, strict=True):
-        part, share = samples.isel(sample=rows), len(rows) / len(subsets[-1])
-        fit = estimate if fraction == 1 else learn(part, **_settings(estimate, settings, share))
-        graphs.append(_pairs(fit))
-        answered.append(told(fit))
-        weakest.append(detectable(part, fit))
+    sizes = [len(rows) for rows in _subsets(samples)]
+    refits = [
+        refit(samples, fraction, _settings(estimate, settings, size / sizes[-1]))
+        for fraction, size in zip(FRACTIONS[:-1], sizes, strict=False)
+    ]
+    return compare(samples, estimate, refits)
+
+
+def refit(samples: xr.Dataset, fraction: float, settings: dict[str, Any]) -> xr.Dataset:
+    """What the curve needs of the estimate from one of the `FRACTIONS` of a replicate's samples."""
+    part = samples.isel(sample=_subsets(samples)[FRACTIONS.index(fraction)])
+    fit = learn(part, **settings)
+    weakest = build(ESTIMATE_VARIABLES, {"detectable": detectable(part, fit)})["detectable"]
+    return fit[["source", "status"]].assign(detectable=weakest.variable)
+
+
+def compare(samples: xr.Dataset, estimate: xr.Dataset, refits: list[xr.Dataset]) -> xr.Dataset:
+    """The curve of one replicate, from the `refit` of each fraction but the last."""
+    graphs, answered = ([each(fit) for fit in [*refits, estimate]] for each in (_pairs, told))
+    weakest = [*(fit["detectable"].values[0] for fit in refits), detectable(samples, estimate)]
     same, agreement = np.array(answered) & answered[-1], []
     for row, graph in zip(same, graphs, strict=True):
         differing, either = np.setxor1d(graph, graphs[-1]), len(np.union1d(graph, graphs[-1]))
@@ -109,7 +122,7 @@ def _curve(samples: xr.Dataset, estimate: xr.Dataset, settings: dict[str, Any]) 
     influence = [_influence_found(estimate, np.isin(graphs[-1], graph)) for graph in graphs]
     verdict, explanation = _verdict(agreement[-2], influence[-2], len(graphs[-1]), answered[-1])
     values = {
-        "samples": [len(rows) for rows in subsets],
+        "samples": [len(rows) for rows in _subsets(samples)],
         "edges": [len(graph) for graph in graphs],
         "agreement": agreement,
         "influence_found": influence,

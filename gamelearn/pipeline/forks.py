@@ -85,8 +85,8 @@ def _request(arguments: list[str]) -> int | None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # compiling and reporting make millions of objects, and little garbage
     if sys.argv[1] == "--serve":
-        gc.set_threshold(50_000)  # compiling makes millions of objects, and little garbage
         serve(socket.socket(fileno=int(sys.argv[2])))
         os._exit(0)
     if (status := _request(sys.argv[1:])) is None:

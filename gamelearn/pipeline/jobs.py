@@ -75,7 +75,7 @@ class Jobs(dict[str, Job]):
         words += [_span("point", points)] if swept and len(set(replicates)) == 1 else []
         words += [
             f"{key}-{tasks[0].settings[key]}"
-            for key in ("block", "start", "worker")
+            for key in ("block", "fraction", "start", "worker")
             if key in tasks[0].settings
         ]
         links = {f"{label}.zarr": task.name for task in tasks for label in users[task.name].values()}
@@ -124,7 +124,7 @@ def _stages(tasks: list[Task]) -> Iterator[list[Task]]:
 
 def _batches(tasks: list[Task]) -> Iterable[list[Task]]:
     """Runs of about equal work: at most a block's, and otherwise as many as balance their starts against it."""
-    if tasks[0].stage in ("block", "query"):
+    if tasks[0].stage in ("block", "query", "subset"):
         return [[task] for task in tasks]
     seconds, done, batches = sum(task.seconds for task in tasks), 0.0, defaultdict(list)
     count = max(ceil(seconds / BLOCK_SECONDS), 2 * round(sqrt(seconds / START_SECONDS) / 2))

@@ -28,8 +28,8 @@ class Maker:
         module = f"gamelearn.pipeline.recipes.{task.recipe}"
         recipe = import_module(module)
         inputs: dict[str, Any] = {role: self.open(name) for role, name in task.inputs.items()}
-        if task.stage == "estimate":
-            inputs["blocks"] = [self.open(name) for name in task.parts]
+        if task.stage in ("estimate", "learning_curve"):
+            inputs["parts"] = [self.open(name) for name in task.parts]
         if "answers" in task.settings:
             inputs["answers"] = self.workspace.answers / task.settings["answers"]
         _require_unchanged(task, self.code.of(module))

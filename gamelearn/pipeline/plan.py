@@ -13,7 +13,9 @@ from gamelearn.pipeline.task import Task
 from gamelearn.samples.simulator_version import simulator_version
 from gamelearn.settings.base import Settings
 from gamelearn.settings.config import Point
+from gamelearn.settings.estimator import EstimatorSettings
 from gamelearn.settings.experiment import Experiment
+from gamelearn.settings.limits import FRACTIONS
 from gamelearn.settings.simulator import SimulatorSettings
 from gamelearn.store.workspace import Workspace
 
@@ -21,6 +23,7 @@ QUERY_JOBS = 32  # that share one design's queries, unless they would outlast `m
 WORKERS = (4, 16)  # that share a search's rounds: of a function of batches, and of single joint actions
 CHECKS = 6  # points that are checked in a simulator, beside the scenarios
 CURVE_SECONDS = 20  # of a fit, up to which a learning curve comes unasked
+SUBSET_SECONDS = 0.1  # and from which each subset is worth a job: few samples take far longer than estimated
 
 
 class Plan:
@@ -87,10 +90,7 @@ class Plan:
             and size.fit_seconds < CURVE_SECONDS
         )
         if shown and (experiment.learning_curve or unasked):
-            estimator = experiment.estimator
-            made["learning_curve"] = self._add(
-                "learning_curve", _plain(estimator), size, learned, estimator.paths()
-            )
+            made["learning_curve"] = self._curve(experiment.estimator, learned, size)
         return made
 
     def _source(self, experiment: Experiment, streams: dict[str, int], size: Size) -> dict[str, str]:
@@ -153,6 +153,18 @@ class Plan:
                 which = {"estimator": settings, "block": block, "blocks": blocks}
                 parts.append(self._add("block", which, size, inputs | pooled, paths, share=1 / blocks))
         return self._add("estimate", settings, size, inputs, paths, parts=parts, share=0.02 if parts else 1)
+
+    def _curve(self, estimator: EstimatorSettings, learned: dict[str, str], size: Size) -> str:
+        """Slow refits are jobs of their own, which need not wait for the estimate. The lasso's may need its penalty."""
+        settings, paths, samples = _plain(estimator), estimator.paths(), {"samples": learned["samples"]}
+        apart = estimator.method == "auto" and size.fit_seconds > SUBSET_SECONDS
+        parts = [
+            self._add("subset", {"estimator": settings, "fraction": fraction}, size, samples, paths)
+            for fraction in (FRACTIONS[:-1] if apart else ())
+        ]
+        return self._add(
+            "learning_curve", settings, size, learned, paths, parts=parts, share=0.02 if parts else 1
+        )
 
     def _add(
         self,

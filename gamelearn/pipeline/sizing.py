@@ -87,6 +87,7 @@ class Size:
             "graph": (2e-5 * edges, 5 * model, 1),
             "equilibria": (0.5 + 5e-4 * edges, fit, 8),
             "next": (2 + 0.1 * min(self.players, UNASKED), 200 + data, 8),
+            "subset": (self.fit_seconds, fit, self.tiles),
             "learning_curve": (2 * self.fit_seconds, fit, self.tiles),
             "publish": (3 + 1e-4 * edges, data + 5 * model, 1),
         }[stage]

@@ -8,7 +8,7 @@ from typing import Any
 from gamelearn.store.workspace import Workspace
 
 SIMULATOR_MEGABYTES = 1500  # unknown; with a job's base, 2 GB
-TRANSIENT = ("query", "penalty", "pool", "block")  # needed only until what they lead to is stored
+TRANSIENT = ("query", "penalty", "pool", "block", "subset")  # needed only until what they lead to is stored
 
 
 @dataclass(frozen=True)

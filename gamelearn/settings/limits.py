@@ -17,6 +17,7 @@ SOUGHT = 4_000  # decisions of all players in a search, whose memory grows with 
 CONDITIONS = 2_000
 UNASKED = 100  # players of a table, up to which `next.csv` comes by default
 
+FRACTIONS = (0.125, 0.25, 0.5, 0.75, 1.0)  # of the samples, in a learning curve
 TILE = 64  # players fitted together. Blocks hold whole tiles, so no result depends on the block size.
 
 

@@ -17,6 +17,10 @@ from gamelearn import (
 )
 from gamelearn.analysis.detectable import detectable
 from gamelearn.analysis.learning_curve import _subsets
+from gamelearn.pipeline import plan
+from gamelearn.pipeline.maker import Maker
+from gamelearn.settings.config import resolve
+from gamelearn.store.workspace import Workspace
 
 METHODS = ["lasso", "auto"]
 GAME = generate_game(players=20, in_degree=3)
@@ -106,3 +110,17 @@ def test_planted_edges_of_the_detectable_strength_are_mostly_found(method):
     stated = detectable(*fit(0))
     assert found(stated) >= 0.72  # 80%, less the sampling error of 70 edges
     assert found(0.7 * stated) < 0.7
+
+
+def test_refits_in_jobs_of_their_own_give_the_same_curve(tmp_path, monkeypatch):
+    monkeypatch.setattr(plan, "SUBSET_SECONDS", 0)
+    settings = {"game": {"players": 4, "in_degree": 1}, "oracle": {"samples": 80}, "learning_curve": True}
+    workspace, points = Workspace(tmp_path), resolve({"experiments": {"demo": settings}})["demo"]
+    planned, maker = plan.Plan(workspace), Maker(workspace)
+    names = planned.fits(points)[0]["datasets"]
+    tasks = [task for task in planned.tasks.values() if task.stage not in ("graph", "equilibria")]
+    assert [task.stage for task in tasks].count("subset") == 4
+    for task in tasks:
+        maker.make(task)
+    samples, estimate, curve = (maker.open(names[role]) for role in ("samples", "estimate", "learning_curve"))
+    xr.testing.assert_equal(curve, learning_curve(samples, estimate))

@@ -45,11 +45,33 @@ rule equilibria:
         COMPUTE
 
 
+rule subset:
+    """Refit on a fraction of the samples."""
+    input:
+        samples=made_by("samples"),
+    output:
+        subset=directory("data/stages/{experiment}/subset/{batch}/{key}"),
+    log:
+        "logs/subset/{experiment}.{batch}.{key}.log",
+    benchmark:
+        "logs/subset/{experiment}.{batch}.{key}.tsv"
+    priority: -1  # little waits for it, so it fills the gaps that longer chains leave
+    conda:
+        environment
+    threads: cores
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    shell:
+        COMPUTE
+
+
 rule learning_curve:
-    """Refit on subsets of the samples."""
+    """Compare the estimate with refits on subsets of the samples. Those of a small problem are made here."""
     input:
         samples=made_by("samples"),
         estimate=made_by("estimate"),
+        subsets=made_by("subset"),
     output:
         learning_curve=directory("data/stages/{experiment}/learning_curve/{batch}/{key}"),
     log:

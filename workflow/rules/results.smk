@@ -23,6 +23,7 @@ rule publish:
         "logs/publish/{experiment}.{batch}.{key}.log",
     benchmark:
         "logs/publish/{experiment}.{batch}.{key}.tsv"
+    priority: -2  # nothing waits for it
     localrule: True
     conda:
         environment

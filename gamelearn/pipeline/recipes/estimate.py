@@ -10,10 +10,10 @@ from gamelearn.model.schema import join
 
 
 def make(
-    settings: dict[str, Any], samples: xr.Dataset, blocks: list[xr.Dataset], penalty: xr.Dataset | None = None
+    settings: dict[str, Any], samples: xr.Dataset, parts: list[xr.Dataset], penalty: xr.Dataset | None = None
 ) -> xr.Dataset:
-    if blocks:
-        return with_reference(join([block.load() for block in blocks if block.variables], "player"), samples)
+    if parts:
+        return with_reference(join([block.load() for block in parts if block.variables], "player"), samples)
     if penalty is not None:
         settings = settings | {"penalty": penalty["penalty"].values}
     return learn(samples, **settings)
