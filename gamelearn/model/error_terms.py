@@ -9,29 +9,33 @@ from gamelearn.model.aggregates import Aggregates, polynomials
 from gamelearn.model.game import Game
 
 POWERS = 7  # of an input, from 0. After them comes its squared distance from the bulk of the samples.
+PARTS = 3  # inputs for each aggregate
 
 
 def sums_of(game: Game) -> Aggregates:
-    """The one sum of neighbours' terms that a player's edges follow best, its aggregates, and their curved parts.
+    """The one sum of neighbours' terms that a player's edges follow best, its aggregates, and two sums for each.
 
-    A curved part hardly varies among independent actions, and is far from there once all players act alike.
+    These are its curved part, and its members' quartic terms, which its curve lacks. Both hardly vary among
+    independent actions, and are far from there once all players act alike.
     """
     players, slots, size, _ = game.coefficient.shape
     edges = np.nan_to_num(game.coefficient) * (game.source >= 0)[..., None, None]
     edges /= np.abs(edges).max(axis=(1, 2, 3), keepdims=True, initial=1e-300)
     leading = np.linalg.eigh(np.einsum("psac,psbc->pab", edges, edges, optimize=True))[1][..., -1]
-    given, curved = game.aggregates, game.basis.degrees.sum(axis=1) > 1
+    given, degrees = game.aggregates, game.basis.degrees
+    quartic = (degrees.sum(axis=1) == 1)[:, None] & (4 * degrees[:, None] == degrees).all(axis=2)
+    parts = np.eye(size), np.diag(degrees.sum(axis=1) > 1), quartic
     count, most, common = (*given.member.shape[1:], len(given.shared)) if given else (0, 0, 0)
-    member = np.full((players, 1 + 2 * count, max(slots, most)), -1)
+    member = np.full((players, 1 + PARTS * count, max(slots, most)), -1)
     weight, ends = np.zeros((*member.shape, size)), np.tile([-1.0, 1.0], (*member.shape[:2], 1))
-    loading, shared = np.zeros((*member.shape[:2], 2 * common)), np.zeros((2 * common, players, size))
+    loading, shared = np.zeros((*member.shape[:2], PARTS * common)), np.zeros((PARTS * common, players, size))
     member[:, 0, :slots], weight[:, 0, :slots, 1:] = game.source, np.einsum("pa,psac->psc", leading, edges)
-    for k, kept in enumerate((1, curved) if given else ()):
+    for k, kept in enumerate(parts if given else ()):
         assert given
         at, sums = slice(1 + k * count, 1 + (k + 1) * count), slice(k * common, (k + 1) * common)
-        member[:, at, :most], weight[:, at, :most] = given.member, given.weight * kept
-        loading[:, at, sums], shared[sums] = given.loading, given.shared * kept
-        ends[:, at] = given.range - k * given.range.mean(axis=2, keepdims=True)
+        member[:, at, :most], weight[:, at, :most] = given.member, given.weight @ kept
+        loading[:, at, sums], shared[sums] = given.loading, given.shared @ kept
+        ends[:, at] = given.range - (k > 0) * given.range.mean(axis=2, keepdims=True)
     return Aggregates(member, weight, loading, ends, np.zeros((*member.shape[:2], size, 1)), shared)
 
 
@@ -46,7 +50,7 @@ def curvatures(game: Game) -> np.ndarray:
 
 @cache
 def products(decisions: int, singles: int, aggregates: int) -> np.ndarray:
-    """(4, feature): each is a power of an input times a power of an own decision."""
+    """(4, feature): each is a power of an input times a power of another, mostly an own decision."""
     own, one, levels = range(decisions), decisions == 1, range(singles + 1, singles + 1 + aggregates)
     found = [(0, 0, 0, 0)] + [(d, power, 0, 0) for d in own for power in range(1, POWERS if one else 5)]
     found += [(d, a, e, b) for d, e in combinations(own, 2) for a, b in ((1, 1), (1, 2), (2, 1))]
@@ -56,8 +60,9 @@ def products(decisions: int, singles: int, aggregates: int) -> np.ndarray:
         powers = product(range(1, degree), own, range(1, own_degree + 1))
         found += [(other, power, d, b) for power, d, b in powers if power + b <= degree]
     for level in levels:
-        found += [(level, POWERS, 0, 0), (level + aggregates, 1, 0, 0)]
-        found += [(level + aggregates, 1, d, 1) for d in own]
+        curved, quartic = level + aggregates, level + 2 * aggregates
+        found += [(level, POWERS, 0, 0), (curved, 1, 0, 0), *((quartic, 1, level, b) for b in range(3))]
+        found += [(part, 1, d, 1) for part in (curved, quartic) for d in own]
     return np.array(found).T
 
 

@@ -1,7 +1,7 @@
 """How far each fitted payoff may be from the truth, at any joint action. docs/decisions.md has the model.
 
 A player's residuals are regressed on polynomials of the *inputs* of its payoff: its own decisions, its strongest
-neighbours' decisions, its aggregates and their curved parts, and one sum that stands for all its edges.
+neighbours' decisions, its aggregates with their curved and quartic parts, and one sum that stands for all its edges.
 The posterior is the error.
 """
 
@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from gamelearn.model.constraints import Constraints
-from gamelearn.model.error_terms import POWERS, curvatures, powers_of, products, sums_of
+from gamelearn.model.error_terms import PARTS, POWERS, curvatures, powers_of, products, sums_of
 from gamelearn.model.game import Game, from_unit, to_unit
 from gamelearn.model.parallel import parallel_map
 
@@ -44,7 +44,7 @@ class Uncertainty:
             np.ones((players, decisions)), np.minimum(2 * strength, 1).repeat(decisions, axis=1), used
         ]
         self.used = size[..., None] > 0
-        singles, slots = self.player.shape[1], used.shape[1] // 2
+        singles, slots = self.player.shape[1], used.shape[1] // PARTS
         self.products, self._levels = (
             products(decisions, singles, slots),
             slice(singles + 1, singles + 1 + slots),
@@ -66,7 +66,9 @@ class Uncertainty:
             inputs[:, levels], [TAIL, 1 - TAIL], axis=2, keepdims=True
         )
         self.middle, self.stretch = (low + high) / 2, 2 / np.where(high - low > 1e-6, high - low, np.inf)
-        self.stretch[:, levels.stop :] = self.stretch[:, levels]  # a part of a level is in its units
+        self.stretch[:, levels.stop :] = np.tile(
+            self.stretch[:, levels], (PARTS - 1, 1)
+        )  # a part of a level is in its units
 
         residual, effective, overfit = (
             array("reference_residual").T,
