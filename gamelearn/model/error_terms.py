@@ -15,16 +15,15 @@ PARTS = 3  # inputs for each aggregate
 def sums_of(game: Game) -> Aggregates:
     """The one sum of neighbours' terms that a player's edges follow best, its aggregates, and two sums for each.
 
-    These are its curved part, and its members' quartic terms, which its curve lacks. Both hardly vary among
-    independent actions, and are far from there once all players act alike.
+    These are its curved part, and the quartic part that its curve lacks, taken to be like the cubic one. Both
+    hardly vary among independent actions, and are far from there once all players act alike.
     """
     players, slots, size, _ = game.coefficient.shape
     edges = np.nan_to_num(game.coefficient) * (game.source >= 0)[..., None, None]
     edges /= np.abs(edges).max(axis=(1, 2, 3), keepdims=True, initial=1e-300)
     leading = np.linalg.eigh(np.einsum("psac,psbc->pab", edges, edges, optimize=True))[1][..., -1]
-    given, degrees = game.aggregates, game.basis.degrees
-    quartic = (degrees.sum(axis=1) == 1)[:, None] & (4 * degrees[:, None] == degrees).all(axis=2)
-    parts = np.eye(size), np.diag(degrees.sum(axis=1) > 1), quartic
+    given, degrees = game.aggregates, game.basis.degrees.sum(axis=1)
+    parts = np.eye(size), np.diag(degrees > 1), np.outer(degrees == 3, degrees == 4)  # maps of the weights
     count, most, common = (*given.member.shape[1:], len(given.shared)) if given else (0, 0, 0)
     member = np.full((players, 1 + PARTS * count, max(slots, most)), -1)
     weight, ends = np.zeros((*member.shape, size)), np.tile([-1.0, 1.0], (*member.shape[:2], 1))
