@@ -1,4 +1,4 @@
-"""The edges of a game, true or learned."""
+"""The edges and the nodes of a game, true or learned."""
 
 import numpy as np
 import pandas as pd
@@ -39,11 +39,11 @@ def edges(estimate: xr.Dataset) -> pd.DataFrame:
     replicate, target, slot = np.nonzero(source >= 0)
     order = np.lexsort((source[replicate, target, slot], target, replicate))
     at = replicate[order], target[order], slot[order]
-    players = names(estimate)
+    who = names(estimate)
     columns = {
         "replicate": estimate["replicate"].values[at[0]],
-        "source": players[source[at]],
-        "target": players[at[1]],
+        "source": who[source[at]],
+        "target": who[at[1]],
     }
     described = [
         str(name) for name, values in estimate.items() if set(values.dims) - {"decision"} == set(_SLOTS)
@@ -60,3 +60,19 @@ def edges(estimate: xr.Dataset) -> pd.DataFrame:
                 for label, each in zip(estimate["decision"].values, values.T, strict=True)
             }
     return pd.DataFrame(columns)
+
+
+def players(one: xr.Dataset) -> pd.DataFrame:
+    """A row for each player of one replicate, with every variable that has one value for it."""
+    described = sorted(
+        str(name) for name, values in one.items() if set(values.dims) == {"replicate", "player"}
+    )
+    return pd.DataFrame({"player": names(one)} | {name: one[name].values.ravel() for name in described})
+
+
+def positions_of(wanted: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Of an estimate's players among those of the true game, or the reverse. They must be the same."""
+    found = pd.Index(among).get_indexer(wanted)
+    if len(wanted) != len(among) or (found < 0).any():
+        raise InputError("The estimate and the true game have different players.")
+    return found

@@ -12,8 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from gamelearn.files.escapes import protect, visible
-from gamelearn.graph.edges import edges
-from gamelearn.graph.players import players
+from gamelearn.graph.edges import edges, players
 from gamelearn.model.schema import one_replicate
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import xarray as xr
 
 from gamelearn.errors import InputError
 from gamelearn.graph.distance import utility_error
-from gamelearn.graph.edges import edges
+from gamelearn.graph.edges import edges, positions_of
 from gamelearn.model.arguments import FilePath, Table, expect_datasets
 from gamelearn.model.game import Game
 from gamelearn.model.schema import names, replicate_of, replicates, same_replicate
@@ -94,9 +94,7 @@ def _aligned(estimate: xr.Dataset, players: np.ndarray) -> Game:
     """The learned game, with its players in the given order."""
     if np.array_equal(names(estimate), players):
         return Game.from_dataset(estimate)
-    if sorted(names(estimate)) != sorted(players):
-        raise InputError("The estimate and the true game have different players.")
-    position = np.append(pd.Index(players).get_indexer(names(estimate)), -1)  # an empty slot stays empty
+    position = np.append(positions_of(names(estimate), players), -1)  # an empty slot stays empty
     game = Game.from_dataset(estimate.sel(player=players).drop_vars("position"))
     sums = game.aggregates and replace(
         game.aggregates,

@@ -5,27 +5,19 @@ from contextlib import suppress
 import numpy as np
 import xarray as xr
 
-from gamelearn.model.schema import names
+from gamelearn.model.schema import logged, names
 
 
 def with_controls(estimate: xr.Dataset, samples: xr.Dataset, payoffs: np.ndarray) -> np.ndarray:
     """The game's payoffs (sample, player) of one replicate, scaled and shifted by the controls in `samples`."""
-    given = _columns(samples.sel(player=names(estimate)))
+    given = _columns(samples := samples.sel(player=names(estimate)))
     if "control_gain" in estimate:
-        actions = (
-            samples["action"].sel(player=names(estimate)).transpose("sample", "player", "decision").values
-        )
-        unlogged = np.array(estimate.attrs.get("log_action", 0)) > samples["action"].attrs.get(
-            "log_action", 0
-        )
-        steps = np.nan_to_num(
-            np.log(actions, out=actions.copy(), where=unlogged & (actions > 0))
-            - estimate["action_mean"].values
-        )
-        for decision in range(steps.shape[2]):
-            payoffs = payoffs + steps[..., decision] * _effects(
-                estimate.isel(decision=decision), "control_slope", given
-            )
+        actions = samples["action"].transpose("sample", "player", "decision").values.copy()
+        np.log(actions, out=actions, where=logged(estimate) & ~logged(samples["action"]) & (actions > 0))
+        for decision, step in enumerate(
+            np.moveaxis(np.nan_to_num(actions - estimate["action_mean"].values), 2, 0)
+        ):
+            payoffs = payoffs + step * _effects(estimate.isel(decision=decision), "control_slope", given)
         payoffs = payoffs * (1 + _effects(estimate, "control_gain", given))
     return payoffs + _effects(estimate, "control_coefficient", given)
 

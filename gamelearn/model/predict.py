@@ -13,7 +13,7 @@ from gamelearn.errors import InputError
 from gamelearn.model.arguments import Actions, expect_datasets
 from gamelearn.model.controls import with_controls
 from gamelearn.model.game import Game, to_unit
-from gamelearn.model.schema import names, replicates
+from gamelearn.model.schema import logged, names, replicates
 from gamelearn.model.uncertainty import Uncertainty
 
 # By which shares of its observed range an action may lie outside it:
@@ -63,8 +63,8 @@ def predict(estimate: xr.Dataset, actions: Actions, *, interval: bool = False) -
         for values, one in zip(plain, replicates(estimate), strict=True):
             values[:] = with_controls(one.squeeze("replicate"), _matching(actions, one), values)
     given = actions["action"] if isinstance(actions, xr.Dataset) else actions
-    logged = estimate.attrs.get("log_payoff") and not getattr(given, "attrs", {}).get("log_payoff")
-    units = np.exp if logged else np.asarray
+    in_logs = estimate.attrs.get("log_payoff") and not getattr(given, "attrs", {}).get("log_payoff")
+    units = np.exp if in_logs else np.asarray
     if interval:
         margins = over_actions(estimate, actions, _margins, "margin", "").values
         ends = np.moveaxis(units(payoffs.values[..., None] + margins[..., :2]), -1, 0)
@@ -94,11 +94,8 @@ def _margins(estimate: xr.Dataset, actions: np.ndarray) -> np.ndarray:
         )
     game = Game.from_dataset(estimate)
     model, (actions, beyond) = Uncertainty(estimate, game), _as_fitted(estimate, game, actions)
-    t, step, parts = (
-        to_unit(np.where(beyond > REACH, np.nan, actions), game.knots),
-        max(1, 2**16 // len(game.players)),
-        [],
-    )
+    t = to_unit(np.where(beyond > REACH, np.nan, actions), game.knots)
+    step, parts = max(1, 2**16 // len(game.players)), []
     for start in range(0, len(t), step):
         errors = model.errors(model.at(t[start : start + step]))
         allowed = (model.constraints.excess(model.actions(t[start : start + step])) > 0).sum(axis=1) == 0
@@ -108,12 +105,11 @@ def _margins(estimate: xr.Dataset, actions: np.ndarray) -> np.ndarray:
 
 def _as_fitted(estimate: xr.Dataset, game: Game, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The actions on the scale of the fit, and by which share of their range they lie outside it."""
-    if (logged := np.array(estimate.attrs.get("log_action", 0), bool)).any():
-        raw, actions = actions, np.where(logged, np.log(np.maximum(actions, 1e-300)), actions)
-        inside = [
-            ((x >= game.knots[..., 0] - 1e-9) & (x <= game.knots[..., -1] + 1e-9)) for x in (actions, raw)
-        ]
-        if np.mean((inside[1] & ~inside[0])[..., np.broadcast_to(logged, raw.shape[2])]) > 0.5:
+    if (logs := logged(estimate)).any():
+        raw, actions = actions, np.where(logs, np.log(np.maximum(actions, 1e-300)), actions)
+        low, high = game.knots[..., 0] - 1e-9, game.knots[..., -1] + 1e-9
+        fitted, given = ((low <= x) & (x <= high) for x in (actions, raw))
+        if np.mean((given & ~fitted)[..., logs]) > 0.5:
             raise InputError(
                 "actions: these look like logarithms. Give the table's own units, or the samples."
             )
@@ -179,7 +175,7 @@ def _labelled(actions: Any, players: np.ndarray, decisions: int) -> xr.DataArray
         raise InputError(
             f"actions: expected {len(players)} players with {decisions} decision(s), not {dict(actions.sizes)}."
         )
-    if (logged := np.array(actions.attrs.get("log_action", 0), bool)).any():  # the samples of such a table
+    if (logs := logged(actions)).any():  # the samples of such a table
         actions = actions.transpose(..., "decision")
-        actions = actions.copy(data=np.exp(actions.values, out=actions.values.copy(), where=logged))
+        actions = actions.copy(data=np.exp(actions.values, out=actions.values.copy(), where=logs))
     return actions

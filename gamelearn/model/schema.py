@@ -1,6 +1,6 @@
 """How datasets are declared, built and joined. Each stage declares its own variables with `Variable`."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,49 +46,16 @@ def build(
 
 
 def join(parts: Sequence[xr.Dataset], dim: str) -> xr.Dataset:
-    """Concatenate along `dim`, padding slots (such as `neighbor`) to the longest, and aligning names."""
+    """Concatenate along `dim`. Slots (such as `neighbor`) are padded to the longest, and names are aligned."""
     if len(parts) == 1:
         return parts[0]
-    for other in {name for part in parts for name, at in part.indexes.items() if at.dtype.kind == "O"} - {
-        dim
-    }:
-        parts = _aligned(parts, other)
-    joined = {}
-    for name in dict.fromkeys(name for part in parts for name in part.variables):
-        found = [part.variables[name] for part in parts if name in part.variables]
-        first = max(found, key=lambda variable: variable.size)
-        if dim not in first.dims:
-            joined[name] = first
-            continue
-        axis = first.dims.index(dim)
-        shape = np.max([variable.shape for variable in found], axis=0)
-        starts = np.cumsum([0] + [part.sizes[dim] for part in parts])
-        shape[axis] = starts[-1]
-        dtype = np.asarray(first.values[(slice(0),) * first.ndim]).dtype
-        array = np.full(shape, _padding(first), dtype)
-        for part, start in zip(parts, starts, strict=False):
-            if name in part.variables:
-                where = [slice(size) for size in part.variables[name].shape]
-                where[axis] = slice(start, start + part.sizes[dim])
-                array[tuple(where)] = part.variables[name].values
-        joined[name] = xr.Variable(first.dims, array, first.attrs)
-    coords = {name: joined.pop(name) for name in list(joined) if any(name in part.coords for part in parts)}
-    return xr.Dataset(joined, coords, parts[0].attrs)
-
-
-def _aligned(parts: Sequence[xr.Dataset], dim: Hashable) -> list[xr.Dataset]:
-    """Over all their names along `dim`, as where a control takes other values in each replicate."""
-    labels = list(dict.fromkeys(label for part in parts for label in part.indexes.get(dim, ())))
-    return [
-        part.reindex({dim: _plain(labels)}, fill_value={name: _padding(part[name].variable) for name in part})
-        if list(part.indexes.get(dim, labels)) != labels
-        else part
-        for part in parts
-    ]
+    fills = {name: _padding(variable) for part in parts for name, variable in part.variables.items()}
+    return xr.concat(parts, dim, "minimal", "minimal", "override", fill_value=fills, join="outer")
 
 
 def _padding(variable: xr.Variable) -> Any:
-    return variable.attrs.get("padding", {"f": np.nan, "i": -1, "O": "", "T": ""}.get(variable.dtype.kind, 0))
+    by_kind = {"f": np.nan, "i": -1, "b": False}
+    return variable.attrs.get("padding", by_kind.get(variable.dtype.kind, ""))
 
 
 def with_replicates(dataset: xr.Dataset) -> xr.Dataset:
@@ -134,6 +101,11 @@ def names(dataset: xr.Dataset) -> np.ndarray:
             "Pass it whole, and select players from the result."
         )
     return np.asarray(dataset["player"].values, dtype=object)
+
+
+def logged(data: xr.Dataset | xr.DataArray) -> np.ndarray:
+    """(decision,): whether it is in logarithms."""
+    return np.broadcast_to(data.attrs.get("log_action", 0), data.sizes["decision"]).astype(bool)
 
 
 def positions(values: np.ndarray) -> dict[str, xr.Variable]:

@@ -12,6 +12,7 @@ from gamelearn.model.constraints import Constraints
 from gamelearn.model.error_terms import PARTS, POWERS, curvatures, powers_of, products, sums_of
 from gamelearn.model.game import Game, from_unit, to_unit
 from gamelearn.model.parallel import parallel_map
+from gamelearn.model.schema import logged
 
 Z90 = 1.6449  # half the width of a 90% interval, in standard errors
 SINGLES = 8  # neighbours' decisions that are inputs of their own
@@ -51,7 +52,7 @@ class Uncertainty:
         )
 
         t = array("reference_action").astype(float)
-        self._logged = np.array(estimate.attrs.get("log_action", 0), bool)
+        self._logged = logged(estimate)
         self.constraints = Constraints(self.actions(t), array("reference_failed"))
         typical = np.nan_to_num(to_unit(array("typical_action"), game.knots), nan=0.5)
         self.samples = t = np.where(np.isnan(t), typical, t)

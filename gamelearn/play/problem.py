@@ -12,6 +12,7 @@ from gamelearn.errors import InputError
 from gamelearn.files.by_player import positions, read_owners
 from gamelearn.model.game import Game, from_unit, to_unit
 from gamelearn.model.predict import REACH
+from gamelearn.model.schema import logged
 from gamelearn.model.status import CANNOT_TELL, FAILED
 from gamelearn.model.uncertainty import Uncertainty
 from gamelearn.play import team
@@ -74,7 +75,7 @@ class Problem:
             levels=unit("action_level", limits[..., :1] + np.nan),
             owner=owner,
             owners=names,
-            log_action=np.array(dataset.attrs.get("log_action", 0), bool),
+            log_action=logged(dataset),
             log_payoff=bool(dataset.attrs.get("log_payoff")),
             typical=np.nan_to_num(unit("typical_action", from_unit(limits.mean(-1), game.knots)), nan=0.5),
             open_end=dataset["open_end"].values[0] if kept else np.zeros(limits.shape, bool),

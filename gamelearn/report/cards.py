@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from gamelearn.model.game import Game
-from gamelearn.model.schema import names
+from gamelearn.model.schema import logged, names
 from gamelearn.model.slices import Slices, observed
 from gamelearn.model.uncertainty import Uncertainty
 from gamelearn.report.actions import SHOWN, actions
 from gamelearn.report.points import points
 from gamelearn.report.subject import Subject
-from gamelearn.report.words import decision_names, label, logged, payoff_name, rounded, setting
+from gamelearn.report.words import decision_names, label, payoff_name, rounded, setting
 
 EDGES = 80_000  # most edges times decisions
 POINTS, GRID = 600_000, (9, 33)  # of all curves together; and the fewest and most of one

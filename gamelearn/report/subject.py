@@ -8,10 +8,10 @@ import xarray as xr
 
 from gamelearn.files.escapes import visible
 from gamelearn.graph.edges import edges
-from gamelearn.model.schema import names
+from gamelearn.model.schema import logged, names
 from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED
 from gamelearn.report.points import points
-from gamelearn.report.words import in_own_words, label, logged
+from gamelearn.report.words import in_own_words, label
 from gamelearn.store.result import Result
 
 SETTLED = "settled"  # a learning curve's verdict; its own module would load the estimators
@@ -20,43 +20,30 @@ LOW_CONFIDENCE = 0.9
 NAME = 80  # characters
 
 
+def _stage(name: str) -> "cached_property[xr.Dataset | None]":
+    def opened(subject: "Subject") -> xr.Dataset | None:
+        if name not in subject.result:
+            return None
+        return in_own_words(subject.result.replicate(name, subject.replicate), subject.table)
+
+    return cached_property(opened)
+
+
 class Subject:
     """One replicate's datasets, each opened once. A stage that the result lacks is None."""
+
+    game, next, certificate = _stage("game"), _stage("next"), _stage("certificate")
+    curve, _equilibria = _stage("learning_curve"), _stage("equilibria")
 
     def __init__(self, result: Result, replicate: int = 0) -> None:
         self.result, self.replicate = result, replicate
         self.table = result.manifest["settings"].get("table") or {}
         self.estimate = in_own_words(result.replicate("estimate", replicate), self.table)
-
-    @cached_property
-    def samples(self) -> xr.Dataset:
-        return self.result.replicate("samples", self.replicate)
-
-    @cached_property
-    def game(self) -> xr.Dataset | None:
-        return self._optional("game")
-
-    @cached_property
-    def play(self) -> xr.Dataset | None:
-        return self._optional("equilibria") if self.found is None else None
-
-    @cached_property
-    def found(self) -> xr.Dataset | None:
-        """What a search in the simulator has found, in place of the learned game's equilibria."""
-        found = self._optional("equilibria")
-        return found if found is not None and "seek" in found.attrs else None
-
-    @cached_property
-    def next(self) -> xr.Dataset | None:
-        return self._optional("next")
-
-    @cached_property
-    def curve(self) -> xr.Dataset | None:
-        return self._optional("learning_curve")
-
-    @cached_property
-    def certificate(self) -> xr.Dataset | None:
-        return self._optional("certificate")
+        self.samples = result.replicate("samples", replicate)
+        # What a search in the simulator has `found` stands in place of the learned game's `play`.
+        sought = self._equilibria is not None and "seek" in self._equilibria.attrs
+        self.found: xr.Dataset | None = self._equilibria if sought else None
+        self.play: xr.Dataset | None = None if sought else self._equilibria
 
     @cached_property
     def edges(self) -> pd.DataFrame:
@@ -126,8 +113,3 @@ class Subject:
             near = np.abs(action[..., None] - ends) < 1e-6 * np.diff(ends)
             pressed[place] = (near & open_end).any(axis=(1, 2))
         return {place: who for place, who in pressed.items() if who.any()}
-
-    def _optional(self, stage: str) -> xr.Dataset | None:
-        if stage not in self.result:
-            return None
-        return in_own_words(self.result.replicate(stage, self.replicate), self.table)

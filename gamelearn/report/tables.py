@@ -11,7 +11,8 @@ import pandas as pd
 import xarray as xr
 from markupsafe import Markup
 
-from gamelearn.graph.players import players
+from gamelearn.graph.edges import players
+from gamelearn.model.schema import logged
 from gamelearn.model.status import CANNOT_TELL, FAILED
 from gamelearn.report.actions import ACTIONS, SHOWN, actions
 from gamelearn.report.opening import Opening
@@ -23,7 +24,6 @@ from gamelearn.report.words import (
     decision_names,
     fitted_name,
     label,
-    logged,
     number,
     payoff_name,
 )

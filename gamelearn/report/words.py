@@ -99,8 +99,3 @@ def decision_names(dataset: xr.Dataset) -> np.ndarray:
         decisions = [dataset.attrs.get("action_name", "action")]
     shared = [label(name) if isinstance(name, str) else f"decision {name}" for name in decisions]
     return np.tile(np.array(shared, object), (dataset.sizes["player"], 1))
-
-
-def logged(estimate: xr.Dataset) -> np.ndarray:
-    """(decision,): whether the fit is in its logarithm."""
-    return np.broadcast_to(estimate.attrs.get("log_action", 0), estimate.sizes["decision"]).astype(bool)

@@ -124,17 +124,17 @@ class Simulator(ExitStack):
         )
         return samples.assign_attrs(as_attrs(notes), order="none")
 
-    def payoffs(self, actions: np.ndarray, keywords: Mapping[str, Any] = {}, draw: int = 0) -> np.ndarray:
+    def payoffs(self, actions: np.ndarray, keywords: Mapping[str, Any] = {}) -> np.ndarray:
         """The payoffs (point, player) at any `actions` (point, player, decision); NaN where they are missing.
 
         Only what this version has never answered with these `keywords`, which add to its `parameters`, is bought.
-        Each `draw` has answers of its own, for asking a noisy simulator again. None joins a design's samples.
+        None of it joins a design's samples.
         """
         shape = (len(self.settings.players), self.settings.decisions)
         actions = np.asarray(actions, float).reshape(-1, *shape) + 0.0
-        folder = self.folder / "checks" / (digest([plain(dict(keywords)), draw]) if keywords or draw else "")
+        folder = self.folder / "checks" / (digest(plain(dict(keywords))) if keywords else "")
         known, self._keywords[folder] = self._known.setdefault(folder, {}), keywords
-        for source in [folder, *([] if keywords or draw else sorted(self.folder.glob("seed-*/*/")))]:
+        for source in [folder, *([] if keywords else sorted(self.folder.glob("seed-*/*/")))]:
             self._look_up(source, known)
         new = list({x.tobytes(): x for x in actions if x.tobytes() not in known}.values())
         for row in range(0, len(new), self.settings.batch):

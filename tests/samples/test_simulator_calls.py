@@ -266,10 +266,10 @@ def test_any_actions_and_keywords_are_bought_once():
     points = np.concatenate([design[:2], np.ones((2, 3, 2)), np.zeros((1, 3, 2))])
     for _ in range(2):
         with open_simulator("sim.py:payoffs", settings, "data/answers", 0, 0) as simulator:
-            for keywords, draw in (({}, 0), ({"gain": 3}, 0), ({"gain": 3}, 1)):
-                found = simulator.payoffs(points, keywords, draw)
+            for keywords in ({}, {"gain": 3}):
+                found = simulator.payoffs(points, keywords)
                 np.testing.assert_allclose(found, keywords.get("gain", 1) * points.sum(axis=2))
-        assert Path("calls").stat().st_size == 6 + 2 + 4 + 4
+        assert Path("calls").stat().st_size == 6 + 2 + 4
 
 
 def test_the_example_program_gives_its_closed_form():

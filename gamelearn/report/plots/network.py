@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from gamelearn.errors import InputError
+from gamelearn.graph.edges import edges, positions_of
 from gamelearn.model.schema import names
 from gamelearn.model.status import CANNOT_TELL, FAILED
 from gamelearn.report.plots.canvas import BLUE, ORANGE, RED
@@ -27,26 +28,20 @@ class Network:
     def of(cls, estimate: xr.Dataset, truth: xr.Dataset | None = None) -> Self:
         """Of one replicate. A true game marks the false edges, and adds the missed ones."""
         players = names(estimate)
-        edges = _edges(estimate, np.arange(len(players))).assign(kind=FOUND)
+        links = _edges(estimate, players).assign(kind=FOUND)
         if truth is not None:
-            true = _edges(truth, positions_of(names(truth), players))
-            found, real = (table["source"] * len(players) + table["target"] for table in (edges, true))
-            edges.loc[~found.isin(real), "kind"] = FALSE
-            edges = pd.concat([edges, true[~real.isin(found)].assign(kind=MISSED)])
+            positions_of(names(truth), players)
+            true = _edges(truth, players)
+            found, real = (table["source"] * len(players) + table["target"] for table in (links, true))
+            links.loc[~found.isin(real), "kind"] = FALSE
+            links = pd.concat([links, true[~real.isin(found)].assign(kind=MISSED)])
         status = estimate["status"].values[0] if "status" in estimate else np.full(len(players), "")
-        edges = edges.sort_values("strength", ascending=False, kind="stable", ignore_index=True)
-        return cls(players, np.isin(status, (CANNOT_TELL, FAILED)), edges)
+        links = links.sort_values("strength", ascending=False, kind="stable", ignore_index=True)
+        return cls(players, np.isin(status, (CANNOT_TELL, FAILED)), links)
 
     @property
     def learned(self) -> pd.DataFrame:
         return self.edges[self.edges["kind"] != MISSED]
-
-
-def positions_of(wanted: np.ndarray, players: np.ndarray) -> np.ndarray:
-    found = pd.Index(players).get_indexer(wanted)
-    if len(wanted) != len(players) or (found < 0).any():
-        raise InputError("The estimate and the true game have different players.")
-    return found
 
 
 def coordinates(positions: pd.DataFrame, players: np.ndarray) -> np.ndarray:
@@ -62,12 +57,7 @@ def coordinates(positions: pd.DataFrame, players: np.ndarray) -> np.ndarray:
     return points
 
 
-def _edges(game: xr.Dataset, position: np.ndarray) -> pd.DataFrame:
-    if "source" not in game or "neighbor" not in game.dims:
-        raise InputError("Expected a game or an estimate, as `learn` returns it.")
-    source = game["source"].values[0]
-    target, slot = np.nonzero(source >= 0)
-    strength = np.nan_to_num(game["strength"].values[0][target, slot])
-    return pd.DataFrame(
-        {"source": position[source[target, slot]], "target": position[target], "strength": strength}
-    )
+def _edges(game: xr.Dataset, players: np.ndarray) -> pd.DataFrame:
+    table = edges(game)
+    ends = {end: pd.Index(players).get_indexer(table[end]) for end in ("source", "target")}
+    return pd.DataFrame(ends | {"strength": table["strength"].fillna(0)})

@@ -9,13 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gamelearn.errors import InputError
+from gamelearn.graph.edges import positions_of
 from gamelearn.model.game import Game
-from gamelearn.model.schema import names, one_replicate, same_replicate
+from gamelearn.model.schema import logged, names, one_replicate, same_replicate
 from gamelearn.model.slices import Slices, observed
 from gamelearn.report.plots import canvas
 from gamelearn.report.plots.canvas import HALF, THIRD, Panel
-from gamelearn.report.plots.network import Network, positions_of
-from gamelearn.report.words import arrow, count, decision_names, label, logged
+from gamelearn.report.plots.network import Network
+from gamelearn.report.words import arrow, count, decision_names, label
 
 GRID = np.linspace(0, 1, 41)
 AGGREGATES = 3  # that are drawn
