@@ -54,17 +54,12 @@ class Result:
     @cached_property
     def sweep(self) -> xr.Dataset:
         """The metrics, with a dimension for each swept setting and for replicates."""
-        index = self.metrics[[*self.point, "replicate"]]
-        axes = {
-            name: pd.factorize(index[name].map(str) if index[name].dtype == object else index[name])
-            for name in index
-        }
-        coords = {name: (name, np.asarray(labels), {"long_name": name}) for name, (_, labels) in axes.items()}
-        sweep = xr.Dataset(coords=coords)
-        for name in self.metrics.columns.difference(index.columns, sort=False):
-            values = np.full([len(labels) for _, labels in axes.values()], np.nan)
-            values[tuple(codes for codes, _ in axes.values())] = self.metrics[name]
-            sweep[name] = (list(axes), values, {"long_name": name.replace("_", " ")})
+        table, keys = self.metrics, [*self.point, "replicate"]
+        table = table.assign(**{key: table[key].map(str) for key in keys if table[key].dtype == object})
+        in_order = {key: np.asarray(table[key].unique()) for key in keys}
+        sweep = table.set_index(keys).astype(float).to_xarray().reindex(in_order)
+        for name, variable in sweep.variables.items():
+            variable.attrs["long_name"] = name if name in keys else str(name).replace("_", " ")
         return sweep
 
 
