@@ -7,6 +7,8 @@ python -m benchmarks.scale block      one block of 100,000 players (needs 16 GB)
 
 import sys
 import tempfile
+from multiprocessing import get_context
+from pathlib import Path
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -15,6 +17,7 @@ import gamelearn
 from benchmarks.timing import best_time, command, job_seconds, scan_seconds, workspace
 from gamelearn.estimate.learn import fit_block, pool
 from gamelearn.settings.estimator import EstimatorSettings
+from gamelearn.store import datasets
 
 
 def pipeline(players=10_000, samples=800, cores=2):
@@ -40,20 +43,30 @@ def samples():
             )
 
 
+def fit_stored(store, pooled, blocks):
+    """As a job does. Returns the seconds, the estimate and the peak megabytes, which only Linux tells apart from a parent's."""
+    with threadpool_limits(1):
+        timed = best_time(fit_block, datasets.read(store), EstimatorSettings(), pooled, 0, blocks, repeats=1)
+    return *timed, int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
+
 def block(players=100_000, count=800, blocks=500):
     game = gamelearn.generate_game(players=players)
-    data, settings = gamelearn.query_oracle(game, samples=count), EstimatorSettings()
-    truth = gamelearn.edges(game)
+    data, truth = gamelearn.query_oracle(game, samples=count), gamelearn.edges(game)
     del game
     with threadpool_limits(1):
-        pooling, pooled = best_time(pool, data, settings, repeats=1)
-        seconds, estimate = best_time(fit_block, data, settings, pooled, 0, blocks, repeats=1)
+        pooling, pooled = best_time(pool, data, EstimatorSettings(), repeats=1)
+    with tempfile.TemporaryDirectory() as scratch, get_context("spawn").Pool(1) as process:
+        datasets.write(Path(scratch), data, {})
+        seconds, estimate, megabytes = process.apply(fit_stored, (Path(scratch), pooled, blocks))
     size, scan = estimate.sizes["player"], scan_seconds(players // 10, count) * 100
     sources = truth.groupby("target").source.agg(set)
     found = ({data.player.values[j] for j in row if j >= 0} for row in estimate.source.values[0])
     exact = sum(mine == sources[name] for name, mine in zip(estimate.player.values, found, strict=True))
     whole = seconds * players / size
-    print(f"pool {pooling:.0f} s; a block of {size} players {seconds:.0f} s, {exact} of them exact")
+    print(
+        f"pool {pooling:.0f} s; a block of {size} players {seconds:.0f} s and {megabytes:.0f} MB, {exact} of them exact"
+    )
     print(f"all blocks: {whole / 3600:.1f} core-hours, or {whole / scan:.1f} scans")
 
 

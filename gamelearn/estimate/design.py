@@ -39,6 +39,8 @@ class Design:
         self.budget: float | None = samples.attrs.get("budget")
         self.present = ~np.isnan(self.actions).any(axis=2).T  # (player, sample): the action is known
         self.incomplete = not self.present.all()
+        if not self.incomplete:  # then it needs no memory
+            self.present = np.broadcast_to(True, self.present.shape)
         self.varies = (np.fmax.reduce(self.actions, axis=0) > np.fmin.reduce(self.actions, axis=0)).any(
             axis=1
         )
@@ -121,9 +123,12 @@ class Design:
     @cached_property
     def spreads(self) -> np.ndarray:
         """The sd of each player's first decision."""
-        first = filled(self.actions[..., 0].T)
-        size = np.ptp(first, axis=1) + 1e-300
-        return size * ((first - first[:, :1]) / size[:, None]).std(axis=1)
+        spreads = []
+        for tile in self.tiles():
+            first = filled(self.actions[:, tile, 0].T)
+            size = np.ptp(first, axis=1) + 1e-300
+            spreads.append(size * ((first - first[:, :1]) / size[:, None]).std(axis=1))
+        return np.concatenate(spreads)
 
     @cached_property
     def controls(self) -> Controls:

@@ -10,9 +10,9 @@ from gamelearn.settings.limits import TILE, UNASKED
 
 BLOCK_SECONDS = 40  # long enough to dwarf a job's start, short enough to lose little in a crash
 MARGIN, SPARE_MINUTES = 4, 10  # of a request for time, over the estimate
-BASE_MEGABYTES, THREAD_MEGABYTES = 600, 150  # of any job, and for each further thread's scans
+BASE_MEGABYTES, THREAD_MEGABYTES = 600, 250  # of any job, and for each further thread's scans
 BLOCK_MEGABYTES = 4096  # a block that fits in this gets no more threads than fit too
-FUNCTIONS = {1: 9, 2: 15, 3: 20, 4: 35}  # in `auto`'s table, by decisions
+FUNCTIONS = {1: 8, 2: 14, 3: 19, 4: 34}  # in `auto`'s table, by decisions
 MOST_THREADS = 8
 FLOPS = 8e10  # of a float32 matrix product on one core
 
@@ -46,7 +46,7 @@ class Size:
         terms = comb((experiment.estimator.order or 4 - decisions // 2) + decisions, decisions)
         scans, per_value = (2, 6e-7) if lasso else (6, 8e-6)
         table = (terms - 1) * (12 + 4 * decisions) if lasso else 4 * FUNCTIONS[decisions]
-        table = 0 if experiment.table or experiment.simulator else table + 9 * decisions
+        table = 0 if experiment.table or experiment.simulator else table + 8 * decisions
         call = (experiment.simulator and experiment.simulator.timeout) or 60
         return cls(players, samples, decisions, degree, terms, scans, per_value, table, call)
 
@@ -92,9 +92,12 @@ class Size:
             "publish": (3 + 1e-4 * edges, data + 5 * model, 1),
         }[stage]
         megabytes *= 1.5  # for what the estimates miss
-        if self.table_bytes and stage in ("pool", "block"):  # their tables, two for `pool`, need no margin
+        if self.table_bytes and stage in (
+            "pool",
+            "block",
+        ):  # their tables, two for `pool`, need little margin
             tables = (1 + (stage == "pool")) * self.table_bytes * self.players * self.samples / 2**20
-            megabytes = tables + 4 * model * (share if stage == "block" else 0)
+            megabytes = 1.1 * tables + 4 * model * (share if stage == "block" else 0)
             if (room := BLOCK_MEGABYTES - BASE_MEGABYTES - megabytes) >= 0:
                 threads = min(threads, 1 + int(room / THREAD_MEGABYTES))
             megabytes += THREAD_MEGABYTES * (min(threads, MOST_THREADS) - 1)

@@ -44,7 +44,9 @@ class Members:
         """The products (..., power, player) of `rows` with the powers, as far as the first functions hold them."""
         if self._all is not None:
             return scan(rows, self._all)
-        return np.einsum("cfp,...fp->...cp", self._mix, scan(rows, self.features.table[self.curved]))
+        return np.einsum(
+            "cfp,...fp->...cp", self._mix, scan(rows, self.features.table[: len(self.curvature)])
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +95,8 @@ class Aggregate:
 
     @cached_property
     def table(self) -> np.ndarray:
-        """The functions of the level, laid out like those of one player."""
-        return self.functions(0).astype(np.float32)[:, None].copy()
+        """The functions of the level but the constant, laid out like those of one player."""
+        return self.functions(0)[1:].astype(np.float32)[:, None].copy()
 
     @cached_property
     def bends(self) -> np.ndarray:

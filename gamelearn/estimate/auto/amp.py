@@ -23,12 +23,12 @@ def start(regression: Regression, candidates: list[int], in_degree: float) -> di
     kind, table = regression.rules.kinds[EDGE], regression.features.table
     size, count, rows = kind.right[-1], len(candidates), regression.known.sum()
     root = (regression.errors.root * regression.gain).astype(np.float32)
-    own = table[: size + 1, regression.position] * root
-    theirs = table[1 : size + 1, candidates].reshape(size * count, -1)
+    own = regression.functions[: size + 1] * root
+    theirs = table[:size, candidates].reshape(size * count, -1)
     columns = np.concatenate([each for _, each in regression.columns([regression.own])], axis=1)
     nuisance, target = columns[:-1], columns[-1].astype(np.float32)
     ridge = np.zeros(len(nuisance)) + 1e-6
-    ridge[: len(table) - 1] = regression.features.degrees[1:] ** 3.0
+    ridge[: len(table)] = regression.features.degrees[1:] ** 3.0
     solve = np.linalg.solve(nuisance @ nuisance.T + np.diag(ridge), nuisance).astype(np.float32)
     nuisance = nuisance.astype(np.float32)
 

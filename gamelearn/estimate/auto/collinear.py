@@ -11,8 +11,12 @@ from gamelearn.estimate.auto.stepwise import Fit, Prior
 from gamelearn.estimate.auto.terms import EDGE, Term
 from gamelearn.estimate.constants import COLLINEAR, PLAUSIBLE
 from gamelearn.estimate.scan import scan
+from gamelearn.model.streams import stream
 
 MOST = 12  # players that are tried in one source's place
+SKETCH = (
+    128  # random projections of the samples that screen many players: a correlation of 0.85 is off by 0.025
+)
 
 
 class Correlations:
@@ -21,9 +25,15 @@ class Correlations:
     def __init__(self, features: Features) -> None:
         self._features, self._first = features, slice(1, features.basis.decisions + 1)
         self._unlike = np.zeros(len(features.knots), bool)  # known to be like no one, as most players are
+        self._sketch = features.table[: features.basis.decisions]
+        if min(self._sketch.shape[1] / 4, self._sketch.shape[2]) > SKETCH:
+            self._sketch = self._sketch @ stream(0, "sketch").standard_normal(
+                (self._sketch.shape[2], SKETCH), np.float32
+            )
+            self._sketch /= np.sqrt(np.vecdot(self._sketch, self._sketch) / SKETCH)[..., None] + 1e-20
 
     def __call__(self, positions: list[int]) -> dict[int, dict[int, float]]:
-        first, found = self._features.table[self._first], {each: dict[int, float]() for each in positions}
+        first, found = self._sketch, {each: dict[int, float]() for each in positions}
         new, bar = [each for each in positions if not self._unlike[each]], 0.8 * COLLINEAR
         for start in range(0, len(new), 64):
             part = new[start : start + 64]

@@ -62,7 +62,7 @@ def has_many_weak(regression: Regression) -> bool:
     """Whether the others' actions together explain more of the residual than chance would."""
     features, score = regression.features, regression.score / (np.linalg.norm(regression.score) + 1e-300)
     independent = regression.errors.period is None
-    return independent and features.are_many(scan(score, features.table[1:2])[0, regression.allowed] ** 2)
+    return independent and features.are_many(scan(score, features.table[:1])[0, regression.allowed] ** 2)
 
 
 def structure(regression: Regression, errors: np.ndarray) -> str:
@@ -72,13 +72,13 @@ def structure(regression: Regression, errors: np.ndarray) -> str:
         np.flatnonzero(regression.known),
         np.flatnonzero(regression.allowed),
     )
-    own = features.table[:, regression.position, rows].T.astype(float)
+    own = regression.functions[:, rows].T.astype(float)
     ranks = np.column_stack([np.sqrt(np.abs(errors[rows])), pd.Series(errors[rows]).rank()])
     sizes, signed = (ranks - own @ np.linalg.lstsq(own, ranks)[0]).T
     functions = np.searchsorted(features.degrees, 2, side="right")
     spread = np.zeros(len(errors))
     spread[rows] = sizes / (np.linalg.norm(sizes) + 1e-300)
-    squares = np.sum(scan(spread, features.table[1:functions]) ** 2, axis=0)[allowed]
+    squares = np.sum(scan(spread, features.table[: functions - 1]) ** 2, axis=0)[allowed]
     if squares.max() > chdtri(functions - 1, FALSE_ALARM / len(allowed)):
         return f"the size of its errors depends on the action of {features.design.players[allowed[squares.argmax()]]!r}"
     if squares.sum() > 1.2 * chdtri((functions - 1) * len(allowed), 10 * FALSE_ALARM):

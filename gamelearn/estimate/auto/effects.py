@@ -53,7 +53,7 @@ def named_members(part: Part) -> dict[int, float]:
 def effects(parts: list[Part], sources: list[int]) -> dict[str, np.ndarray]:
     """In the units of the standardised payoff. Slopes are for a step of the whole range, the own action's last."""
     features, position = parts[0].regression.features, parts[0].regression.position
-    everyone, size = [*sources, position], len(features.table)
+    everyone, size = [*sources, position], len(features.degrees)
     derivatives = features.derivatives(everyone)
     edges, joint, thin = np.zeros((len(sources), size, size)), np.zeros(len(sources)), 0.0
     for part in parts:
@@ -134,7 +134,9 @@ def _debiased(
     lines, ranges = features.lines(everyone)
     size = np.sqrt(regression.variance)
     straight = (ranges * size * shares.sum())[..., None] * np.eye(decisions)
-    columns = np.concatenate([lines * size, rough.astype(np.float32) @ features.of(everyone)[:, 1:]], axis=1)
+    columns = np.concatenate(
+        [lines * size, rough.astype(np.float32) @ features.table.swapaxes(0, 1)[everyone]], axis=1
+    )
     gram, taken = regression.unexplained(columns.reshape(-1, len(shares)))  # each of prior variance 1
     each = np.concatenate([straight, slopes @ rough.swapaxes(1, 2)], axis=2)  # (player, decision, column)
     direct = (each[:, :, None] * np.eye(len(everyone))[:, None, :, None]).reshape(len(gradients), -1)
@@ -204,16 +206,12 @@ def _slopes(part: Part, everyone: list[int], derivatives: np.ndarray) -> tuple[n
     """The mean derivatives (player, decision) of the fitted payoff, and their gradients by the coefficients."""
     regression, fit, features = part.regression, part.regression.fit, part.regression.features
     derivatives = derivatives * (regression.known * regression.gain / regression.count).astype(np.float32)
-    gradients = np.zeros((*derivatives.shape[:2], len(fit.mean)))
+    gradients, functions = np.zeros((*derivatives.shape[:2], len(fit.mean))), features.of(everyone)
     for term, span in part.terms():
         kind = regression.rules.kinds[term.kind]
         first, second = everyone.index(term.anchor), everyone.index(term.source)
-        gradients[first, :, span] += (derivatives[first] @ features.table[:, term.source].T)[
-            :, kind.left, kind.right
-        ]
-        gradients[second, :, span] += (derivatives[second] @ features.table[:, term.anchor].T)[
-            :, kind.right, kind.left
-        ]
+        gradients[first, :, span] += (derivatives[first] @ functions[second].T)[:, kind.left, kind.right]
+        gradients[second, :, span] += (derivatives[second] @ functions[first].T)[:, kind.right, kind.left]
     values, kind = gradients @ fit.mean, regression.rules.kinds[AGGREGATE]
     for each, span in part.tangents.items():
         surface, tangents = gauss_newton.surface(regression, each), each.tangents(each.members)

@@ -185,11 +185,15 @@ def fill(
     columns: np.ndarray, left: np.ndarray, right: np.ndarray, pairs: np.ndarray, anchor: int, source: int,
     factor: np.ndarray, first: int,
 ) -> None:  # fmt: skip
-    """Write `factor` times products of `pairs` of functions from two tables, for the samples from `first` on."""
+    """Write `factor` times products of `pairs` of functions, for the samples from `first` on.
+
+    The two tables lack function 0, the constant, which only the left one is asked for.
+    """
     for k in range(len(pairs)):
-        one, other = left[pairs[k, 0], anchor][first:], right[pairs[k, 1], source][first:]
+        one, other = left[pairs[k, 0] - 1, anchor][first:], right[pairs[k, 1] - 1, source][first:]
+        varies = pairs[k, 0] > 0
         for s in range(len(factor)):
-            columns[k, s] = factor[s] * one[s] * other[s]
+            columns[k, s] = (factor[s] * one[s] if varies else factor[s]) * other[s]
 
 
 @kernel

@@ -18,11 +18,11 @@ FAMILIES = ("cosine", "legendre")  # that the search can work in
 
 
 class Features:
-    """`table` (function, player, sample) is `maps` (player, function, term) times the stored basis.
+    """A player's functions are `maps` (player, function, term) times the stored basis.
 
-    Function 0 is the constant. The others are 0 where an action is missing or never varies. The action's
-    orthonormal polynomials are `to_powers` (player, power, function) times the table. It is made for all players,
-    or `only` for some.
+    Function 0 is the constant, and the `table` (function - 1, player, sample) holds the others. They are 0 where an
+    action is missing or never varies. The action's orthonormal polynomials are `to_powers` (player, power, function)
+    times the functions. All this is made for every player, or `only` for some.
     """
 
     def __init__(
@@ -48,7 +48,7 @@ class Features:
         self._polynomials = Basis("legendre", max(ORDERS[decisions][0], 2), decisions)
         self.knots = np.empty((players, decisions, KNOTS))
         self.maps = np.empty((players, *self._rotation.shape))
-        self.table = np.zeros((len(self.degrees), players, samples), np.float32)
+        self.table = np.zeros((len(self.degrees) - 1, players, samples), np.float32)
         self.to_powers = np.zeros((players, self._polynomials.size, len(self.degrees)))
         step = max(1, 2**14 // samples) if only is None else 1
         starts = range(0, players, step) if only is None else only
@@ -56,7 +56,9 @@ class Features:
 
     def of(self, players: Sequence[int] | np.ndarray) -> np.ndarray:
         """(player, function, sample)"""
-        return self.table.swapaxes(0, 1)[players]
+        functions = np.empty((len(players), len(self.degrees), self.table.shape[2]), np.float32)
+        functions[:, 0], functions[:, 1:] = 1, self.table.swapaxes(0, 1)[players]
+        return functions
 
     def powers(self, players: Sequence[int] | np.ndarray, which: slice | int = slice(None)) -> np.ndarray:
         """([power,] player, sample). Like the table, they are 0 where the action is missing."""
@@ -92,7 +94,7 @@ class Features:
     @cached_property
     def _freedom(self) -> float:
         """The number of independent actions that would vary in as many ways, from the products of some samples."""
-        some = self.table[1][:, :: -(-self.table.shape[2] // 256)]
+        some = self.table[0][:, :: -(-self.table.shape[2] // 256)]
         products = (some.T @ some).astype(float)
         lengths, count = products.diagonal(), len(products)
         others = (np.sum(products**2) - lengths @ lengths) / max(count * (count - 1), 1)
@@ -141,7 +143,7 @@ class Features:
             turn @ values,
             turn @ moments @ turn.swapaxes(1, 2),
         )
-        self.table[:, part] = values.swapaxes(0, 1)
+        self.table[:, part] = values[:, 1:].swapaxes(0, 1)
 
         # A warp bends t, so the polynomials of the action itself are found by least squares.
         plain = np.nan_to_num(to_unit(actions, self.knots[part][..., [0, -1]]).swapaxes(0, 1))
@@ -149,7 +151,6 @@ class Features:
         ridged = moments + 1e-11 * np.eye(moments.shape[1])
         fitted = np.linalg.solve(ridged, values @ targets / counts[:, None, None]).swapaxes(1, 2)
         self.to_powers[part] = whitening(fitted @ moments @ fitted.swapaxes(1, 2), 1 - 1e-6) @ fitted
-        self.table[0, part] = 1
 
 
 def whitening(moments: np.ndarray, trust: np.ndarray | float) -> np.ndarray:

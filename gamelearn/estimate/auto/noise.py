@@ -52,7 +52,7 @@ def update(regression: Regression, uneven: bool, slack: float = 1.0) -> None:
     errors = regression.raw - regression.response + regression.noise / kept
     variance = _missing_variance(regression)
     if uneven and slack < np.inf:
-        own = regression.features.table[1 : regression.rules.kinds[EDGE].left[-1] + 1, regression.position]
+        own = regression.functions[1 : regression.rules.kinds[EDGE].left[-1] + 1]
         # Noise may grow with the gain, and what an aggregate misses grows with the payoff's slope in it.
         sizes = [regression.gain] if len(regression.controls.means) else []
         for size in sizes + [each.slope(surface(regression, each)) for each in fit.aggregates]:

@@ -46,8 +46,8 @@ def edge_scores(group: list[Regression], lowest: bool = False) -> Iterator[tuple
     step = max(1, SCAN_VALUES // (size * max(size * table.shape[1], table.shape[2])))
     for start in range(0, len(group), step):
         some = group[start : start + step]
-        weighted = np.stack([_rows(regression, table[:size, regression.position]) for regression in some])
-        for regression, products in zip(some, scan(weighted, table[1:size]), strict=True):
+        weighted = np.stack([_rows(regression, regression.functions[:size]) for regression in some])
+        for regression, products in zip(some, scan(weighted, table[: size - 1]), strict=True):
             squares = np.square(products, out=products)
             visible = (
                 regression.fit.free / regression.fit.rows if table.shape[1] >= 30 else 0.0
@@ -83,9 +83,9 @@ def joint_terms(group: list[Regression]) -> list[list[Term]]:
     residuals = np.array([regression.score for regression in group], np.float32)
     for start in range(0, len(pairs), step):
         owner, anchor = np.array(pairs[start : start + step]).T
-        weighted = table[1 : left + 1, anchor] * residuals[owner]
+        weighted = table[:left, anchor] * residuals[owner]
         weighted /= np.sqrt(np.einsum("aps,aps->ap", weighted, weighted))[..., None] + 1e-20
-        products = scan(weighted, table[1 : size + 1])
+        products = scan(weighted, table[:size])
         energy = np.einsum("apcj,apcj->pj", products, products)
         energy[np.arange(len(anchor)), anchor] = 0
         for row, source in np.argwhere(energy > left * size + 12 + 2 * np.log(table.shape[1])).tolist():
@@ -99,9 +99,9 @@ def local_terms(regression: Regression, pairwise: bool) -> list[Term]:
     sources, table, kinds = regression.fit.sources, regression.features.table, regression.rules.kinds
     if not sources or len(regression.fit.mean) > REFINED_COLUMNS:
         return []
-    theirs = table[1:, sources]
+    theirs = table[:, sources]
     found: dict[Term, float] = {}
-    squares = scan(_rows(regression, table[:, regression.position]), theirs) ** 2
+    squares = scan(_rows(regression, regression.functions), theirs) ** 2
     for number, kind in enumerate(kinds[DETAIL:], DETAIL):
         scores = _rough(squares[kind.left, kind.right - 1], kind) - kind.cost
         found |= {
@@ -126,8 +126,8 @@ def partners(regression: Regression) -> list[Term]:
     """Terms of the few players that, alone and together with each neighbour, explain most of the residual."""
     table, sources = regression.features.table, regression.fit.sources
     size = max(2, regression.features.basis.decisions)
-    anchors = np.vstack([table[0, :1], *table[1 : size + 1, sources]])
-    energy = np.sum(scan(_rows(regression, anchors), table[1 : size + 1]) ** 2, axis=(0, 1))
+    anchors = np.vstack([regression.functions[0], *table[:size, sources]])
+    energy = np.sum(scan(_rows(regression, anchors), table[:size]) ** 2, axis=(0, 1))
     energy[sources] = -np.inf
     best = top(np.where(regression.allowed, energy, -np.inf), ANCHORS)
     return [
@@ -168,7 +168,9 @@ def _anchors(group: list[Regression]) -> list[list[int]]:
     sizes /= np.linalg.norm(sizes, axis=1, keepdims=True) + 1e-20
     functions = np.searchsorted(group[0].features.degrees, 2, side="right")
     anchors = []
-    for regression, energy in zip(group, np.sum(scan(sizes, table[1:functions]) ** 2, axis=1), strict=True):
+    for regression, energy in zip(
+        group, np.sum(scan(sizes, table[: functions - 1]) ** 2, axis=1), strict=True
+    ):
         support = regression.rules.support(regression.fit.factors)
         energy[[regression.position, *support]] = 0
         suspects = [

@@ -36,7 +36,7 @@ class Regression:
     ) -> None:
         self.features, self.position, self.controls, self.rules = features, position, controls, rules
         self.allowed = allowed  # whether each player may be a source
-        self.powers = features.powers([position])[:, 0]  # of the own action
+        self.functions, self.powers = features.of([position])[0], features.powers([position])[:, 0]  # its own
         self.searchable = bool(allowed.sum() > len(rules.known))
         self.known = ~np.isnan(raw)
         self.count, self.own = int(self.known.sum()), Term(OWN, position, position)
@@ -192,7 +192,7 @@ class Regression:
                 if isinstance(term, Term):
                     evidence.fill(mine, table, table, pairs, term.anchor, term.source, factor, first)
                 elif isinstance(term, Aggregate):
-                    own = self.powers[:, None].copy()  # laid out like a table of one player
+                    own = self.powers[1:, None].copy()  # laid out like a table of one player
                     evidence.fill(mine, own, term.table, pairs, 0, 0, factor, first)
                 else:
                     np.multiply(term.values[:, part], factor, out=mine)
