@@ -32,6 +32,7 @@ class Dependence:
         self.ordered = self.series or time is not None
         if self.period is None and DISTINCT <= design.distinct <= 0.75 * count:
             self.period = _ranks(design.first)  # they share whatever the model misses
+        self.groups = [each for each in (self.period, self.crossed) if each is not None]
         self.occasions = count if self.period is None else self.period.max() + 1
         self.patterns = np.empty((0, count))  # (pattern, sample): seasons and the like, which act as controls
         if self.series and self.period is not None:
@@ -39,11 +40,7 @@ class Dependence:
 
     def spreads(self, pieces: np.ndarray) -> list[float]:
         """The variance of the sum of `pieces`, if those of a period or a cluster may go together."""
-        return [
-            float(np.sum(np.bincount(group, pieces) ** 2))
-            for group in (self.period, self.crossed)
-            if group is not None
-        ]
+        return [float(np.sum(np.bincount(group, pieces) ** 2)) for group in self.groups]
 
     def _look_for_series(self, given: bool) -> None:
         design = self._design
@@ -62,9 +59,13 @@ class Dependence:
     def _means(self, period: np.ndarray, most: int) -> np.ndarray:
         """(period, action): the standardised actions of up to `most` players."""
         actions = self._design.actions[:, :: -(-len(self._design.players) // most)]
-        sizes, order = np.bincount(period), np.argsort(period, kind="stable")
-        sums = np.add.reduceat(standard(actions.reshape(len(period), -1))[order], sizes.cumsum() - sizes)
-        return sums / sizes[:, None]
+        return group_sums(standard(actions.reshape(len(period), -1)), period) / np.bincount(period)[:, None]
+
+
+def group_sums(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Over the samples of each group, from (sample, ...)."""
+    sizes = np.bincount(group)
+    return np.add.reduceat(values[np.argsort(group, kind="stable")], sizes.cumsum() - sizes)
 
 
 def _ranks(labels: np.ndarray) -> np.ndarray:

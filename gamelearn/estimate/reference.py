@@ -3,6 +3,8 @@
 import numpy as np
 import xarray as xr
 
+from gamelearn.estimate.dependence import Dependence, group_sums
+from gamelearn.estimate.design import Design
 from gamelearn.estimate.mistyped import trusted
 from gamelearn.estimate.variables import VARIABLES as ESTIMATE_VARIABLES
 from gamelearn.model.controls import with_controls
@@ -61,7 +63,8 @@ def with_reference(estimate: xr.Dataset, samples: xr.Dataset) -> xr.Dataset:
     residual /= spread
     raw = _sd(np.where(np.isnan(residual), np.nan, payoffs))
     used = np.sum(acted & ~np.isnan(payoffs), axis=0)
-    effective = used / _design_effect(one, residual, fitted / spread)
+    dependence = Dependence(Design(samples, screened=estimate.attrs["method"] == "auto"))
+    effective = used / _design_effect(dependence, residual, fitted / spread)
     held_out = (1 - estimate["r2"].values[0]) * (raw / spread) ** 2
     # R² may count mistyped payoffs, so it is believed only as far as this many parameters a sample can overfit.
     parts = 1 + np.sum(game.source >= 0, axis=1) + (game.aggregates.member.shape[1] if game.aggregates else 0)
@@ -110,23 +113,21 @@ def _open_ends(bounds: np.ndarray, ordered: np.ndarray, ends: np.ndarray, logged
     return slack | ~(piled | natural)
 
 
-def _design_effect(samples: xr.Dataset, residual: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+def _design_effect(dependence: Dependence, residual: np.ndarray, fitted: np.ndarray) -> np.ndarray:
     """By how much clusters and serial correlation raise the variance of a fit's level, or of its slope."""
-    period = next((samples[name].values for name in ("cluster", "time") if name in samples), None)
-    ordered = "time" in samples or ("order" not in samples.attrs and period is None)
-    effect, count = np.ones(residual.shape[1]), len(residual)
-    if period is None and not ordered:
-        return effect
-    group = np.arange(count) if period is None else np.unique(period, return_inverse=True)[1]
-    order = np.argsort(group, kind="stable")
-    starts = np.flatnonzero(np.diff(group[order], prepend=-1))
-    for score in map(np.nan_to_num, (residual - _mean(residual), residual * (fitted - _mean(fitted)))):
-        sums = np.add.reduceat(score[order], starts)
-        energy = np.sum(sums**2, axis=0) + 1e-300
-        lag = np.sum(sums[1:] * sums[:-1], axis=0) / energy * ordered
-        lag = np.where(lag > 3 / np.sqrt(len(sums)), np.minimum(lag, 0.98), 0)
-        shared = energy / (np.sum(score**2, axis=0) + 1e-300)
-        effect = np.maximum(effect, shared * (1 + lag) / (1 - lag))
+    effect = np.ones(residual.shape[1])
+    for group in dependence.groups:
+        for score in map(np.nan_to_num, (residual - _mean(residual), residual * (fitted - _mean(fitted)))):
+            sums = group_sums(score, group)
+            energy = np.sum(sums**2, axis=0) + 1e-300
+            lag = (
+                np.sum(sums[1:] * sums[:-1], axis=0)
+                / energy
+                * (dependence.ordered and group is dependence.period)
+            )
+            lag = np.where(lag > 3 / np.sqrt(len(sums)), np.minimum(lag, 0.98), 0)
+            shared = energy / (np.sum(score**2, axis=0) + 1e-300)
+            effect = np.maximum(effect, shared * (1 + lag) / (1 - lag))
     return effect
 
 

@@ -110,11 +110,7 @@ def occasions(squares: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
 def groupings(regression: Regression) -> list[np.ndarray]:
     """The labels of samples that may share more than the model knows. In time, so may those of one shop."""
     dependence, labels = regression.features.dependence, regression.controls.labels
-    groups = [
-        each
-        for each in (dependence.period, dependence.crossed)
-        if each is not None and each.max() + 1 < len(each)
-    ]
+    groups = [each for each in dependence.groups if each.max() + 1 < len(each)]
     return groups + [
         labels[at].codes for at in regression.labels if groups and len(labels[at].slots) >= DISTINCT
     ]
