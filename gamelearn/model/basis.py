@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
-from math import comb
+from math import comb, factorial
 
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
@@ -16,6 +16,8 @@ from gamelearn.settings import limits
 DEFAULT_ORDER = {1: 4, 2: 3, 3: 2, 4: 2}  # what the lasso keeps, by decisions
 
 NUDGE = 1e-7  # of the finite differences that give a basis's derivatives
+# Taylor's series of sin(u) / u in u², which is exact to rounding on [-π/2, π/2]. The library's cosine is not vectorised.
+_SINE = np.array([(-1) ** k / factorial(2 * k + 1) for k in range(11, -1, -1)])
 
 
 def _cosine(t: np.ndarray, order: int) -> np.ndarray:
@@ -41,31 +43,40 @@ def _legendre(t: np.ndarray, order: int) -> np.ndarray:
 
 def _mixed(t: np.ndarray, order: int) -> np.ndarray:
     """1, t, t², cos πt, cos 2πt, ..., made orthonormal in turn: quadratic and wavy payoffs are both exact."""
-    return _mixture(np.ascontiguousarray(t, float).ravel(), _unmixing(order)).reshape(*t.shape, order + 1)
+    return _mixture(np.ascontiguousarray(t, float).ravel(), _unmixing(order)).T.reshape(*t.shape, order + 1)
 
 
 @exact_kernel
 def _mixture(t: np.ndarray, triangle: np.ndarray) -> np.ndarray:
-    """1, t, t², cos πt, cos 2πt, ..., each of unit size, times an upper `triangle`."""
-    values, plain = np.zeros((len(t), len(triangle))), np.empty(len(triangle) + 3)
-    for s in range(len(t)):
-        x, cosine = 2 * t[s] - 1, np.cos(np.pi * t[s])
-        plain[0], plain[1], plain[2] = 1.0, 3**0.5 * x, 5**0.5 * (1.5 * x * x - 0.5)
-        before, wave = 1.0, cosine
-        for a in range(3, len(triangle)):
-            plain[a], before, wave = 2**0.5 * wave, wave, 2 * cosine * wave - before
-        for b in range(len(triangle)):
-            total = 0.0
-            for a in range(b + 1):
-                total += plain[a] * triangle[a, b]
-            values[s, b] = total
+    """(term, sample): 1, t, t², cos πt, cos 2πt, ..., each of unit size, times an upper `triangle`."""
+    size, step = len(triangle), 256
+    values, plain = np.empty((size, len(t))), np.empty((size + 4, step))
+    for start in range(0, len(t), step):  # with the samples innermost, the loops are vectorised
+        some = t[start : start + step]
+        for s in range(len(some)):
+            x, angle, series = 2 * some[s] - 1, np.pi * (0.5 - some[s]), 0.0
+            for term in _SINE:
+                series = series * angle * angle + term
+            plain[2, s], plain[3, s] = 2**0.5, 2**0.5 * angle * series
+            plain[0, s], plain[1, s] = 3**0.5 * x, 5**0.5 * (1.5 * x * x - 0.5)
+        for a in range(4, size):
+            for s in range(len(some)):
+                plain[a, s] = 2**0.5 * plain[3, s] * plain[a - 1, s] - plain[a - 2, s]
+        for b in range(size):
+            total = values[b, start:]
+            for s in range(len(some)):
+                total[s] = triangle[0, b]
+            for a in range(1, b + 1):
+                row, weight = plain[a - (a < 3)], triangle[a, b]
+                for s in range(len(some)):
+                    total[s] += row[s] * weight
     return values
 
 
 @cache
 def _unmixing(order: int) -> np.ndarray:
     t, weight = quadrature(1, False)
-    _, triangle = np.linalg.qr(_mixture(t[:, 0], np.eye(order + 1)) * np.sqrt(weight)[:, None])
+    _, triangle = np.linalg.qr(_mixture(t[:, 0].copy(), np.eye(order + 1)).T * np.sqrt(weight)[:, None])
     return np.linalg.inv(triangle * np.sign(np.diag(triangle))[:, None] / abs(triangle[0, 0]))
 
 

@@ -62,12 +62,14 @@ class Game:
         step = max(64, 2**21 // (len(self.players) * self.basis.size))
         for start in range(0, len(actions), step):
             t = to_unit(actions[start : start + step], self.knots)
-            terms = np.ascontiguousarray(self.basis(t.swapaxes(0, 1)).swapaxes(1, 2))
+            terms = np.ascontiguousarray(
+                np.moveaxis(self.basis(np.ascontiguousarray(t.swapaxes(0, 1))), -1, 0)
+            )
             result[start : start + step] = _payoffs(
                 terms, self.own, self.source, self.coefficient, self.joint_source, self.joint_coefficient
             ).T
             if self.aggregates:
-                result[start : start + step] += self.aggregates.payoffs(terms).T
+                result[start : start + step] += self.aggregates.payoffs(terms.swapaxes(0, 1)).T
         return result
 
     def to_dataset(self, replicate: int = 0) -> xr.Dataset:
@@ -152,8 +154,8 @@ def _to_unit(actions: np.ndarray, knots: np.ndarray) -> np.ndarray:
     for s in range(actions.shape[0]):
         for p in range(actions.shape[1]):
             x, piece = actions[s, p], 0
-            while piece < steps - 1 and x > knots[p, piece + 1]:
-                piece += 1
+            for k in range(1, steps):  # without a branch, which would be mispredicted
+                piece += x > knots[p, k]
             width = knots[p, piece + 1] - knots[p, piece]
             within = min(max((x - knots[p, piece]) / width, 0.0), 1.0) if width > 0 else 0.5
             t[s, p] = np.nan if np.isnan(x) else (piece + within) / steps
@@ -169,7 +171,7 @@ def _payoffs(
     joint_source: np.ndarray,
     joint_coefficient: np.ndarray,
 ) -> np.ndarray:
-    players, size, samples = terms.shape
+    size, players, samples = terms.shape
     result, inner = np.zeros((players, samples)), np.empty(samples)
     for i in range(players):
         total = result[i]
@@ -177,23 +179,20 @@ def _payoffs(
             inner[:] = own[i, a]
             for slot in range(source.shape[1]):
                 for c in range(size - 1):
-                    _add(inner, coefficient[i, slot, a, c], terms[source[i, slot], c + 1])
+                    weight, other = coefficient[i, slot, a, c], source[i, slot]
+                    for s in range(samples if weight else 0):
+                        inner[s] += weight * terms[c + 1, other, s]
             for s in range(samples):
-                total[s] += inner[s] * terms[i, a, s]
+                total[s] += inner[s] * terms[a, i, s]
         for j in range(joint_source.shape[1]):
             if joint_source[i, j, 0] < 0:
                 continue
             for a in range(joint_coefficient.shape[2]):
                 inner[:] = 0.0
                 for c in range(joint_coefficient.shape[3]):
-                    _add(inner, joint_coefficient[i, j, a, c], terms[joint_source[i, j, 1], c + 1])
+                    weight, other = joint_coefficient[i, j, a, c], joint_source[i, j, 1]
+                    for s in range(samples if weight else 0):
+                        inner[s] += weight * terms[c + 1, other, s]
                 for s in range(samples):
-                    total[s] += inner[s] * terms[joint_source[i, j, 0], a + 1, s]
+                    total[s] += inner[s] * terms[a + 1, joint_source[i, j, 0], s]
     return result
-
-
-@exact_kernel
-def _add(total: np.ndarray, weight: float, values: np.ndarray) -> None:
-    if weight != 0.0:
-        for s in range(len(total)):
-            total[s] += weight * values[s]
