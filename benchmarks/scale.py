@@ -27,7 +27,7 @@ def pipeline(players=10_000, samples=800, cores=2):
         seconds, megabytes = best_time(command, folder, "snakemake", f"-c{cores}", repeats=1)
         exact = pd.read_csv(folder / "results/large/metrics.csv").exact_players[0]
         print(f"{cores} core(s): {seconds:.0f} s, or {seconds / scan:.1f} two-thread scans (target 7)")
-        print(f"  largest job {megabytes:.0f} MB, {exact:.2%} of players exact; {job_seconds(folder)}")
+        print(f"  largest long job {megabytes:.0f} MB, {exact:.2%} of players exact; {job_seconds(folder)}")
         print(f"  report {(folder / 'results/large/report.html').stat().st_size / 1e6:.1f} MB")
 
 

@@ -192,6 +192,7 @@ class Plan:
                 dict(inputs),
                 list(parts),
                 *size.needs(stage, share, calls),
+                calls,
             )
         return name
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from math import ceil, comb, isqrt
 from pathlib import Path
 
-from gamelearn.pipeline.task import SIMULATOR_MEGABYTES
 from gamelearn.settings.experiment import Experiment
 from gamelearn.settings.limits import TILE, UNASKED
 
 BLOCK_SECONDS = 40  # long enough to dwarf a job's start, short enough to lose little in a crash
 MARGIN, SPARE_MINUTES = 4, 10  # of a request for time, over the estimate
 BASE_MEGABYTES, THREAD_MEGABYTES = 600, 250  # of any job, and for each further thread's scans
+SIMULATOR_MEGABYTES = 1500  # unknown; with a job's base, 2 GB
 BLOCK_MEGABYTES = 4096  # a block that fits in this gets no more threads than fit too
 FUNCTIONS = {1: 8, 2: 14, 3: 19, 4: 34}  # in `auto`'s table, by decisions
 MOST_THREADS = 8

@@ -7,7 +7,6 @@ from typing import Any
 
 from gamelearn.store.workspace import Workspace
 
-SIMULATOR_MEGABYTES = 1500  # unknown; with a job's base, 2 GB
 TRANSIENT = ("query", "penalty", "pool", "block", "subset")  # needed only until what they lead to is stored
 
 
@@ -23,6 +22,7 @@ class Task:
     seconds: float  # estimated, on one core
     megabytes: float
     threads: int  # the most that it can use
+    calls: int  # of a simulator, at most
 
     @property
     def stage(self) -> str:
@@ -54,8 +54,8 @@ class Job:
 
     @property
     def short(self) -> bool:
-        """Whether its start would be much of its time. What is allowed for a simulator's calls is too large."""
-        return self.seconds < 20 and self.megabytes < SIMULATOR_MEGABYTES / 2
+        """Whether its start would be much of its time. A simulator may take any time."""
+        return self.seconds < 20 and not any(task["calls"] for task in self.tasks)
 
     def output(self, workspace: Workspace) -> Path:
         return workspace.stages / self.experiment / self.rule / self.batch / self.key
