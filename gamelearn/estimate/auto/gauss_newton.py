@@ -83,18 +83,15 @@ def refine(regression: Regression, aggregate: Aggregate) -> None:
     """Step until the posterior stops rising. An aggregate of one player is only an edge, and goes."""
     for _ in range(STEPS):
         fit = regression.fit
-        slope = aggregate.slope(surface(regression, aggregate))
-        gain, moved = _step(regression, aggregate, slope)
+        gain, moved = _step(regression, aggregate, aggregate.slope(surface(regression, aggregate)))
         if gain < 1 and np.array_equal(moved.members, aggregate.members) and moved.named == aggregate.named:
             break
         others = {term: prior for term, prior in fit.priors.items() if term is not aggregate}
-        for shortened in (False, True) if len(moved.members) else ():
-            trial = _halfway(aggregate, moved, slope) if shortened else moved
-            new = regression.select(others | {trial: Prior(fit.priors[aggregate].ridge)}, [], fit.noise)
-            if trial in new.priors and new.log_posterior > fit.log_posterior - 2 * (not shortened):
+        if len(moved.members):
+            new = regression.select(others | {moved: Prior(fit.priors[aggregate].ridge)}, [], fit.noise)
+            if moved in new.priors and new.log_posterior > fit.log_posterior - 2:
                 regression.accept(new)
-                aggregate = trial
-                break
+                aggregate = moved
         if regression.fit.log_posterior < fit.log_posterior + 1 + 1e-3 * fit.rows:
             break
     if np.sum(aggregate.members < aggregate.among.players) == len(aggregate.members) == 1:
@@ -251,13 +248,3 @@ def _costs(players: int, diffuse: bool) -> np.ndarray:
     if diffuse:
         return np.where(sizes == players, -VOUCHED, np.inf)
     return np.where(sizes > MOST_MEMBERS, np.inf, costs)
-
-
-def _halfway(old: Aggregate, new: Aggregate, slope: np.ndarray) -> Aggregate:
-    """A shorter step, for where the linearised model overshoots."""
-    before = dict(zip(old.members.tolist(), old.weights * np.sqrt(np.mean(slope**2)), strict=True))
-    curve, weights = (
-        old.curve + new.curve,
-        new.weights + [before.get(member, 0) for member in new.members.tolist()],
-    )
-    return replace(new, weights=weights / 2, curve=curve / np.linalg.norm(curve))
