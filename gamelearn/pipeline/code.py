@@ -1,6 +1,8 @@
 """Digests of what a stage depends on: the code that it runs, and the user's files."""
 
 import json
+import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -17,7 +19,12 @@ class CodeDigests:
     """A module's digest covers it and all of the package that it imports, comments and docstrings aside."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.path = workspace.scratch / "code.json"  # parsing everything would double a run that has no work
+        # Parsing everything takes longer than a run that has no work, so the outcome is kept beside the compiled kernels.
+        folder = Path(os.environ.get("NUMBA_CACHE_DIR") or _ROOT / "gamelearn" / "__pycache__")
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        name = f"code-{checksums.file_sum(Path(sources.__file__))[:8]}.json"
+        self.path = (folder if os.access(folder, os.W_OK) else workspace.scratch) / name
         self.parsed: dict[str, list] = atomic.read_cache(self.path)
         self._module = cache(self._module)  # type: ignore[method-assign]
         self.of = cache(self._closure)
@@ -31,7 +38,8 @@ class CodeDigests:
                 found[name], imports = self._module(name)
                 waiting += imports
         if len(self.parsed) > known:
-            atomic.write_text(self.path, json.dumps(self.parsed))
+            with suppress(OSError):
+                atomic.write_text(self.path, json.dumps(self.parsed))
         return checksums.digest({name: code for name, code in found.items() if code})
 
     def _module(self, name: str) -> list:

@@ -104,6 +104,8 @@ def preload(output: str, result: str = "", *, only_short: bool = False) -> bool:
             ]
         for module in modules and ["pipeline.maker", *modules]:
             import_module(f"gamelearn.{module}")
+        if only_short and modules:
+            import_module("gamelearn.pipeline.maker").libraries()
         if only_short and "numba" in sys.modules:  # it sets itself up at its first call
             import_module("numba.core.registry").cpu_target.target_context.refresh()
     except Exception:  # running the job will report it

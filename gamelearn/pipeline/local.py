@@ -10,6 +10,7 @@ from contextlib import ExitStack, suppress
 from functools import cache
 from subprocess import DEVNULL, PIPE, Popen
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from gamelearn.files.checksums import digest
 from gamelearn.pipeline import forks
@@ -37,6 +38,12 @@ def gather(queries: list[Job], cores: int) -> None:
         for number, job in enumerate(jobs[cores:]):
             jobs[number % cores].tasks += job.tasks
             job.tasks, job.seconds, job.megabytes = [], 0, 0
+
+
+def lift_rate_limit(scheduling: Any) -> None:
+    """Snakemake's default, which is meant for clusters, keeps a timer that holds up its exit for a second."""
+    if (limit := scheduling.max_jobs_per_timespan) and (limit.max_jobs, limit.timespan) == (100, 1):
+        scheduling.max_jobs_per_timespan = None
 
 
 @cache

@@ -159,6 +159,7 @@ class Run:
             job.tasks = [task for task in job.tasks if job.forced or task["name"] in wanted]
             job.latency = workflow.execution_settings.latency_wait
         if workflow.local_exec:
+            local.lift_rate_limit(workflow.scheduling_settings)
             local.share_cores(jobs, workflow.cores, len(self.jobs.publish) - len(self.settled))
             queries = [job for job in jobs if job.rule == "query" and job.tasks]
             if not any(self._named(job, set(), workflow.dag.targetfiles) for job in queries):
