@@ -82,7 +82,7 @@ def block_dataset(
     """
 
     def stacked(name: str, empty: float, *least: int) -> np.ndarray:
-        return _padded([result.get(name, ()) for result in results], empty, least)
+        return _padded([result.get(name) for result in results], empty, least)
 
     size, actions, controls = basis.size, design.actions[:, block], design.controls.names
     game = Game(
@@ -127,10 +127,11 @@ def _aggregates(results: list[dict[str, Any]], shared: np.ndarray) -> Aggregates
 
 def _padded(values: list[Any], empty: float, least: tuple[int, ...]) -> np.ndarray:
     """The values, stacked and filled up to the largest. Their shape is at `least` this."""
-    given = {at: np.asarray(value) for at, value in enumerate(values) if np.size(value)}
-    array = np.full(
-        (len(values), *np.max([least, *(value.shape for value in given.values())], axis=0).astype(int)), empty
-    )
+    given = {
+        at: each for at, value in enumerate(values) if value is not None and (each := np.asarray(value)).size
+    }
+    shapes = {least, *(value.shape for value in given.values())}
+    array = np.full((len(values), *map(max, zip(*shapes, strict=True))), empty)
     for at, value in given.items():
         where: tuple[Any, ...] = (at, *map(slice, value.shape))
         array[where] = value

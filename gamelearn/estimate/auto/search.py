@@ -49,7 +49,9 @@ class Search:
             each for each in group if 0.1 < aggregative <= 0.5 or (not self.pairwise and self._hints(each))
         ]
         self._climb([each for each in late if each not in early and self._aggregate(each)])
-        self._climb([each for each in group if each.fit.aggregates and self._dissolve(each)])
+        self._climb(
+            [each for each in early if self._dissolve(each)]
+        )  # the late ones have beaten edges already
         if self.hyperparameters.diffuse and not self.pairwise:
             self._climb([each for each in group if self._diffuse(each)])
         for _ in range(MOST_AGGREGATES):
