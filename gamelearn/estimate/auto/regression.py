@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property, reduce
 
 import numpy as np
+from scipy.linalg.blas import strmm
 
 from gamelearn.estimate.auto import evidence
 from gamelearn.estimate.auto.aggregate import Aggregate, Extra
@@ -161,9 +162,11 @@ class Regression:
 
     @cached_property
     def leverage(self) -> np.ndarray:
-        root = self.fit.root.T.astype(np.float32)
-        directions = (root @ each[:-1].astype(np.float32) for _, each in self.columns(self.fit.priors))
-        parts = [np.einsum("ks,ks->s", each, each) for each in directions]
+        root, parts = self.fit.root.T.astype(np.float32), []
+        for _, each in self.columns(self.fit.priors):
+            plain = each[:-1].T.astype(np.float32)
+            turned = strmm(1.0, root, plain, side=1, lower=True, trans_a=True, overwrite_b=True)
+            parts.append(np.einsum("sk,sk->s", turned, turned))
         return np.clip(np.concatenate(parts, dtype=float) + self.errors.leverage, 0, 0.99)
 
     def columns(

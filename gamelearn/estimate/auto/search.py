@@ -158,8 +158,8 @@ class Search:
         """Start again with an aggregate in place of the edges."""
         edges = [term for term in regression.fit.priors if term.sources]
         possible = regression.allowed.sum() > 1 and not regression.fit.aggregates
-        # Edges are offered again only if it does a fair part of their work. `_extend` finds a lesser one.
-        least = 0.75 * regression.own_noise + 0.25 * regression.fit.noise
+        # Edges are offered again only if it does half of their work. `_extend` finds a lesser one.
+        least = (regression.own_noise + regression.fit.noise) / 2
 
         def grow() -> bool:
             return gauss_newton.begin(regression, self.among) and (
@@ -224,7 +224,8 @@ def _restart(
     if regression.stale:
         regression.accept(regression.select(regression.fit.priors, [], np.inf))
     old = copy(regression)
-    regression.accept(regression.select(priors, [], np.inf))
+    if priors.keys() != old.fit.priors.keys():
+        regression.accept(regression.select(priors, [], np.inf))
     if (better := grow()) and offered:
         regression.accept(regression.select(regression.fit.priors, offered, regression.fit.noise))
     new = regression.fit
