@@ -79,6 +79,9 @@ PROMISE = 0.5  # the gain that a condition may hide, in units of its response to
 URGENT = 0.3  # a round serves the conditions with this share of the greatest stake, so that many run at once
 
 # Checking
+ENOUGH = 0.25  # of the tolerance: a call that is expected to be this good is kept, since its bound can pass
+MARGIN = 0.5  # of the tolerance: a bound above this is probed too, as the next fit may lift it over
+RUNGS, RUNG = 4, 0.4  # the fewest small trials; the first is at least this times the root of the tolerance
 SETTLED = 0.01  # the regret from which on the point moves too little to outdate a trial
 TRIALS, TRIAL_ROWS = (7, 13), 100  # levels of each decision: the fewest and most, and how many in all
 NEAR, CROWD = 0.1, 20  # how far others may be off in a trial, by influence; less with fewer than so many

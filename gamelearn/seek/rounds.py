@@ -8,6 +8,7 @@ import numpy as np
 from gamelearn.seek import constants as c
 from gamelearn.seek import kernels
 from gamelearn.seek.check import Check, check, expected_regret
+from gamelearn.seek.deviations import Deviations
 from gamelearn.seek.model import Model, fit
 from gamelearn.seek.task import Task, scatter
 
@@ -75,8 +76,11 @@ class Advice:
         task, model, usable = self.task, self.model, self.usable
         if task.team:
             return [usable[kernels.payoffs(model.means, self.x[usable]).sum(1).argmax()]]
-        nearest = usable[np.linalg.norm(self.x[usable] - model.point, axis=1).argsort(kind="stable")[:count]]
-        return sorted(nearest, key=lambda call: expected_regret(task, model, self.x[call]).worst)
+        apart = np.linalg.norm(self.x[usable] - model.point, axis=1)
+        records = np.flatnonzero(apart <= np.minimum.accumulate(apart))[-c.CANDIDATES :]
+        nearest = usable[np.union1d(apart.argsort(kind="stable")[:count], records)]
+        enough = c.ENOUGH * task.tolerance
+        return sorted(nearest, key=lambda call: max(expected_regret(task, model, self.x[call]).worst, enough))
 
     @cached_property
     def best(self) -> int:
@@ -100,7 +104,10 @@ class Advice:
 
     @cached_property
     def check(self) -> Check:
-        return check(self.task, self.model, self.x, self.y, self.best, noisy=self.noisy)
+        return self._check(self.best)
+
+    def _check(self, call: int) -> Check:
+        return check(Deviations(self.task, self.model, self.x, self.y, call), noisy=self.noisy)
 
     @cached_property
     def finished(self) -> bool:
@@ -117,7 +124,7 @@ class Advice:
         if self.finished or not (self.settled or len(self.task.owner) <= c.CROWD):
             return self.check
         others = [call for call in self._ranked(c.TRIAL_ROWS)[: c.CANDIDATES] if call != self.best]
-        checks = [check(self.task, self.model, self.x, self.y, call, noisy=self.noisy) for call in others]
+        checks = list(map(self._check, others))
         return min([self.check, *checks], key=lambda each: each.regret.worst + each.bound.worst / c.SIGMAS**2)
 
     def within(self, calls: int) -> np.ndarray:
@@ -138,30 +145,62 @@ class Advice:
             return self._opening(rng, size or task.opening - calls)
         if not self.ready:
             return self._retreat(rng, size or task.batch(calls))
-        model = self.model
+        first = [] if self._held else [self.model.point]
         trials = self.check.rows if self.settled else self.x[:0]
-        rows = self._new(np.vstack([model.point, trials, self._baseline()]))
-        count = (size or task.batch(calls)) - len(rows)
-        step = np.sqrt(np.mean((self.x[self.usable] - model.point) ** 2, axis=1).min())
-        radius = np.clip(max(c.STEP_SHARE * step, self._blur), *c.RADIUS)
-        if self.settled and not self.noisy and model.unrest < c.SETTLED:  # only the doubts are left
-            radius = np.repeat(np.clip(2 * self.check.distance, c.FINE, c.FAR), task.decisions)
-            if not size and (len(rows) or self.check.distance.any()):
-                halved = 1 + (len(rows) > task.batch(0))  # many trials tell much of what is near, too
-                count = task.batch(calls // 2) // halved if self.check.distance.any() else 0
-        around = scatter(rng, max(count, 0), model.point - radius, model.point + radius)
-        if task.team and not self.settled and not self.noisy:
-            # A trust region: a wrong leap of the model costs one call, and half of the coordinates stay put.
-            moves = scatter(rng, len(around), *np.outer([-c.TRUST, c.TRUST], np.ones(len(model.point))))
-            around = self.x[self.best] + moves * (rng.random(moves.shape) < 0.5)
-        batch = self._new(np.vstack([rows, model.region.project(around)]))
+        rows = self._new(np.vstack([*first, trials, self._baseline()]))
+        count = max(size - len(rows) if size else self._count(len(rows)), 0)
+        around = self._ladder(rng, count) if self._held else self._around(rng, count)
+        batch = self._new(np.vstack([rows, self.model.region.project(around)]))
         return self._filled(rng, batch, size or 1)[:size]
 
+    @property
+    def _doubts_only(self) -> bool:
+        """Whether the point is found, and what is left to do is to check it."""
+        return self.settled and not self.noisy and self.model.unrest < c.SETTLED
+
+    @property
+    def _held(self) -> bool:
+        """Whether the best call is good enough to keep. A new one would outdate the small trials."""
+        return self._doubts_only and self.regret <= c.ENOUGH * self.task.tolerance
+
+    def _count(self, trials: int) -> int:
+        """The calls near the point that go into a round with so many others."""
+        task, calls = self.task, len(self.x)
+        doubted = np.count_nonzero(self.check.distance) if self._doubts_only else 0
+        if not self._doubts_only or not (trials or doubted):
+            return task.batch(calls) - trials
+        if self._held:
+            return min(task.batch(calls // 2), c.RUNGS + 2 * doubted) * (doubted > 0)
+        # Many trials tell much of what is near, too.
+        return task.batch(calls // 2) // (1 + (trials > task.batch(0))) * (doubted > 0)
+
+    def _around(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """Calls in which everyone moves."""
+        task, point = self.task, self.model.point
+        if task.team and not self.settled and not self.noisy:
+            # A trust region: a wrong leap of the model costs one call, and half of the coordinates stay put.
+            moves = scatter(rng, count, *np.outer([-c.TRUST, c.TRUST], np.ones(len(point))))
+            return self.x[self.best] + moves * (rng.random(moves.shape) < 0.5)
+        if self._doubts_only:
+            radius = np.repeat(np.clip(2 * self.check.distance, c.FINE, c.FAR), task.decisions)
+        else:
+            step = np.sqrt(np.mean((self.x[self.usable] - point) ** 2, axis=1).min())
+            radius = np.clip(max(c.STEP_SHARE * step, self._blur), *c.RADIUS)
+        return scatter(rng, count, point - radius, point + radius)
+
+    def _ladder(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """Opposite steps from the best call, of falling size, for the players whose small deviations are in doubt."""
+        distance = np.repeat(self.check.distance, self.task.decisions)
+        top = np.clip(2 * distance, c.RUNG * np.sqrt(self.task.tolerance), c.FAR)
+        sizes = np.geomspace(top, distance.clip(c.OFFSETS[0]), -(-count // 2)) * (distance > 0)
+        steps = sizes * rng.choice([-1, 1], sizes.shape) * rng.uniform(0.8, 1, sizes.shape)
+        return self.x[self.best] + np.hstack([steps, -steps]).reshape(-1, len(distance))[:count]
+
     def _baseline(self) -> np.ndarray:
-        """What is missing of the baseline and its near repetition, allowing for actions that were rounded."""
-        baseline = self.task.baseline
-        pair = np.array([baseline, baseline + c.REPEAT * np.where(baseline < 0.5, 1, -1)])
-        return pair.clip(*self.task.limits.T)[np.sum(np.abs(self.x - baseline).max(1) < c.RADIUS[0]) :]
+        """What is missing of the baseline and of a near repetition, allowing for actions that were rounded."""
+        first = self.task.repeatable(self.x, self.y)
+        pair = np.array([first, first + c.REPEAT * np.where(first < 0.5, 1, -1)])
+        return pair.clip(*self.task.limits.T)[np.sum(np.abs(self.x - first).max(1) < c.RADIUS[0]) :]
 
     def _opening(self, rng: np.random.Generator, size: int) -> np.ndarray:
         """The baseline; the whole box; and everyone low, middling or high together."""

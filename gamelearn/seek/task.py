@@ -34,9 +34,14 @@ class Task:
         share = c.GROWTH * min(1 + calls / c.MOST_ROWS, 2)
         return max(self.opening // 3, round(share * (calls - self.opening)))
 
+    def repeatable(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The call that is asked twice, to show the noise: the baseline, or if that fails, the first that does not."""
+        near, answered = np.abs(x - self.baseline).max(1) < c.RADIUS[0], np.isfinite(y).any(1)
+        return x[answered.argmax()] if answered.any() and near.any() and not answered[near].any() else self.baseline
+
     def repeated(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """(player,): how far the baseline's repetition differs from it, or NaN without one."""
-        twice = y[np.abs(x - self.baseline).max(1) < 2 * c.REPEAT]
+        """(player,): how far the repetition differs, or NaN without one."""
+        twice = y[np.abs(x - self.repeatable(x, y)).max(1) < 2 * c.REPEAT]
         return np.ptp(twice, axis=0) if len(twice) > 1 else np.full(y.shape[1], np.nan)
 
     def random(self, *names: object) -> np.random.Generator:
