@@ -146,12 +146,18 @@ class Advice:
         if not self.ready:
             return self._retreat(rng, size or task.batch(calls))
         first = [] if self._held else [self.model.point]
-        trials = self.check.rows if self.settled else self.x[:0]
-        rows = self._new(np.vstack([*first, trials, self._baseline()]))
+        rows = self._new(np.vstack([*first, self._trials(), self._baseline()]))
         count = max(size - len(rows) if size else self._count(len(rows)), 0)
         around = self._ladder(rng, count) if self._held else self._around(rng, count)
         batch = self._new(np.vstack([rows, self.model.region.project(around)]))
         return self._filled(rng, batch, size or 1)[:size]
+
+    def _trials(self) -> np.ndarray:
+        """Only the largest deviations at first, as they may move the point; and few where no call can pass."""
+        if not self.settled:
+            return self.x[:0]
+        hopeful = self.model.unrest < c.SETTLED
+        return self.check.rows[: 2 * self.task.opening if hopeful else self.task.batch(len(self.x)) // 2]
 
     @property
     def _doubts_only(self) -> bool:
