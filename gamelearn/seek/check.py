@@ -46,6 +46,13 @@ class Check:
     drowned: np.ndarray  # (player,): its action counts, but the others' effects hide by how much
     passed: bool
 
+    @property
+    def likely(self) -> Regret:
+        """The regret to expect under noise, where the mean has none at its own peak. It grows with the error's square."""
+        return replace(
+            self.regret, gain=self.regret.gain + (self.bound.gain - self.regret.gain) / c.SIGMAS**2
+        )
+
 
 def expected_regret(task: Task, model: Model, x: np.ndarray) -> Regret:
     """By the surrogates' mean."""

@@ -90,6 +90,7 @@ OFFSETS = (5e-5, 1.5e-4, 4e-4, 0.001, 0.002, 0.004, 0.008, 0.02, 0.05)  # small 
 DOUBTS = 4  # large deviations of a player that a round tries, which saves rounds
 SIGMAS = 2.0  # of the bound
 KINK = [3, 6]  # two of those, whose losses tell a jump in the slope from a parabola
+NOISY_KINK = [6, 8]  # the same under noise, which rounds a kink off more widely
 LEADING = 0.5  # a call tries a small deviation if that is at least this share of what others moved
 WITNESSES = 12  # the nearest calls, whose leave-one-out errors correct the bound
 INDIFFERENT = 5e-4  # an own action that moves the payoff less counts as idle: a fit's ripples are as large

@@ -68,40 +68,68 @@ class Deviations:
         return np.max(self.gains(self.own + self.steps) * ((self.off <= self.task.near) & ~self.failed), 1)
 
     def upper(self, *, noisy: bool) -> np.ndarray:
-        """(player, decision, probe): a bound on the gain."""
+        """(player, decision, probe): a bound on the gain.
+
+        The kernels round a kink off, so the gains that they expect of small steps miss its tip.
+        """
         shape = len(self.own), self.task.decisions, -1
         upper = self.gains(self.probes).reshape(shape)
         small = upper[..., : len(STEPS)]
+        jump = self._jump(small, c.NOISY_KINK if noisy else c.KINK)
         if not noisy:
-            np.maximum(small, self._tips(small), out=small)
+            np.maximum(small, self._tips(jump), out=small)
         upper += c.SIGMAS * self._spread().reshape(shape)
         # Payoffs are taken to be concave nearby, so a sure loss clears the larger small steps on its side.
         for side in np.split(small, 2, axis=2):
             side[np.logical_or.accumulate(side < 0, axis=2)] = 0
+        if noisy:
+            small[..., 0] = np.maximum(small[..., 0], self._hidden_tip(jump))
         return upper
 
-    def _tips(self, expected: np.ndarray) -> np.ndarray:
-        """The most that a concave payoff through the calls nearby can gain by each small step.
+    @cached_property
+    def _small(self) -> np.ndarray:
+        """(player, decision, step): the small steps, as far as they are open."""
+        return (self.own + STEPS[:, None]).clip(*self.limits).swapaxes(1, 2) - self.own.swapaxes(1, 2)
 
-        The kernels round a kink off, so the `expected` gains of those steps miss its tip.
+    def _jump(self, expected: np.ndarray, which: list[int]) -> np.ndarray:
+        """(player, decision): the loss for each unit of a short step, beyond what a parabola would lose.
+
+        A kink moves with the others, so a call misplaces its tip by this times how far they were off.
         """
+        spans = np.take(c.OFFSETS, which)
+        losses = -sum(np.split(expected, 2, axis=2))[..., which] / (2 * spans)
+        inside = np.isclose(self._small, STEPS)[..., which[1] :: len(c.OFFSETS)].all(2)
+        return (losses[..., 0] - losses[..., 1] * spans[0] / spans[1]).clip(0) * inside
+
+    def _tips(self, jump: np.ndarray) -> np.ndarray:
+        """The most that a concave payoff through the calls nearby can gain by each small step."""
         own, steps, sizes = self.own, self.steps, np.abs(self.steps).sum(2)
         off = np.where(self.failed, np.inf, self.off)
         missed = np.nan_to_num(self.y - kernels.payoffs(self.model.means, self.x)).T
-        gains = self.gains(along_axes(own, own + steps)).reshape(*expected.shape[:2], -1)
+        gains = self.gains(along_axes(own, own + steps)).reshape(*jump.shape, -1)
         gains += (missed - missed[:, [self.call]])[:, None]
         nearest = np.argsort(off + sizes, kind="stable")[:, : c.WITNESSES]
         misfit = np.ptp(np.take_along_axis(missed, nearest, 1), axis=1) / 2
-        probes = (self.probes - own).reshape(*expected.shape[:2], -1, own.shape[2])[:, :, : len(STEPS)]
-        tips = np.zeros_like(expected)
-        for i, d in np.ndindex(tips.shape[:2]):
-            step, at = steps[i, :, d], probes[i, d, :, d]
+        tips = np.zeros_like(self._small)
+        for i, d in np.ndindex(jump.shape):
+            step, at = steps[i, :, d], self._small[i, d]
             aside = off[i] + (sizes[i] - np.abs(step)) * c.LEADING
             calls = _witnesses(step, aside, self.call)
             height, shift = _chords(step[calls], gains[i, d, calls], aside[calls], at)
-            # A kink moves with the others, so each call misplaces it by as much as they were off.
-            tips[i, d] = (height + _jump(expected[i, d], at) * shift + misfit[i]) * (at != 0)
+            tips[i, d] = (height + jump[i, d] * shift + misfit[i]) * (at != 0)
         return tips
+
+    def _hidden_tip(self, jump: np.ndarray) -> np.ndarray:
+        """(player, decision): the tip of a kink that noise can hide.
+
+        A concave payoff gains no more by a step than it loses by the opposite one. So this weighs the loss among
+        the nearest calls against the standard error of their mean, as in the choice of a bandwidth.
+        """
+        nearest = np.where(self.failed, np.inf, np.abs(self.steps).sum(2)).argsort(kind="stable")
+        losses = np.take_along_axis(-self.gains(self.own + self.steps), nearest, 1)
+        count, noise = 1 + np.arange(len(self.x)), [[belief.noise] for belief in self.model.beliefs]
+        least = np.min(losses.cumsum(1) / count + c.SIGMAS * np.divide(noise, np.sqrt(count)), axis=1)
+        return least[:, None] / self.task.decisions + jump * np.median(self.off, axis=1, keepdims=True)
 
     def _spread(self) -> np.ndarray:
         """(player, probe): the standard deviation of the owner's gain, through the payoffs that it touches most."""
@@ -143,14 +171,8 @@ def _chords(
     """The lower of the chords from either side, extended to `at`, as in Kelley's cutting planes; and their `aside`."""
     slopes, k = np.r_[np.nan, np.diff(gain) / np.diff(step), np.nan], np.searchsorted(step, at)
     left, right = (k - 1).clip(0), k.clip(max=len(step) - 1)
-    lines = gain[left] + slopes[left] * (at - step[left]), gain[right] + slopes[right + 1] * (at - step[right])
+    lines = (
+        gain[left] + slopes[left] * (at - step[left]),
+        gain[right] + slopes[right + 1] * (at - step[right]),
+    )
     return np.nan_to_num(np.fmin(*lines)), (aside[left] + aside[right]) / 2
-
-
-def _jump(expected: np.ndarray, at: np.ndarray) -> float:
-    """Half the jump in the slope: the loss for each unit of a short step, beyond what a parabola would lose."""
-    spans = np.take(c.OFFSETS, c.KINK)
-    if min(at.max(), -at.min()) < spans[1]:  # at a bound
-        return 0.0
-    near, far = -expected.reshape(2, -1)[:, c.KINK].mean(0) / spans
-    return max(near - far * spans[0] / spans[1], 0)

@@ -50,7 +50,7 @@ def point(goal: Goal, advice: Advice, actions: np.ndarray) -> xr.Dataset:
         answer = advice.answer
         calls, noise = [answer.call], np.array([belief.noise for belief in advice.model.beliefs])
         payoffs = kernels.payoffs(advice.model.means, np.array([advice.x[answer.call], goal.task.baseline]))
-        regrets = np.array([answer.regret.gain, answer.bound.gain, answer.regret.unit])[:, owner]
+        regrets = np.array([advice.expected.gain, answer.bound.gain, answer.regret.unit])[:, owner]
         regrets[:, answer.drowned] = np.nan
         values = dict(
             zip(estimates, [*payoffs, *regrets, 1.0 * answer.untried, noise * advice.noisy], strict=True)
@@ -135,7 +135,7 @@ def verdict(goal: Goal, advice: Advice) -> str:
             else "There are too few answers to tell anything."
         )
     answer = advice.answer
-    expected, most = _percent(answer.regret.worst), _percent(answer.bound.worst)
+    expected, most = _percent(advice.expected.worst), _percent(answer.bound.worst)
     of = "the gain over the baseline" if goal.task.team else "the range of its payoff"
     if answer.drowned.any():
         return (

@@ -7,7 +7,7 @@ import numpy as np
 
 from gamelearn.seek import constants as c
 from gamelearn.seek import kernels
-from gamelearn.seek.check import Check, check, expected_regret
+from gamelearn.seek.check import Check, Regret, check, expected_regret
 from gamelearn.seek.deviations import Deviations
 from gamelearn.seek.model import Model, fit
 from gamelearn.seek.task import Task, scatter
@@ -125,7 +125,11 @@ class Advice:
             return self.check
         others = [call for call in self._ranked(c.TRIAL_ROWS)[: c.CANDIDATES] if call != self.best]
         checks = list(map(self._check, others))
-        return min([self.check, *checks], key=lambda each: each.regret.worst + each.bound.worst / c.SIGMAS**2)
+        return min([self.check, *checks], key=lambda each: each.likely.worst)
+
+    @property
+    def expected(self) -> Regret:
+        return self.answer.likely if self.noisy else self.answer.regret
 
     def within(self, calls: int) -> np.ndarray:
         """The next batch of a run that may make so many more calls. Its last call tries the model's point."""

@@ -37,7 +37,11 @@ class Task:
     def repeatable(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The call that is asked twice, to show the noise: the baseline, or if that fails, the first that does not."""
         near, answered = np.abs(x - self.baseline).max(1) < c.RADIUS[0], np.isfinite(y).any(1)
-        return x[answered.argmax()] if answered.any() and near.any() and not answered[near].any() else self.baseline
+        return (
+            x[answered.argmax()]
+            if answered.any() and near.any() and not answered[near].any()
+            else self.baseline
+        )
 
     def repeated(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """(player,): how far the repetition differs, or NaN without one."""
