@@ -58,6 +58,7 @@ SWEEPS, MEMORY = 30, 6  # of best responses, and of Anderson's acceleration
 STILL = 1e-4  # a smaller step ends them: its gain is about its square
 STARTS = 3  # further starts, where the first finds no equilibrium
 SHAKES = 12  # of a team's optimum; together they push each coordinate about once
+RECENT = 1 / 3  # the weight of the last fit in whether there is an equilibrium: one fit alone may err
 CANDIDATES = 4  # calls that are weighed as the answer in each round
 
 # Choosing calls

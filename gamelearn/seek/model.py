@@ -26,7 +26,7 @@ class Model:
     region: Region
     point: np.ndarray  # the surrogates' equilibrium, or their point of least regret
     unrest: float  # the regret there
-    lasting: float  # the same, or what is left of that of earlier fits, halved by each
+    restless: float  # the share of the recent fits that had no equilibrium, as a moving average
 
 
 def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
@@ -78,8 +78,8 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
     gains[:, 1:][((np.abs(rows.x - start) @ influence > task.near) | np.isnan(y)).T] = 0
     tried = played[np.arange(len(played)), gains.argmax(1)].ravel()
     point, unrest = search(task, means, feasible, tried, start)
-    lasting = max(unrest, last.lasting / 2 if last else 0)
-    return Model(calls, rows, y, fitted, beliefs, means, influence, feasible, point, unrest, lasting)
+    restless = c.RECENT * (unrest > c.SETTLED) + (1 - c.RECENT) * (last.restless if last else 0)
+    return Model(calls, rows, y, fitted, beliefs, means, influence, feasible, point, unrest, restless)
 
 
 def _pools(task: Task, x: np.ndarray, y: np.ndarray) -> np.ndarray:

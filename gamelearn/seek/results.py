@@ -159,7 +159,7 @@ def verdict(goal: Goal, advice: Advice) -> str:
         if goal.task.team
         else f"The most that anyone is expected to gain by moving alone is {expected} of {of}; {worst!r} may gain up to {most}."
     ]
-    if min(advice.model.lasting, answer.regret.worst) > max(c.SETTLED, goal.tolerance):
+    if advice.model.restless > 0.5 and answer.regret.worst > max(c.SETTLED, goal.tolerance):
         sentences.insert(0, "There seems to be no pure equilibrium, and this is the call of least regret.")
     if untried := np.count_nonzero(answer.untried):
         sentences.append(f"Part of the range of {untried:,} of the players is untried at this point.")
