@@ -40,6 +40,8 @@ LEVELS = (1.0, 0.1, 1e-2, 1e-3, 1e-4, 1e-5)  # variances that a neighbour's slop
 NEIGHBORS = 4  # expected before any answer
 OWN_LENGTH, JOINT_LENGTH = 0.7, 0.8  # of the kernels: payoffs bend about once within a range
 WIDE, CORRELATED = 0.25, 0.6  # the spread of a call with independent moves; payoffs that share an aggregate
+UNSHARED = 0.2  # the most of what the others do to a member of a group that its common factor may leave
+SMALLEST = 3  # a group has more members than the first round has calls, over this: fewer are found one by one
 FAINT = 0.05  # where all others together do less to a payoff, each one's share of that counts for less
 
 # Fitting it
@@ -86,7 +88,7 @@ RUNGS, RUNG = 4, 0.4  # the fewest small trials; the first is at least this time
 SETTLED = 0.01  # the regret from which on the point moves too little to outdate a trial
 TRIALS, TRIAL_ROWS = (7, 13), 100  # levels of each decision: the fewest and most, and how many in all
 NEAR, CROWD = 0.1, 20  # how far others may be off in a trial, by influence; less with fewer than so many
-PACK, TIGHT = 0.6, 0.1  # the share of that which is planned, as influences change; and for a doubt that lasts
+PACK, TIGHT = 0.75, 0.1  # the share of that which is planned, as influences change; and for a doubt that lasts
 OFFSETS = (5e-5, 1.5e-4, 4e-4, 0.001, 0.002, 0.004, 0.008, 0.02, 0.05)  # small deviations, beside the grid
 DOUBTS = 4  # large deviations of a player that a round tries, which saves rounds
 SIGMAS = 2.0  # of the bound

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from gamelearn.model.parallel import parallel_map
 from gamelearn.seek import constants as c
 from gamelearn.seek import kernels
 from gamelearn.seek.failures import Region, region
+from gamelearn.seek.markets import pools
 from gamelearn.seek.search import search
 from gamelearn.seek.surrogate import Belief, Posterior, Rows, hyperprior
 from gamelearn.seek.task import Task
@@ -41,7 +41,7 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
     )
     repeated = np.nan_to_num(task.repeated(x, y))
     kept = _most_useful(x, y, start)
-    rows, y = Rows(x[kept], task.decisions, _pools(task, x, y), start), _tamed(task, y)[kept]
+    rows, y = Rows(x[kept], task.decisions, pools(task, x, y), start), _tamed(task, y)[kept]
     means = _blank(task, rows)
     influence = np.zeros_like(means.metric)
     typical = hyperprior()[0]
@@ -80,23 +80,6 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
     point, unrest = search(task, means, feasible, tried, start)
     restless = c.RECENT * (unrest > c.SETTLED) + (1 - c.RECENT) * (last.restless if last else 0)
     return Model(calls, rows, y, fitted, beliefs, means, influence, feasible, point, unrest, restless)
-
-
-def _pools(task: Task, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Sums of each decision: over everyone, and over each large group whose payoffs move together, as in a market."""
-    groups = np.ones((1, y.shape[1]))
-    wide = np.flatnonzero((x.std(1) > c.WIDE) & np.isfinite(y).all(1))[: task.opening]
-    if len(wide) > 3 * (1 + 2 * task.decisions):
-        own, payoffs = task.by_player(x[wide]), y[wide].T[..., None]
-        terms = np.dstack([own[..., :1] ** 0, own, own**2])
-        left = (payoffs - terms @ (np.linalg.pinv(terms) @ payoffs))[..., 0]
-        left /= np.linalg.norm(left, axis=1, keepdims=True).clip(1e-100)
-        alike = 1.0 * (left @ left.T > c.CORRELATED)
-        # Shared nearest neighbours: a chance correlation does not join two groups.
-        count, group = connected_components(2 * alike @ alike > np.maximum.outer(*[alike.sum(1)] * 2))
-        members = group == np.arange(count)[:, None]
-        groups = np.vstack([groups, members[(members.sum(1) > task.opening / 2) & ~members.all(1)]])
-    return np.kron(groups / np.sqrt(groups.sum(1, keepdims=True)), np.eye(task.decisions))
 
 
 def _tamed(task: Task, y: np.ndarray) -> np.ndarray:
