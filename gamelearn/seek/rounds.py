@@ -196,7 +196,10 @@ class Advice:
         else:
             step = np.sqrt(np.mean((self.x[self.usable] - point) ** 2, axis=1).min())
             radius = np.clip(max(c.STEP_SHARE * step, self._blur), *c.RADIUS)
-        return scatter(rng, count, point - radius, point + radius)
+        moves = scatter(rng, count, -radius + 0 * point, radius)
+        if not self.noisy:  # effects are steepest at a bound, so those who stay there move on many scales
+            moves[:, np.isin(point, [0, 1]) & (point == self.x[self.best])] *= rng.random((count, 1)) ** 3
+        return point + moves
 
     def _ladder(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """Opposite steps from the best call, of falling size, for the players whose small deviations are in doubt."""
