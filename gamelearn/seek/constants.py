@@ -88,7 +88,10 @@ RUNGS, RUNG = 4, 0.4  # the fewest small trials; the first is at least this time
 SETTLED = 0.01  # the regret from which on the point moves too little to outdate a trial
 TRIALS, TRIAL_ROWS = (7, 13), 100  # levels of each decision: the fewest and most, and how many in all
 NEAR, CROWD = 0.1, 20  # how far others may be off in a trial, by influence; less with fewer than so many
-PACK, TIGHT = 0.75, 0.1  # the share of that which is planned, as influences change; and for a doubt that lasts
+PACK, TIGHT = (
+    0.75,
+    0.1,
+)  # the share of that which is planned, as influences change; and for a doubt that lasts
 OFFSETS = (5e-5, 1.5e-4, 4e-4, 0.001, 0.002, 0.004, 0.008, 0.02, 0.05)  # small deviations, beside the grid
 DOUBTS = 4  # large deviations of a player that a round tries, which saves rounds
 SIGMAS = 2.0  # of the bound

@@ -97,7 +97,7 @@ class Deviations:
         A kink moves with the others, so a call misplaces its tip by this times how far they were off.
         """
         spans = np.take(c.OFFSETS, which)
-        losses = -sum(np.split(expected, 2, axis=2))[..., which] / (2 * spans)
+        losses = -np.mean(np.split(expected, 2, axis=2), axis=0)[..., which] / spans
         inside = np.isclose(self._small, STEPS)[..., which[1] :: len(c.OFFSETS)].all(2)
         return (losses[..., 0] - losses[..., 1] * spans[0] / spans[1]).clip(0) * inside
 

@@ -25,7 +25,7 @@ def _groups(own: np.ndarray, payoffs: np.ndarray, fewest: int) -> list[np.ndarra
     core = np.sort(alike)[:, -min(fewest, len(left))]
     for seed in np.argsort(-core, kind="stable")[: np.sum(core > c.CORRELATED)]:
         if free[seed]:
-            near = np.flatnonzero(free & (alike[seed] > c.CORRELATED / 2))
+            near = np.flatnonzero(free & (alike[seed] > 0))
             members = start = near[alike[seed, near] >= core[seed]]
             for _ in range(c.STEPS):  # the own action may scale what the factor does
                 factor = left[members].sum(0)[:, None] * terms[near, :, : 1 + own.shape[2]]

@@ -176,7 +176,7 @@ class Advice:
     def _count(self, trials: int) -> int:
         """The calls near the point that go into a round with so many others."""
         task, calls = self.task, len(self.x)
-        doubted = np.count_nonzero(self.check.distance) if self._doubts_only else 0
+        doubted = int(np.sum(self.check.distance > 0)) if self._doubts_only else 0
         if not self._doubts_only or not (trials or doubted):
             return task.batch(calls) - trials
         if self._held:

@@ -30,14 +30,14 @@ def found_table(found: xr.Dataset) -> pd.DataFrame:
 
 
 def next_table(proposed: xr.Dataset, samples: xr.Dataset, names: Mapping[str, Any]) -> pd.DataFrame:
-    """Rows in the layout and under the `names` of the user's table, with new names for the samples and no payoffs."""
+    """Rows in the layout and under the `names` of the user's table, with new numbers for the samples and blanks to fill."""
     action = proposed["action"].values[0]
     count, players, decisions = action.shape
     used = pd.to_numeric(pd.Series(samples["sample"].values), errors="coerce")
     first = int(max(used.max() + 1 if used.notna().any() else 0, len(used)))
     if wide := samples.attrs.get("wide_columns"):
-        cells = np.c_[action.swapaxes(1, 2).reshape(count, -1), np.full((count, players), np.nan)]
-        table = pd.DataFrame(cells, columns=wide[:-1])
+        table = pd.DataFrame(action.swapaxes(1, 2).reshape(count, -1)).reindex(columns=range(len(wide) - 1))
+        table.columns = wide[:-1]
         table.insert(0, wide[-1], first + np.arange(count), allow_duplicates=True)
         return table.drop(columns="", errors="ignore")
     table = pd.DataFrame(
@@ -52,4 +52,12 @@ def next_table(proposed: xr.Dataset, samples: xr.Dataset, names: Mapping[str, An
         table = table.loc[table.index.repeat(decisions)]
         table[names["decision"]] = np.tile(proposed["decision"].values, count * players)
         table[names["action"][0]] = action.ravel()
-    return table.dropna(how="all", subset=names["action"]).assign(**{names["payoff"]: np.nan})
+    blank = [
+        names["payoff"],
+        *names["controls"],
+        *names["sample"],
+        names.get("cluster"),
+        *(names.get("time") or []),
+    ]
+    table = table.dropna(how="all", subset=names["action"])
+    return table.assign(**{name: np.nan for name in blank if name and name not in table})

@@ -8,6 +8,9 @@ import pytest
 
 import gamelearn
 from gamelearn import InputError
+from gamelearn.seek.goal import Goal
+from gamelearn.seek.markets import pools
+from gamelearn.seek.rounds import Advice
 
 
 def ring(actions):
@@ -130,6 +133,41 @@ def test_noise_is_measured_and_bounds_the_regret():
     assert found["calls"].item() == 120
     np.testing.assert_allclose(found["noise"], 0.02, rtol=0.3)
     assert regret(ring, found, -1, 1) < (found["regret_high"] / found["regret_unit"]).max() < 0.03
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_bound_under_noise_holds_at_a_kink(seed):
+    def payoffs(actions):
+        x = actions[..., 0]
+        return -((x - 0.75) ** 2) - 0.8 * np.maximum(x - np.linspace(0.4, 0.6, 4), 0) + 0.2 * np.roll(x, 1, 1)
+
+    rng = np.random.default_rng(seed)
+    found = gamelearn.solve(lambda x: rng.normal(payoffs(x), 0.002), players=4, bounds=(0, 1), samples=150)
+    expected, most = ((found[name] / found["regret_unit"]).max() for name in ("regret", "regret_high"))
+    assert most / 20 < expected < most < 0.05
+    assert regret(payoffs, found, 0, 1) < most
+
+
+def test_a_baseline_that_fails_does_not_make_ripples_count_as_noise():
+    def payoffs(actions):
+        failed = np.abs(actions).max((1, 2))[:, None] < 0.01
+        return np.where(failed, np.nan, ring(actions) + 0.02 * np.sin(40 * actions.sum(1)))
+
+    assert (gamelearn.solve(payoffs, players=4, samples=50)["noise"] == 0).all()
+
+
+def test_each_market_is_found_from_the_first_round():
+    rng = np.random.default_rng(3)
+    market, skill = rng.integers(4, size=160), rng.uniform(0.7, 1.3, 160)
+    task = Goal(
+        "equilibrium", list(map(str, range(160))), np.tile([0, 1], (160, 1, 1)), 1e-4, None, None, 0, 0
+    ).task
+    x = Advice(task, np.zeros((0, 160)), np.zeros((0, 160))).batch()
+    payoffs = (0.2 + x) * np.exp(-(skill * x) @ np.equal.outer(market, market) / 40) - x**2
+    everyone, *groups = pools(task, x, payoffs) > 0
+    assert everyone.all()
+    assert sorted(map(tuple, groups)) == sorted(tuple(market == k) for k in range(4))
+    assert len(pools(task, x, ring(x[..., None]))) == 1
 
 
 def test_the_team_stops_at_the_edge_of_failures():

@@ -39,12 +39,14 @@ class Wide(Layout):
         self.players, self.decisions = [names[at] for at in by_name(names)], [""]
 
     def headings(self) -> list[str]:
-        """Of each decision and then the payoff, for each player; and last of the samples. Empty for none."""
-        names, header = (*self.settings.action, self.settings.payoff), self.sheet.header
-        columns = [self._columns[name].get(player) for name in names for player in self.players]
-        return [
-            "" if at is None else header[at] for at in (*columns, self.sheet.find(self.settings.sample[-1]))
-        ]
+        """Each player's of each decision, or empty for none; then the other columns in use; and last the samples'."""
+        settings, header = self.settings, self.sheet.header
+        actions = [self._columns[name].get(player) for name in settings.action for player in self.players]
+        others = {self.sheet.find(name) for name in (*settings.controls, *settings.labels())}
+        others.update(*(self._columns[name].values() for name in (settings.payoff, *settings.controls)))
+        sample = self.sheet.find(settings.sample[-1])
+        rest = [at for at in range(len(header)) if at in others and at != sample]
+        return ["" if at is None else header[at] for at in (*actions, *rest, sample)]
 
     def _of_each_player(self) -> dict[str, dict[str, int]]:
         """For each action, payoff and control, the column of each player that has one."""
