@@ -8,7 +8,7 @@ import numpy as np
 from gamelearn.seek import constants as c
 from gamelearn.seek import kernels
 from gamelearn.seek.check import Check, Regret, check, expected_regret
-from gamelearn.seek.deviations import Deviations
+from gamelearn.seek.deviations import Deviations, along_axes
 from gamelearn.seek.model import Model, fit
 from gamelearn.seek.task import Task, scatter
 
@@ -188,9 +188,13 @@ class Advice:
         """Calls in which everyone moves."""
         task, point = self.task, self.model.point
         if task.team and not self.settled and not self.noisy:
-            # A trust region: a wrong leap of the model costs one call, and half of the coordinates stay put.
-            moves = scatter(rng, count, *np.outer([-c.TRUST, c.TRUST], np.ones(len(point))))
-            return self.x[self.best] + moves * (rng.random(moves.shape) < 0.5)
+            # Steps that are expected to cost much are shorter, or their effects would drown those of the others.
+            own = task.by_player(point)
+            ends = along_axes(own, own + np.array([[-c.TRUST], [c.TRUST]])).clip(0, 1)
+            gains = kernels.gains(self.model.means, point, task.owner, ends)
+            loss = -gains.reshape(-1, 2).min(1).clip(max=-1e-100)
+            radius = c.TRUST * np.clip(np.median(loss) / loss, *c.STRETCH)
+            return scatter(rng, count, point - radius, point + radius)
         if self._doubts_only:
             radius = np.repeat(np.clip(2 * self.check.distance, c.FINE, c.FAR), task.decisions)
         else:
