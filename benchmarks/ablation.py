@@ -56,7 +56,7 @@ def joined():
     def payoffs(rng, x, a, b, c):
         return a + b / 2 + a * b + a * c + b * c + 0.05 * rng.standard_normal(x.shape)
 
-    return ring(payoffs, UNIFORM, 70, 3)
+    return ring(payoffs, UNIFORM, 70, 3, 120)
 
 
 def walks(rng, shape):
