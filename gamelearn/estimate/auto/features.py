@@ -138,6 +138,7 @@ class Features:
         )
         trust = np.clip(1 - 3 * chance, 0, self.trust)[:, None, None]
         turn = np.linalg.cholesky(self.moments) @ whitening(trust * moments + (1 - trust) * self.moments, 1)
+        turn *= identified  # a scan would scale their rounding errors up
         self.maps[part], values, moments = (
             turn @ rotation,
             turn @ values,
