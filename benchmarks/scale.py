@@ -7,6 +7,7 @@ python -m benchmarks.scale block      one block of 100,000 players (needs 16 GB)
 
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -56,9 +57,9 @@ def block(players=100_000, count=800, blocks=500):
     del game
     with threadpool_limits(1):
         pooling, pooled = best_time(pool, data, EstimatorSettings(), repeats=1)
-    with tempfile.TemporaryDirectory() as scratch, get_context("spawn").Pool(1) as process:
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1, get_context("spawn")) as process:
         datasets.write(Path(scratch), data, {})
-        seconds, estimate, megabytes = process.apply(fit_stored, (Path(scratch), pooled, blocks))
+        seconds, estimate, megabytes = process.submit(fit_stored, Path(scratch), pooled, blocks).result()
     size, scan = estimate.sizes["player"], scan_seconds(players // 10, count) * 100
     sources = truth.groupby("target").source.agg(set)
     found = ({data.player.values[j] for j in row if j >= 0} for row in estimate.source.values[0])

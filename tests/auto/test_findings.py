@@ -8,7 +8,10 @@ import pytest
 
 from gamelearn import edges, equilibria, from_arrays, learn, predict, read_table
 from gamelearn.estimate.auto import estimator, pooling, proposals, regression
+from gamelearn.estimate.auto.collinear import Correlations
 from gamelearn.estimate.auto.features import Features
+from gamelearn.estimate.dependence import Dependence
+from gamelearn.estimate.design import Design
 from gamelearn.graph.dataset import edge_table, graph_dataset
 
 
@@ -199,3 +202,26 @@ def test_a_control_may_scale_a_payoff_and_turn_its_own_slope(kind):
     estimate, fresh = learn(table()), table()
     assert len(edges(estimate)) == 3
     assert (predict(estimate, fresh) - fresh.payoff).std() < 0.13
+
+
+def test_outliers_that_meet_rare_actions_by_chance_are_no_edges():
+    rng = np.random.default_rng(1)
+    actions = (rng.random((100, 100)) < 0.05) * 1.0
+    payoffs = rng.standard_normal(actions.shape) * np.where(rng.random(actions.shape) < 0.03, 50, 1)
+    assert edges(learn(from_arrays(actions, payoffs))).empty
+
+
+def test_the_sketch_of_many_players_misses_no_like_pair():
+    rng = np.random.default_rng(0)
+    actions = rng.standard_normal((200, 600))
+    actions[:, 300:] = actions[:, :300] + rng.uniform(0, 0.8, 300) * actions[:, 300:]
+    design = Design(from_arrays(actions, actions))
+    found = Correlations(Features(design, Dependence(design), "cosine"))(list(range(300)))
+    pairs, correlation = (
+        {(one, other) for one in found for other in found[one]},
+        np.corrcoef(actions.T)[:300, 300:],
+    )
+    sure, possible = (
+        {(one, 300 + other) for one, other in np.argwhere(correlation > bar)} for bar in (0.851, 0.849)
+    )
+    assert len(sure) > 200 and sure <= pairs <= possible

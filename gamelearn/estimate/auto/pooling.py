@@ -28,7 +28,7 @@ from gamelearn.estimate.constants import (
     MATTERS,
     MOST_MEMBERS,
     MOST_SAMPLES,
-    PANEL,
+    PANELS,
     SHOWN,
     STUCK_SAMPLES,
     TRIAL,
@@ -91,7 +91,7 @@ def learn_hyperparameters(samples: xr.Dataset, settings: EstimatorSettings) -> H
         # It is to show edges, so it goes out of its way for aggregates only where most payoffs have one.
         brief = replace(pooled, aggregative=aggregative * (aggregative > 0.5), diffuse=False)
         auto.searcher = replace(auto.searcher, hyperparameters=brief)
-        players = _search(auto, _spread(ranked, PANEL if unsure else PANEL // 4))
+        players = _search(auto, _spread(ranked, PANELS[unsure]))
         pooled = replace(pooled, in_degree=_in_degree(players))
         seen = [edge for player in players for edge in _edges(player)]
         if len(seen) < FEW_EDGES:
