@@ -110,16 +110,16 @@ class _Group:
         return -ndtri(0.5 / np.sqrt(rows) / columns) * np.sqrt(size / rows)
 
     def optimise(self) -> None:
-        """The lower half of the own terms finds most neighbours, so the first full scan is usually also the last."""
+        """The lower half of the terms finds most neighbours, so the first full scan is usually also the last."""
         size, waiting = self.lasso.basis.size, [i for i, reason in enumerate(self.reasons) if not reason]
-        own_terms = size // 2 + 1
+        terms = size // 2 + 1
         while waiting:
             products = scan(
-                weigh(self.own, self.residual, np.array(waiting), own_terms), self.lasso.scan_table
+                weigh(self.own, self.residual, np.array(waiting), terms), self.lasso.scan_table[: terms - 1]
             )
             found = zip(waiting, peaks(products.reshape(len(waiting), -1, products.shape[-1])), strict=True)
-            waiting = [i for i, peak in found if not self._refine(i, peak, own_terms == size)]
-            own_terms = size
+            waiting = [i for i, peak in found if not self._refine(i, peak, terms == size)]
+            terms = size
 
     def _refine(self, i: int, peak: np.ndarray, whole: bool) -> bool:
         """Use a scan's largest product for each source. Returns whether the optimum is certain."""
