@@ -57,7 +57,7 @@ class Design:
 
         No one else's payoffs are read.
         """
-        values = self.samples["payoff"].isel(player=positions).transpose("player", "sample").values
+        values = self.samples.variables["payoff"].isel(player=positions).transpose("player", "sample").values
         values = np.where(self.present[positions], values, np.nan)
         if self.distinct < len(self.first) and not self.is_matrix_game:
             for position, payoff in zip(positions, values, strict=True):
