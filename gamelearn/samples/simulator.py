@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
+from math import ceil, log
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,9 +33,8 @@ from gamelearn.settings.simulator import OBJECT, SimulatorSettings
 
 Folder = str | PathLike[str]
 ROUNDING = 1e-9  # of the range of each action
-HOPELESS = 20  # failures in a row that are always suspect
-CHANCE = 1e-3  # below which fewer are, given the share of the earlier calls that failed
-PROBES = 3  # calls that must all fail before a simulator counts as down
+SUSPECT, HOPELESS = 5, 20  # failures in a row: the fewest that may be an outage, and those that always may
+CHANCE = 1e-3  # below which a streak is not put down to the share of the earlier calls that failed
 
 
 @contextmanager
@@ -195,15 +195,14 @@ class Simulator(ExitStack):
 
     def _require_running(self, failure: str) -> None:
         """Failures in a row may be an outage, which is not held against their joint actions."""
-        if (streak := len(self._streak)) < 2:
+        if (streak := len(self._streak)) < SUSPECT:
             return
         answered, failed = count(self.folder), max(len(list(self.folder.rglob("*.failed-*"))) - streak, 0)
-        if streak < HOPELESS and (
-            not answered or ((failed + 1) / (failed + answered + 2)) ** streak > CHANCE
-        ):
+        unlikely = min(ceil(log(CHANCE) / log((failed + 1) / (failed + answered + 2))), HOPELESS)
+        if streak < (unlikely if answered else HOPELESS):
             return
         self.require_answers()
-        if self._is_down():
+        if self._is_down(max(unlikely, 2)):
             for path in self._streak:
                 path.unlink(missing_ok=True)
             raise InputError(
@@ -212,12 +211,12 @@ class Simulator(ExitStack):
             )
         self._streak.clear()
 
-    def _is_down(self) -> bool:
+    def _is_down(self, tries: int) -> bool:
         """Whether it now fails at a joint action that it has answered."""
         for folder in [*self.folder.glob("seed-*/*/"), *self._keywords]:
             keywords = self.settings.parameters | dict(self._keywords.get(folder, {}))
             if path := next(folder.glob("*.npz"), None):
-                for _ in range(PROBES):
+                for _ in range(tries):
                     with suppress(CallError):
                         self._call(read(path)[0][:1], keywords)
                         return False

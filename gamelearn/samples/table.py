@@ -140,8 +140,9 @@ def _samples(layout: Long | Wide) -> xr.Dataset:
             build(VARIABLES, {"decision_name": layout.decision_names}).data_vars.variables
         )
     notes = [*layout.notes, *_gaps(layout.players, action, payoff), *_lookalikes(layout), *columns.notes]
-    wide = {"wide_columns": layout.headings()} if isinstance(layout, Wide) else {}  # for `next.csv`
-    return samples.assign_attrs(as_attrs(notes) | columns.transforms() | wide)
+    shape: dict[str, Any] = {"header": list(layout.sheet.header)}  # for `next.csv`
+    shape |= {"action_columns": layout.action_columns()} if isinstance(layout, Wide) else {}
+    return samples.assign_attrs(as_attrs(notes) | columns.transforms() | shape)
 
 
 def _marked(samples: xr.Dataset, settings: TableSettings) -> xr.Dataset:
@@ -169,7 +170,7 @@ def _stored(source: xr.Dataset) -> xr.Dataset:
     bounds = values["bounds"][..., 0], values["bounds"][..., 1]
     from_arrays(values["action"], values["payoff"], list(source["player"].values), bounds)  # as a check
     coords = {str(name): source[name].values for name in source.indexes if name != "replicate"}
-    kept = ("budget", "order", "log_action", "log_payoff", "wide_columns")
+    kept = ("budget", "order", "log_action", "log_payoff", "header", "action_columns")
     attrs = {name: source.attrs[name] for name in kept if name in source.attrs}
     return build(VARIABLES, values, coords, attrs | as_attrs(notes_of(source)))
 

@@ -84,6 +84,7 @@ URGENT = 0.3  # a round serves the conditions with this share of the greatest st
 
 # Checking
 ENOUGH = 0.25  # of the tolerance: a call that is expected to be this good is kept, since its bound can pass
+PATIENCE = 3  # but only for so many times the first round's calls
 MARGIN = 0.5  # of the tolerance: a bound above this is probed too, as the next fit may lift it over
 RUNGS, RUNG = 4, 0.4  # the fewest small trials; the first is at least this times the root of the tolerance
 SETTLED = 0.01  # the regret from which on the point moves too little to outdate a trial

@@ -13,6 +13,8 @@ from gamelearn.seek.surrogate import Posterior
 from gamelearn.seek.task import Task
 
 STEPS = np.r_[c.OFFSETS, np.negative(c.OFFSETS)]
+# (step, point): as shares of each step, where its chords are read. The shortest stands for all below it.
+BETWEEN = np.where(np.abs(STEPS)[:, None] == c.OFFSETS[0], np.linspace(1 / 8, 1, 8), 1)
 
 
 @dataclass(frozen=True)
@@ -115,20 +117,22 @@ class Deviations:
             step, at = steps[i, :, d], self._small[i, d]
             aside = off[i] + (sizes[i] - np.abs(step)) * c.LEADING
             calls = _witnesses(step, aside, self.call)
-            height, shift = _chords(step[calls], gains[i, d, calls], aside[calls], at)
-            tips[i, d] = (height + jump[i, d] * shift + misfit[i]) * (at != 0)
+            height, shift = _chords(step[calls], gains[i, d, calls], aside[calls], at[:, None] * BETWEEN)
+            tips[i, d] = (np.max(height + jump[i, d] * shift, axis=1) + misfit[i]) * (at != 0)
         return tips
 
     def _hidden_tip(self, jump: np.ndarray) -> np.ndarray:
         """(player, decision): the tip of a kink that noise can hide.
 
-        A concave payoff gains no more by a step than it loses by the opposite one. So this weighs the loss among
-        the nearest calls against the standard error of their mean, as in the choice of a bandwidth.
+        A concave payoff gains no more by a step than it loses by the opposite one. So this weighs the worst loss among
+        the nearest calls against the error of a difference between their halves, as in the choice of a bandwidth.
         """
         nearest = np.where(self.failed, np.inf, np.abs(self.steps).sum(2)).argsort(kind="stable")
         losses = np.take_along_axis(-self.gains(self.own + self.steps), nearest, 1)
         count, noise = 1 + np.arange(len(self.x)), [[belief.noise] for belief in self.model.beliefs]
-        least = np.min(losses.cumsum(1) / count + c.SIGMAS * np.divide(noise, np.sqrt(count)), axis=1)
+        least = np.min(
+            np.maximum.accumulate(losses, axis=1) + c.SIGMAS * np.divide(noise, np.sqrt(count / 4)), axis=1
+        )
         return least[:, None] / self.task.decisions + jump * np.median(self.off, axis=1, keepdims=True)
 
     def _spread(self) -> np.ndarray:

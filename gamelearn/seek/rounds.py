@@ -79,8 +79,17 @@ class Advice:
         apart = np.linalg.norm(self.x[usable] - model.point, axis=1)
         records = np.flatnonzero(apart <= np.minimum.accumulate(apart))[-c.CANDIDATES :]
         nearest = usable[np.union1d(apart.argsort(kind="stable")[:count], records)]
-        enough = c.ENOUGH * task.tolerance
-        return sorted(nearest, key=lambda call: max(expected_regret(task, model, self.x[call]).worst, enough))
+
+        def rank(call: int) -> float:
+            """Of the calls that are good enough, the earliest that is not stale."""
+            regret, enough = expected_regret(task, model, self.x[call]).worst, c.ENOUGH * task.tolerance
+            return regret + enough if self._stale(call) else max(regret, enough)
+
+        return sorted(nearest, key=rank)
+
+    def _stale(self, call: int) -> bool:
+        """Whether the call has had its chance to pass. At a kink it may be worse than the model expects."""
+        return len(self.x) - call > c.PATIENCE * self.task.opening
 
     @cached_property
     def best(self) -> int:
@@ -116,7 +125,7 @@ class Advice:
 
     @property
     def converged(self) -> bool:
-        return self.finished and not self.check.drowned.any()
+        return self.settled and self.answer.passed and not self.answer.drowned.any()
 
     @cached_property
     def answer(self) -> Check:
@@ -125,7 +134,7 @@ class Advice:
             return self.check
         others = [call for call in self._ranked(c.TRIAL_ROWS)[: c.CANDIDATES] if call != self.best]
         checks = list(map(self._check, others))
-        return min([self.check, *checks], key=lambda each: each.likely.worst)
+        return min([self.check, *checks], key=lambda each: (not each.passed, each.likely.worst))
 
     @property
     def expected(self) -> Regret:
@@ -171,7 +180,9 @@ class Advice:
     @property
     def _held(self) -> bool:
         """Whether the best call is good enough to keep. A new one would outdate the small trials."""
-        return self._doubts_only and self.regret <= c.ENOUGH * self.task.tolerance
+        return (
+            self._doubts_only and self.regret <= c.ENOUGH * self.task.tolerance and not self._stale(self.best)
+        )
 
     def _count(self, trials: int) -> int:
         """The calls near the point that go into a round with so many others."""

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from gamelearn.files.sheet import key
+
 
 def found_table(found: xr.Dataset) -> pd.DataFrame:
     """A row for each player and decision, from a search's `equilibria.zarr`."""
@@ -30,34 +32,32 @@ def found_table(found: xr.Dataset) -> pd.DataFrame:
 
 
 def next_table(proposed: xr.Dataset, samples: xr.Dataset, names: Mapping[str, Any]) -> pd.DataFrame:
-    """Rows in the layout and under the `names` of the user's table, with new numbers for the samples and blanks to fill."""
+    """Rows under the header of the user's table, with new numbers for the samples and blanks to fill in."""
     action = proposed["action"].values[0]
-    count, players, decisions = action.shape
+    count, _, decisions = action.shape
     used = pd.to_numeric(pd.Series(samples["sample"].values), errors="coerce")
-    first = int(max(used.max() + 1 if used.notna().any() else 0, len(used)))
-    if wide := samples.attrs.get("wide_columns"):
-        table = pd.DataFrame(action.swapaxes(1, 2).reshape(count, -1)).reindex(columns=range(len(wide) - 1))
-        table.columns = wide[:-1]
-        table.insert(0, wide[-1], first + np.arange(count), allow_duplicates=True)
-        return table.drop(columns="", errors="ignore")
-    table = pd.DataFrame(
-        {
-            names["sample"][0]: np.repeat(first + np.arange(count), players),
-            names["player"][0]: np.tile(proposed["player"].values, count),
-        }
-    )
-    if len(names["action"]) == decisions:
-        table[names["action"]] = action.reshape(-1, decisions)
+    numbers = int(max(used.max() + 1 if used.notna().any() else 0, len(used))) + np.arange(count)
+    sample, player, split = names["sample"][0], names["player"][0], len(names["action"]) < decisions
+    plain = [sample, player, *[names["decision"]] * split, *names["action"], names["payoff"]]
+    header = list(samples.attrs.get("header", plain))
+    place = {key(name): at for at, name in enumerate(header)} | {name: at for at, name in enumerate(header)}
+    if "action_columns" in samples.attrs:
+        table = pd.DataFrame(
+            action.swapaxes(1, 2).reshape(count, -1), columns=samples.attrs["action_columns"]
+        )
+        table = table.drop(columns=-1, errors="ignore").assign(**{sample: numbers})
     else:
-        table = table.loc[table.index.repeat(decisions)]
-        table[names["decision"]] = np.tile(proposed["decision"].values, count * players)
-        table[names["action"][0]] = action.ravel()
-    blank = [
-        names["payoff"],
-        *names["controls"],
-        *names["sample"],
-        names.get("cluster"),
-        *(names.get("time") or []),
-    ]
-    table = table.dropna(how="all", subset=names["action"])
-    return table.assign(**{name: np.nan for name in blank if name and name not in table})
+        levels = {sample: numbers, player: proposed["player"].values}
+        levels |= {names["decision"]: proposed["decision"].values} if split else {}
+        index = pd.MultiIndex.from_product(list(levels.values()), names=list(levels))
+        table = (
+            pd.DataFrame(action.reshape(len(index), -1), index, names["action"])
+            .dropna(how="all")
+            .reset_index()
+        )
+        if len(names["player"]) > 1:
+            table[names["player"]] = table[player].str.split("/", n=len(names["player"]) - 1, expand=True)
+    table = table.rename(
+        columns=lambda name: place.get(name, place.get(key(name))) if isinstance(name, str) else name
+    )
+    return table.reindex(columns=range(len(header))).set_axis(header, axis=1)

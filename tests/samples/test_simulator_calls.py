@@ -164,23 +164,24 @@ def test_if_all_fail_the_run_stops_and_the_next_asks_again(kind, samples, calls,
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_outage_stops_the_run_and_loses_no_sample(kind, monkeypatch):
-    """After 10 answers, three failures in a row are suspect, and three calls confirm it."""
-    monkeypatch.setenv("TROUBLE", " ".join(map(str, range(11, 23))))
+    """After 10 answers, five failures in a row are suspect, and three calls confirm it."""
+    monkeypatch.setenv("TROUBLE", " ".join(map(str, range(11, 27))))
     for _ in range(2):
-        with pytest.raises(InputError, match=r"(?s)3 joint actions in a row.*seems to be down.*no licence"):
+        with pytest.raises(InputError, match=r"(?s)5 joint actions in a row.*seems to be down.*no licence"):
             query(kind, retries=0, samples=16)
-    assert query(kind, retries=0, samples=16) == ([], 16 + 12)
+    assert query(kind, retries=0, samples=16) == ([], 16 + 16)
 
 
 def test_failures_in_a_row_count_as_missing_if_the_simulator_still_answers(monkeypatch):
-    monkeypatch.setenv("TROUBLE", "11 12 13")
-    assert query("command", samples=16) == query("command", samples=16) == ([10, 11, 12], 17)
+    monkeypatch.setenv("TROUBLE", "7 8 9 11 12 13 14 15 16 17")
+    assert query("command", samples=10) == ([6, 7, 8], 10)  # too few to ask anything twice
+    assert query("command", samples=20) == query("command", samples=20) == ([6, 7, 8, *range(10, 17)], 21)
 
 
 def test_an_outage_is_found_among_conditions(monkeypatch):
     settings = {"command": "./model {actions} {payoffs} {gain}", "players": 3, "decisions": 2}
     points = np.random.default_rng(0).random((10, 3, 2))
-    monkeypatch.setenv("TROUBLE", "11 12 13 14 15 16")
+    monkeypatch.setenv("TROUBLE", " ".join(map(str, range(11, 19))))
     with open_simulator(None, settings, "data/answers", 0, 0) as simulator:
         simulator.payoffs(points, {"gain": 2})
         with pytest.raises(InputError, match="seems to be down"):

@@ -113,6 +113,21 @@ def test_the_tip_of_a_kink_is_within_the_tolerance():
     assert np.all(own < 1e-4 * 0.38)  # the range of each own effect is at least that
 
 
+@pytest.mark.parametrize(("seed", "tolerance"), [(2, 1e-4), (3, 1e-6)])
+def test_a_kept_call_beside_a_kink_neither_stalls_nor_passes_falsely(seed, tolerance):
+    caps = np.random.default_rng(seed).uniform(0.2, 0.6, seed)
+
+    def payoffs(actions):  # each is best off at its cap
+        x = actions[..., 0]
+        return np.minimum(x, caps) * (1.5 - 0.4 * np.roll(x, 1, 1)) - 0.5 * x
+
+    found = gamelearn.solve(payoffs, players=seed, bounds=(0, 1), tolerance=tolerance, samples=250, seed=seed)
+    x = found["action"].values
+    gains = np.diag(payoffs(np.where(np.eye(seed)[..., None], caps[:, None], x))) - payoffs(x)[0]
+    assert np.all(gains <= found["regret_high"].values[0] + 1e-6)
+    assert found["converged"].item() == (tolerance == 1e-4)
+
+
 def test_it_says_so_where_no_pure_equilibrium_exists():
     def chase(x):
         return (x[:, 0] - x[:, 1]) ** 2 * [-1, 1]

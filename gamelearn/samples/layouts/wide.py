@@ -38,15 +38,11 @@ class Wide(Layout):
         )
         self.players, self.decisions = [names[at] for at in by_name(names)], [""]
 
-    def headings(self) -> list[str]:
-        """Each player's of each decision, or empty for none; then the other columns in use; and last the samples'."""
-        settings, header = self.settings, self.sheet.header
-        actions = [self._columns[name].get(player) for name in settings.action for player in self.players]
-        others = {self.sheet.find(name) for name in (*settings.controls, *settings.labels())}
-        others.update(*(self._columns[name].values() for name in (settings.payoff, *settings.controls)))
-        sample = self.sheet.find(settings.sample[-1])
-        rest = [at for at in range(len(header)) if at in others and at != sample]
-        return ["" if at is None else header[at] for at in (*actions, *rest, sample)]
+    def action_columns(self) -> list[int]:
+        """Each player's of each decision, or -1 for none."""
+        return [
+            self._columns[name].get(player, -1) for name in self.settings.action for player in self.players
+        ]
 
     def _of_each_player(self) -> dict[str, dict[str, int]]:
         """For each action, payoff and control, the column of each player that has one."""
