@@ -38,6 +38,7 @@ class Regret:
 class Check:
     call: int
     regret: Regret
+    likely: Regret  # allowing for the error of the mean, which has no regret at its own peak
     bound: Regret
     untried: np.ndarray  # (player,): how many levels of its range
     distance: np.ndarray  # (player,): of its most doubtful small deviation, or 0 if it has none
@@ -45,13 +46,6 @@ class Check:
     cornered: bool  # an owner stands at failures that only several of its decisions together could skirt
     drowned: np.ndarray  # (player,): its action counts, but the others' effects hide by how much
     passed: bool
-
-    @property
-    def likely(self) -> Regret:
-        """The regret to expect under noise, where the mean has none at its own peak. It grows with the error's square."""
-        return replace(
-            self.regret, gain=self.regret.gain + (self.bound.gain - self.regret.gain) / c.SIGMAS**2
-        )
 
 
 def expected_regret(task: Task, model: Model, x: np.ndarray) -> Regret:
@@ -72,7 +66,11 @@ def check(at: Deviations, *, noisy: bool) -> Check:
     cares = regret.unit[owner] > 0
     np.maximum.at(regret.gain, owner, at.paid() * cares)
     upper = at.upper(noisy=noisy) * cares[:, None, None]
-    bound = replace(regret, gain=np.maximum(regret.gain, task.by_owner(upper.max(2).clip(0).sum(1))))
+    most = upper.max(2).clip(0).sum(1)
+    # A smooth payoff's regret grows with the square of the error.
+    likely = replace(regret, gain=regret.gain + (task.by_owner(most) - regret.gain).clip(0) / c.SIGMAS**2)
+    most = np.maximum(most, at.hidden_tip() * cares) if noisy else most
+    bound = replace(regret, gain=np.maximum(regret.gain, task.by_owner(most)))
 
     # What an owner may gain is split evenly among its decisions.
     allowed = (task.tolerance * regret.unit / np.bincount(owner) / task.decisions)[owner, None]
@@ -89,7 +87,7 @@ def check(at: Deviations, *, noisy: bool) -> Check:
 
     cornered = len(at.point) > len(regret.gain) and at.model.region.leans(at.point)
     passed = bound.worst <= task.tolerance and not untried.any() and not cornered
-    return Check(at.call, regret, bound, untried, distance, rows, cornered, drowned, passed)
+    return Check(at.call, regret, likely, bound, untried, distance, rows, cornered, drowned, passed)
 
 
 def _indifference(at: Deviations, faint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

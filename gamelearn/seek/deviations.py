@@ -77,15 +77,12 @@ class Deviations:
         shape = len(self.own), self.task.decisions, -1
         upper = self.gains(self.probes).reshape(shape)
         small = upper[..., : len(STEPS)]
-        jump = self._jump(small, c.NOISY_KINK if noisy else c.KINK)
         if not noisy:
-            np.maximum(small, self._tips(jump), out=small)
+            np.maximum(small, self._tips(), out=small)
         upper += c.SIGMAS * self._spread().reshape(shape)
         # Payoffs are taken to be concave nearby, so a sure loss clears the larger small steps on its side.
         for side in np.split(small, 2, axis=2):
             side[np.logical_or.accumulate(side < 0, axis=2)] = 0
-        if noisy:
-            small[..., 0] = np.maximum(small[..., 0], self._hidden_tip(jump))
         return upper
 
     @cached_property
@@ -93,19 +90,20 @@ class Deviations:
         """(player, decision, step): the small steps, as far as they are open."""
         return (self.own + STEPS[:, None]).clip(*self.limits).swapaxes(1, 2) - self.own.swapaxes(1, 2)
 
-    def _jump(self, expected: np.ndarray, which: list[int]) -> np.ndarray:
+    def _jump(self, which: list[int]) -> np.ndarray:
         """(player, decision): the loss for each unit of a short step, beyond what a parabola would lose.
 
         A kink moves with the others, so a call misplaces its tip by this times how far they were off.
         """
         spans = np.take(c.OFFSETS, which)
+        expected = self.gains(self.probes).reshape(*self._small.shape[:2], -1)[..., : len(STEPS)]
         losses = -np.mean(np.split(expected, 2, axis=2), axis=0)[..., which] / spans
         inside = np.isclose(self._small, STEPS)[..., which[1] :: len(c.OFFSETS)].all(2)
         return (losses[..., 0] - losses[..., 1] * spans[0] / spans[1]).clip(0) * inside
 
-    def _tips(self, jump: np.ndarray) -> np.ndarray:
+    def _tips(self) -> np.ndarray:
         """The most that a concave payoff through the calls nearby can gain by each small step."""
-        own, steps, sizes = self.own, self.steps, np.abs(self.steps).sum(2)
+        own, steps, sizes, jump = self.own, self.steps, np.abs(self.steps).sum(2), self._jump(c.KINK)
         off = np.where(self.failed, np.inf, self.off)
         missed = np.nan_to_num(self.y - kernels.payoffs(self.model.means, self.x)).T
         gains = self.gains(along_axes(own, own + steps)).reshape(*jump.shape, -1)
@@ -121,8 +119,8 @@ class Deviations:
             tips[i, d] = (np.max(height + jump[i, d] * shift, axis=1) + misfit[i]) * (at != 0)
         return tips
 
-    def _hidden_tip(self, jump: np.ndarray) -> np.ndarray:
-        """(player, decision): the tip of a kink that noise can hide.
+    def hidden_tip(self) -> np.ndarray:
+        """(player,): the tip of a kink that noise can hide.
 
         A concave payoff gains no more by a step than it loses by the opposite one. So this weighs the worst loss among
         the nearest calls against the error of a difference between their halves, as in the choice of a bandwidth.
@@ -133,7 +131,7 @@ class Deviations:
         least = np.min(
             np.maximum.accumulate(losses, axis=1) + c.SIGMAS * np.divide(noise, np.sqrt(count / 4)), axis=1
         )
-        return least[:, None] / self.task.decisions + jump * np.median(self.off, axis=1, keepdims=True)
+        return least + self._jump(c.NOISY_KINK).sum(1) * np.median(self.off, axis=1)
 
     def _spread(self) -> np.ndarray:
         """(player, probe): the standard deviation of the owner's gain, through the payoffs that it touches most."""

@@ -148,6 +148,7 @@ def test_noise_is_measured_and_bounds_the_regret():
     assert found["calls"].item() == 120
     np.testing.assert_allclose(found["noise"], 0.02, rtol=0.3)
     assert regret(ring, found, -1, 1) < (found["regret_high"] / found["regret_unit"]).max() < 0.03
+    assert 0.2 < (found["regret"] / found["regret_unit"]).max() / regret(ring, found, -1, 1) < 5
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -158,9 +159,7 @@ def test_the_bound_under_noise_holds_at_a_kink(seed):
 
     rng = np.random.default_rng(seed)
     found = gamelearn.solve(lambda x: rng.normal(payoffs(x), 0.002), players=4, bounds=(0, 1), samples=150)
-    expected, most = ((found[name] / found["regret_unit"]).max() for name in ("regret", "regret_high"))
-    assert most / 20 < expected < most < 0.05
-    assert regret(payoffs, found, 0, 1) < most
+    assert regret(payoffs, found, 0, 1) < (found["regret_high"] / found["regret_unit"]).max() < 0.05
 
 
 def test_a_baseline_that_fails_does_not_make_ripples_count_as_noise():
