@@ -64,7 +64,7 @@ def with_reference(estimate: xr.Dataset, samples: xr.Dataset) -> xr.Dataset:
     raw = _sd(np.where(np.isnan(residual), np.nan, payoffs))
     used = np.sum(acted & ~np.isnan(payoffs), axis=0)
     dependence = Dependence(Design(samples, screened=estimate.attrs["method"] == "auto"))
-    effective = used / _design_effect(dependence, residual, fitted / spread)
+    effective = used / _design_effect(dependence, "order" not in samples.attrs, residual, fitted / spread)
     held_out = (1 - estimate["r2"].values[0]) * (raw / spread) ** 2
     # R² may count mistyped payoffs, so it is believed only as far as this many parameters a sample can overfit.
     parts = 1 + np.sum(game.source >= 0, axis=1) + (game.aggregates.member.shape[1] if game.aggregates else 0)
@@ -113,18 +113,18 @@ def _open_ends(bounds: np.ndarray, ordered: np.ndarray, ends: np.ndarray, logged
     return slack | ~(piled | natural)
 
 
-def _design_effect(dependence: Dependence, residual: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+def _design_effect(
+    dependence: Dependence, in_order: bool, residual: np.ndarray, fitted: np.ndarray
+) -> np.ndarray:
     """By how much clusters and serial correlation raise the variance of a fit's level, or of its slope."""
     effect = np.ones(residual.shape[1])
-    for group in dependence.groups:
+    groups = [(group, dependence.ordered and group is dependence.period) for group in dependence.groups]
+    # The noise may drift from row to row, even where the actions were drawn at random.
+    for group, ordered in groups or [(np.arange(len(residual)), True)] * in_order:
         for score in map(np.nan_to_num, (residual - _mean(residual), residual * (fitted - _mean(fitted)))):
             sums = group_sums(score, group)
             energy = np.sum(sums**2, axis=0) + 1e-300
-            lag = (
-                np.sum(sums[1:] * sums[:-1], axis=0)
-                / energy
-                * (dependence.ordered and group is dependence.period)
-            )
+            lag = np.sum(sums[1:] * sums[:-1], axis=0) / energy * ordered
             lag = np.where(lag > 3 / np.sqrt(len(sums)), np.minimum(lag, 0.98), 0)
             shared = energy / (np.sum(score**2, axis=0) + 1e-300)
             effect = np.maximum(effect, shared * (1 + lag) / (1 - lag))

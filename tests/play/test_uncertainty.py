@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from scipy.signal import lfilter
 
 import gamelearn
 from gamelearn import learn
@@ -72,6 +73,13 @@ def test_shared_shocks_widen_the_intervals():
     samples = gamelearn.from_arrays(actions, payoffs(actions) + noise)
     clustered = learn(samples.assign(cluster=(("replicate", "sample"), np.arange(600)[None] // 10)))
     assert clustered["effective_samples"].values == pytest.approx(60, rel=0.2)
+
+
+def test_noise_that_drifts_under_random_actions_counts_as_fewer_samples():
+    rng = np.random.default_rng(0)
+    actions, noise = rng.random((400, 3)), lfilter([0.02], [1, -0.9], rng.standard_normal((400, 3)), axis=0)
+    drifting = learn(gamelearn.from_arrays(actions, payoffs(actions) + noise))
+    assert np.all(np.abs(np.log2(drifting["effective_samples"] / (400 * 0.1 / 1.9))) < 1)
 
 
 def test_the_lassos_intervals_allow_for_its_shrinkage():
