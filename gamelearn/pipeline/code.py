@@ -46,12 +46,11 @@ class CodeDigests:
         path = _ROOT / f"{name.replace('.', '/')}.py"
         if not path.exists():  # a package, which holds no code, or a name within a module
             return ["", []]
-        if (key := checksums.file_sum(path)) not in self.parsed:
+        while (key := checksums.file_sum(path)) not in self.parsed:
             names = [name for _, name in sources.imports(path) if name.startswith("gamelearn.")]
-            self.parsed[key] = [
-                sources.code_digest(path),
-                [*names, *{name.rpartition(".")[0] for name in names}],
-            ]
+            entry = [sources.code_digest(path), [*names, *{name.rpartition(".")[0] for name in names}]]
+            if checksums.file_sum(path) == key:  # or it was saved meanwhile
+                self.parsed[key] = entry
         return self.parsed[key]
 
 

@@ -124,8 +124,11 @@ def _stages(tasks: list[Task]) -> Iterator[list[Task]]:
 
 def _batches(tasks: list[Task]) -> Iterable[list[Task]]:
     """Runs of about equal work: at most a block's, and otherwise as many as balance their starts against it."""
-    if tasks[0].stage in ("block", "query", "subset"):
+    if tasks[0].stage in ("block", "query"):
         return [[task] for task in tasks]
+    if len(fractions := dict.fromkeys(task.settings.get("fraction") for task in tasks)) > 1:
+        alike = ([task for task in tasks if task.settings["fraction"] == each] for each in fractions)
+        return [batch for group in alike for batch in _batches(group)]
     seconds, done, batches = sum(task.seconds for task in tasks), 0.0, defaultdict(list)
     count = max(ceil(seconds / BLOCK_SECONDS), 2 * round(sqrt(seconds / START_SECONDS) / 2))
     for task in tasks:

@@ -24,6 +24,7 @@ WORKERS = (4, 16)  # that share a search's rounds: of a function of batches, and
 CHECKS = 6  # points that are checked in a simulator, beside the scenarios
 CURVE_SECONDS = 20  # of a fit, up to which a learning curve comes unasked
 SUBSET_SECONDS = 0.1  # and from which each subset is worth a job: few samples take far longer than estimated
+PARTS = {"estimate": ("pool", "block"), "learning_curve": ("subset",)}  # recipes that may do another's work
 
 
 class Plan:
@@ -181,7 +182,8 @@ class Plan:
         recipe, files = recipe or stage, {path: self.file(path) for path in paths}
         code, essence = self.code.of(f"gamelearn.pipeline.recipes.{recipe}"), _essence(settings, files)
         essence.get("simulator", {}).pop("batch", None)  # it changes no answer
-        name = f"{stage}/{digest([recipe, essence, inputs, code, sorted(files.values())])}"
+        shared = [self.code.of(f"gamelearn.pipeline.recipes.{part}") for part in PARTS.get(recipe, ())]
+        name = f"{stage}/{digest([recipe, essence, inputs, code, *shared, sorted(files.values())])}"
         if name not in self.tasks:
             self.tasks[name] = Task(
                 name,

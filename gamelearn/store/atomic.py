@@ -33,10 +33,10 @@ def write_text(path: Path, text: str, *, durable: bool = False) -> None:
 
 
 def read_cache(path: Path) -> dict:
-    """JSON that can be worked out again: empty if it is missing, or was cut short by a power cut."""
+    """JSON that can be worked out again: empty if it cannot be read, or was cut short by a power cut."""
     try:
         return json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+    except (OSError, ValueError):
         return {}
 
 
