@@ -25,6 +25,10 @@ KERNELS = {
     "remainder": Variance(1e-3, LOOSE),  # a misfit that grows with the distance, so near calls count more
     "noise": Variance(1e-3, 0.0),
 }
+ROUGH = (
+    "own_rough",
+    "joint_rough",
+)  # firm against growth, or they explain the first calls and hide neighbours
 GROUPS = {
     "own": Variance(1.0, 1e6),  # always there
     "link": Variance(0.03, FIRM),
@@ -38,10 +42,12 @@ KINDS = (1.0, 0.1, 0.01, 0.1)  # a neighbour's slope, square, cube, and product 
 DECAY = 0.3  # of a polynomial's variance with each degree
 LEVELS = (1.0, 0.1, 1e-2, 1e-3, 1e-4, 1e-5)  # variances that a neighbour's slope may have, equally likely
 NEIGHBORS = 4  # expected before any answer
+SHARED = 2  # pairs are classed by their common neighbours, up to so many
 OWN_LENGTH, JOINT_LENGTH = 0.7, 0.8  # of the kernels: payoffs bend about once within a range
 WIDE, CORRELATED = 0.25, 0.6  # the spread of a call with independent moves; payoffs that share an aggregate
 UNSHARED = 0.2  # the most of what the others do to a member of a group that its common factor may leave
 SMALLEST = 3  # a group has more members than the first round has calls, over this: fewer are found one by one
+UNSEEN_TOTAL = 0.03  # without any such group, the total of all is expected to do only this much of the usual
 FAINT = 0.05  # where all others together do less to a payoff, each one's share of that counts for less
 
 # Fitting it
@@ -64,7 +70,7 @@ RECENT = 1 / 3  # the weight of the last fit in whether there is an equilibrium:
 CANDIDATES = 4  # calls that are weighed as the answer in each round
 
 # Choosing calls
-OPENING = 4  # calls of the first round for each doubling of the coordinates; later ones have a third
+OPENING = 4  # calls of the first round for each doubling of the coordinates; later ones have a quarter
 TEAM_OPENING = 3  # a team has a best call to climb from, so it can concentrate sooner
 TOGETHER, APART = 4, 0.2  # calls in which all move alike, to within this: others leave a sum at its mean
 GROWTH = 0.2  # of the calls since the first round, that a round adds, and later twice that: few rounds

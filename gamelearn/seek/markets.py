@@ -7,13 +7,14 @@ from gamelearn.seek.task import Task
 
 
 def pools(task: Task, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """(pool, coordinate): unit vectors that sum each decision over everyone, and over each group."""
-    groups = [np.ones(y.shape[1], bool)]
+    """(pool, coordinate): vectors that sum each decision over everyone, and over each group."""
+    groups, size = [np.ones(y.shape[1], bool)], 1.0
     wide = np.flatnonzero((x.std(1) > c.WIDE) & np.isfinite(y).all(1))[: task.opening]
     if len(wide) > 3 * (1 + 2 * task.decisions):
         found = _groups(task.by_player(x[wide]), y[wide].T, task.opening // c.SMALLEST)
         groups += [members for members in found if not members.all()]
-    return np.kron(groups / np.sqrt(np.sum(groups, 1, keepdims=True)), np.eye(task.decisions))
+        size = 1.0 if found else c.UNSEEN_TOTAL
+    return size * np.kron(groups / np.sqrt(np.sum(groups, 1, keepdims=True)), np.eye(task.decisions))
 
 
 def _groups(own: np.ndarray, payoffs: np.ndarray, fewest: int) -> list[np.ndarray]:

@@ -9,6 +9,7 @@ from gamelearn.seek import constants as c
 from gamelearn.seek import kernels
 from gamelearn.seek.failures import Region, region
 from gamelearn.seek.markets import pools
+from gamelearn.seek.network import hints
 from gamelearn.seek.search import search
 from gamelearn.seek.surrogate import Belief, Posterior, Rows, hyperprior
 from gamelearn.seek.task import Task
@@ -44,9 +45,10 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
     rows, y = Rows(x[kept], task.decisions, pools(task, x, y), start), _tamed(task, y)[kept]
     means = _blank(task, rows)
     influence = np.zeros_like(means.metric)
-    typical = hyperprior()[0]
+    typical, hint = hyperprior()[0], np.zeros_like(influence.T)
     if last:  # players tend to be alike
         typical = np.sqrt(typical * np.mean([belief.variances for belief in last.beliefs], axis=0))
+        hint = hints(np.array([belief.chances for belief in last.beliefs]))
     spread = np.nanstd(y, axis=0).clip(c.JITTER * np.nanmax(np.abs(y), axis=0)).clip(1e-100)
     # A repetition that agrees by chance would hold a fit at no noise, so each starts from the usual noise.
     usual = np.median(repeated / spread)
@@ -60,7 +62,7 @@ def fit(task: Task, x: np.ndarray, y: np.ndarray, last: Model | None) -> Model:
         best: tuple[Posterior, Belief] | None = None
         for step in range(max(fewest, c.MOST_STEPS)):
             posterior = Posterior(belief, rows, y[:, i])
-            belief = posterior.improved(typical, screen=step % c.STEPS == 0)
+            belief = posterior.improved(typical, hint[i], screen=step % c.STEPS == 0)
             if not best or posterior.evidence > best[0].evidence - c.RISE:
                 best = posterior, belief
             if step + 1 >= fewest and abs(posterior.evidence - evidence) < c.RISE:

@@ -16,6 +16,7 @@ NAMES = [*c.KERNELS, *c.GROUPS]
 SLOPES, CURVES, CROSSED, NOISE, OWN = map(
     NAMES.index, ("all_slopes", "all_curves", "all_crossed", "noise", "own")
 )
+ROUGH = np.isin(NAMES, c.ROUGH)
 TINY = 1e-300
 
 
@@ -25,7 +26,7 @@ class Rows:
 
     x: np.ndarray  # (row, coordinate)
     decisions: int
-    pools: np.ndarray  # (pool, coordinate): unit vectors of the sums that may act on anyone
+    pools: np.ndarray  # (pool, coordinate): the sums that may act on anyone, each as large as it is likely
     center: np.ndarray  # (coordinate,): where the fit matters most
 
     @cached_property
@@ -66,6 +67,7 @@ class Belief:
     relevance: np.ndarray  # (coordinate,): the prior variance of its slope
     kinds: np.ndarray  # those of its other terms, as multiples of that
     density: float  # the prior chance that a coordinate matters
+    chances: np.ndarray  # (2, coordinate): that each one does, with the hints of other fits and without
     variances: np.ndarray  # by NAMES
 
     @classmethod
@@ -74,8 +76,9 @@ class Belief:
         tilt = np.zeros((1 + DEGREE * decisions, POWERS))
         tilt[0, 0] = 1
         relevance, density = np.full(size, c.DECAY / size), min(0.5, c.NEIGHBORS / size)
-        weights = np.zeros((CURVE + decisions, size))
-        return cls(player, scale, weights, tilt, relevance, _kinds(decisions), density, hyperprior()[0])
+        weights, chances = np.zeros((CURVE + decisions, size)), np.zeros((2, size))
+        kinds, variances = _kinds(decisions), hyperprior()[0]
+        return cls(player, scale, weights, tilt, relevance, kinds, density, chances, variances)
 
     @property
     def noise(self) -> float:
@@ -198,22 +201,11 @@ class Posterior:
         excess = errors[np.argsort(distance, kind="stable")[: c.WITNESSES]].mean()
         return np.maximum(left, 0) * max(excess, 1) * self.belief.scale**2
 
-    def improved(self, typical: np.ndarray, *, screen: bool) -> Belief:
+    def improved(self, typical: np.ndarray, hint: np.ndarray, *, screen: bool) -> Belief:
         """A Gauss-Newton step, and one towards the most probable variances. `screen` weighs every coordinate."""
-        belief, dual, fixed = self.belief, self.dual, len(self.group)
-        inverse = self.whiten.T @ self.whiten
+        belief, fixed = self.belief, len(self.group)
         quality, precision = self._evidence(self.features)
-        fit = np.r_[
-            self.kernels @ dual @ dual, dual @ dual, np.bincount(self.group, self.base * quality[:fixed] ** 2)
-        ]
-        used = np.r_[
-            self.kernels.reshape(NOISE, -1) @ inverse.ravel(),
-            inverse.trace(),
-            np.bincount(self.group, self.base * precision[:fixed]),
-        ]
-        variances = _mackay(
-            belief.variances, belief.variances * fit, belief.variances * used, typical, hyperprior()[1]
-        )
+        variances = self._variances(quality[:fixed], precision[:fixed], typical)
 
         quality, precision = (each[fixed:].reshape(self.held.shape) for each in (quality, precision))
         kinds = _mackay(
@@ -230,12 +222,12 @@ class Posterior:
         if len(columns) > len(self.working):
             more = self._evidence(self._terms_of(self.rows.basis[:CURVE, columns[len(self.working) :]]))
             quality, precision = np.hstack([quality, more[0]]), np.hstack([precision, more[1]])
-        chance, size = _spike_and_slab(quality, precision, kinds, belief.density)
-        relevance, density = belief.relevance.copy(), belief.density
-        relevance[columns] = ((np.sqrt(chance * size) + np.sqrt(relevance[columns])) / 2) ** 2
-        if len(columns) == len(self.order):
-            density = (chance.sum() + 1) / (len(columns) + 2)
-        variances[OWN + 1] = min(variances[OWN + 1], c.LINK)
+        relevance, density, chances = belief.relevance.copy(), belief.density, belief.chances.copy()
+        prior = density + (1 - density) * np.outer([1, 0], hint[columns])
+        chances[:, columns], size = _spike_and_slab(quality, precision, kinds, prior)
+        relevance[columns] = ((np.sqrt(chances[0, columns] * size) + np.sqrt(relevance[columns])) / 2) ** 2
+        if len(columns) == len(self.order):  # of the ties that no hint accounts for
+            density = (chances[0, columns] @ (density / prior[0]) + 1) / (len(columns) + 2)
         weights, link = self.coefficients
         tilt = link[:, 1:] * np.arange(1, 1 + POWERS) / self.reach
         if belief.weights.any():  # half a step, since whole ones oscillate
@@ -247,8 +239,24 @@ class Posterior:
             relevance=relevance,
             kinds=kinds,
             density=density,
+            chances=chances,
             variances=variances,
         )
+
+    def _variances(self, quality: np.ndarray, precision: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """Of each part, given the `_evidence` of the features that are tied to no coordinate."""
+        old, dual, inverse = self.belief.variances, self.dual, self.whiten.T @ self.whiten
+        fit = np.r_[self.kernels @ dual @ dual, dual @ dual, np.bincount(self.group, self.base * quality**2)]
+        used = np.r_[
+            self.kernels.reshape(NOISE, -1) @ inverse.ravel(),
+            inverse.trace(),
+            np.bincount(self.group, self.base * precision),
+        ]
+        weight = hyperprior()[1]
+        weight[ROUGH & (old * fit > typical * used)] = c.FIRM
+        new = _mackay(old, old * fit, old * used, typical, weight)
+        new[OWN + 1] = min(new[OWN + 1], c.LINK)
+        return new
 
     def _evidence(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Tipping and Faul's quality and sparsity factors."""
@@ -265,15 +273,15 @@ def _mackay(
 
 
 def _spike_and_slab(
-    quality: np.ndarray, precision: np.ndarray, kinds: np.ndarray, density: float
+    quality: np.ndarray, precision: np.ndarray, kinds: np.ndarray, prior: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The chance that each coordinate matters, and its variance if it does."""
+    """The chance that each coordinate matters, for each row of `prior` chances, and its variance if it does."""
     slab = np.multiply.outer(c.LEVELS, kinds)[..., None]
     evidence = (quality**2 * slab / (1 + slab * precision) - np.log1p(slab * precision)).sum(1) / 2
     peak = evidence.max(0).clip(0)
-    odds = np.exp(evidence - peak) * density / len(c.LEVELS)
+    odds = np.exp(evidence - peak) / len(c.LEVELS)
     total = odds.sum(0) + TINY
-    return total / (total + (1 - density) * np.exp(-peak)), np.exp(np.log(c.LEVELS) @ odds / total)
+    return total / (total + (1 / prior - 1) * np.exp(-peak)), np.exp(np.log(c.LEVELS) @ odds / total)
 
 
 def hyperprior() -> np.ndarray:
