@@ -25,10 +25,7 @@ KERNELS = {
     "remainder": Variance(1e-3, LOOSE),  # a misfit that grows with the distance, so near calls count more
     "noise": Variance(1e-3, 0.0),
 }
-ROUGH = (
-    "own_rough",
-    "joint_rough",
-)  # firm against growth, or they explain the first calls and hide neighbours
+ROUGH = ("own_rough", "joint_rough")  # loose below the typical variance, and firm above it
 GROUPS = {
     "own": Variance(1.0, 1e6),  # always there
     "link": Variance(0.03, FIRM),
@@ -47,7 +44,7 @@ OWN_LENGTH, JOINT_LENGTH = 0.7, 0.8  # of the kernels: payoffs bend about once w
 WIDE, CORRELATED = 0.25, 0.6  # the spread of a call with independent moves; payoffs that share an aggregate
 UNSHARED = 0.2  # the most of what the others do to a member of a group that its common factor may leave
 SMALLEST = 3  # a group has more members than the first round has calls, over this: fewer are found one by one
-UNSEEN_TOTAL = 0.03  # without any such group, the total of all is expected to do only this much of the usual
+UNSEEN_TOTAL = 0.03  # where no such group shows, a factor on the prior sd of what the total of all does
 FAINT = 0.05  # where all others together do less to a payoff, each one's share of that counts for less
 
 # Fitting it

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 
@@ -57,8 +58,12 @@ class Deviations:
 
     @cached_property
     def probes(self) -> np.ndarray:
-        """(player, probe, decision): for each decision in turn, the small `STEPS` and then a grid."""
-        grid = np.linspace(0, 1, c.GRID)[:, None] + 0 * self.own
+        """(player, probe, decision): for each decision in turn, the small `STEPS` and then a grid.
+
+        The grid holds the levels of the trials, so one that came close to paying is tried again, with more care.
+        """
+        gaps = self.task.levels - 1
+        grid = np.linspace(0, 1, 1 + gaps * ceil((c.GRID - 1) / gaps))[:, None] + 0 * self.own
         return along_axes(self.own, np.hstack([self.own + STEPS[:, None], grid])).clip(*self.limits)
 
     def gains(self, actions: np.ndarray) -> np.ndarray:

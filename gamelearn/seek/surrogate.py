@@ -66,7 +66,7 @@ class Belief:
     tilt: np.ndarray  # (own term, power): the payoff's slope in the aggregate
     relevance: np.ndarray  # (coordinate,): the prior variance of its slope
     kinds: np.ndarray  # those of its other terms, as multiples of that
-    density: float  # the prior chance that a coordinate matters
+    density: float  # the prior chance that a coordinate without a hint matters
     chances: np.ndarray  # (2, coordinate): that each one does, with the hints of other fits and without
     variances: np.ndarray  # by NAMES
 
@@ -112,7 +112,7 @@ class Posterior:
         strength[self.own] = 0
         self.influence = strength / max(strength.sum(), c.FAINT)
         self.order = np.argsort(-strength, kind="stable")[: size - decisions]
-        many = np.clip(2 * belief.density * size, *c.WORKING_SET)
+        many = np.clip(2 * belief.chances[0].sum(), *c.WORKING_SET)
         self.working, self.partners = (
             self.order[: int(many)],
             self.order[: np.clip(self.known.sum() // c.ROWS_EACH, *c.PARTNERS)],
@@ -223,7 +223,7 @@ class Posterior:
             more = self._evidence(self._terms_of(self.rows.basis[:CURVE, columns[len(self.working) :]]))
             quality, precision = np.hstack([quality, more[0]]), np.hstack([precision, more[1]])
         relevance, density, chances = belief.relevance.copy(), belief.density, belief.chances.copy()
-        prior = density + (1 - density) * np.outer([1, 0], hint[columns])
+        prior = density + (1 - density) * np.outer([1, 0], hint[columns])  # with the hints, and without
         chances[:, columns], size = _spike_and_slab(quality, precision, kinds, prior)
         relevance[columns] = ((np.sqrt(chances[0, columns] * size) + np.sqrt(relevance[columns])) / 2) ** 2
         if len(columns) == len(self.order):  # of the ties that no hint accounts for
@@ -253,6 +253,7 @@ class Posterior:
             np.bincount(self.group, self.base * precision),
         ]
         weight = hyperprior()[1]
+        # Or the rough parts would explain the first few calls alone, and hide the neighbours.
         weight[ROUGH & (old * fit > typical * used)] = c.FIRM
         new = _mackay(old, old * fit, old * used, typical, weight)
         new[OWN + 1] = min(new[OWN + 1], c.LINK)

@@ -29,6 +29,11 @@ class Task:
         """How far the others may be from a point, weighted by influence, while a player tries to leave it."""
         return c.NEAR * min(1, (len(self.owner) - 1) / c.CROWD)
 
+    @cached_property
+    def levels(self) -> int:
+        """How many levels of each decision a check tries, evenly from bound to bound."""
+        return int(np.clip(c.TRIAL_ROWS // (2 * len(self.baseline) - len(self.owner)), *c.TRIALS))
+
     def batch(self, calls: int) -> int:
         """The calls of a later round."""
         share = c.GROWTH * min(1 + calls / c.MOST_ROWS, 2)

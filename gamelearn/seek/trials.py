@@ -37,8 +37,7 @@ def each_alone(at: Deviations, players: np.ndarray) -> np.ndarray:
 
 def _levels(at: Deviations) -> tuple[np.ndarray, np.ndarray]:
     """(player, level, decision): each decision across its range, then all at once; and how near a try must be."""
-    task, own = at.task, at.own
-    count = int(np.clip(c.TRIAL_ROWS // (2 * own.size - len(own)), *c.TRIALS))
+    task, own, count = at.task, at.own, at.task.levels
     box = np.outer([0, 1], np.ones(task.decisions))
     joint = scatter(task.random("levels"), count * (task.decisions - 1), *box)
     levels = np.hstack([along_axes(own, 0 * own + np.linspace(0, 1, count)[:, None]), 0 * own + joint])
