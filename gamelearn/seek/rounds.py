@@ -189,7 +189,9 @@ class Advice:
         task, calls = self.task, len(self.x)
         doubted = int(np.sum(self.check.distance > 0)) if self._doubts_only else 0
         if not self._doubts_only or not (trials or doubted):
-            return task.batch(calls) - trials
+            return (
+                max(task.batch(calls), 2 * task.batch(0) * self.noisy) - trials
+            )  # few noisy calls tell little
         if self._held:
             return min(task.batch(calls // 2), c.RUNGS + 2 * doubted) * (doubted > 0)
         # Many trials tell much of what is near, too.

@@ -37,7 +37,7 @@ class Task:
     def batch(self, calls: int) -> int:
         """The calls of a later round."""
         share = c.GROWTH * min(1 + calls / c.MOST_ROWS, 2)
-        return max(self.opening // 4, round(share * (calls - self.opening)))
+        return max(self.opening // 4, round(share * (calls - 2 * self.opening)))
 
     def repeatable(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The call that is asked twice, to show the noise: the baseline, or if that fails, the first that does not."""
