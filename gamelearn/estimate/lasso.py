@@ -1,5 +1,7 @@
 """The paper's estimator: for each player, the exact minimiser of (1/N) ‖u − Φθ − Ψβ‖² + λ ‖β‖₁."""
 
+from itertools import compress
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -13,6 +15,7 @@ from gamelearn.model.game import to_unit
 from gamelearn.model.status import CANNOT_TELL, FAILED, FITTED, NO_NEIGHBORS, WORSE_THAN_CONSTANT
 
 NEWCOMERS = 12  # candidates that join at once, unless there are more already
+WAVY = 0.75  # a smaller share of a fit in the lower terms calls for a scan of all terms in some samples
 GROUP_VALUES = 2**22  # most numbers in the unpenalised columns of players that are fitted together
 
 
@@ -110,16 +113,27 @@ class _Group:
         return -ndtri(0.5 / np.sqrt(rows) / columns) * np.sqrt(size / rows)
 
     def optimise(self) -> None:
-        """The lower half of the terms finds most neighbours, so the first full scan is usually also the last."""
+        """Partial scans find most neighbours, so the first full scan is usually also the last."""
         size, waiting = self.lasso.basis.size, [i for i, reason in enumerate(self.reasons) if not reason]
-        terms = size // 2 + 1
+        lower, samples = size // 2 + 1, self.payoff.shape[1]
+        self._scan(waiting, lower, samples)
+        # Where the edges so far lie mostly in higher terms, others may lie there alone.
+        energy = [self.beta[i] ** 2 for i in waiting]
+        wavy = [each[:, :lower, : lower - 1].sum() < WAVY * each.sum() for each in energy]
+        self._scan(list(compress(waiting, wavy)), size, samples // 4 + 1)
         while waiting:
-            products = scan(
-                weigh(self.own, self.residual, np.array(waiting), terms), self.lasso.scan_table[: terms - 1]
-            )
-            found = zip(waiting, peaks(products.reshape(len(waiting), -1, products.shape[-1])), strict=True)
-            waiting = [i for i, peak in found if not self._refine(i, peak, terms == size)]
-            terms = size
+            waiting = self._scan(waiting, size, samples)
+
+    def _scan(self, players: list[int], terms: int, samples: int) -> list[int]:
+        """Scan the first terms in the first samples, and refit. Returns the players whose optimum is not certain."""
+        table = self.lasso.scan_table
+        if not players:
+            return []
+        part = table[: terms - 1, :, :samples]
+        products = scan(weigh(self.own, self.residual, np.array(players), terms)[..., :samples], part)
+        found = peaks(products.reshape(len(players), -1, products.shape[-1])) * (table.shape[2] / samples)
+        whole = part.shape == table.shape
+        return [i for i, peak in zip(players, found, strict=True) if not self._refine(i, peak, whole)]
 
     def _refine(self, i: int, peak: np.ndarray, whole: bool) -> bool:
         """Use a scan's largest product for each source. Returns whether the optimum is certain."""
