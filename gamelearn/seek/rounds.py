@@ -189,9 +189,8 @@ class Advice:
         task, calls = self.task, len(self.x)
         doubted = int(np.sum(self.check.distance > 0)) if self._doubts_only else 0
         if not self._doubts_only or not (trials or doubted):
-            return (
-                max(task.batch(calls), 2 * task.batch(0) * self.noisy) - trials
-            )  # few noisy calls tell little
+            fewest = task.batch(0) * (2 if self.noisy else 1)  # a few noisy calls change no plan
+            return max(task.batch(calls), fewest) - trials
         if self._held:
             return min(task.batch(calls // 2), c.RUNGS + 2 * doubted) * (doubted > 0)
         # Many trials tell much of what is near, too.
