@@ -1,7 +1,5 @@
 """The paper's estimator: for each player, the exact minimiser of (1/N) ‖u − Φθ − Ψβ‖² + λ ‖β‖₁."""
 
-from itertools import compress
-
 import numpy as np
 from scipy.special import ndtri
 
@@ -116,13 +114,15 @@ class _Group:
         """Partial scans find most neighbours, so the first full scan is usually also the last."""
         size, waiting = self.lasso.basis.size, [i for i, reason in enumerate(self.reasons) if not reason]
         lower, samples = size // 2 + 1, self.payoff.shape[1]
-        self._scan(waiting, lower, samples)
-        # Where the edges so far lie mostly in higher terms, others may lie there alone.
-        energy = [self.beta[i] ** 2 for i in waiting]
-        wavy = [each[:, :lower, : lower - 1].sum() < WAVY * each.sum() for each in energy]
-        self._scan(list(compress(waiting, wavy)), size, samples // 4 + 1)
+        waiting = self._scan(waiting, lower, samples)
+        self._scan([i for i in waiting if self._is_wavy(i, lower)], size, samples // 4 + 1)
         while waiting:
             waiting = self._scan(waiting, size, samples)
+
+    def _is_wavy(self, i: int, lower: int) -> bool:
+        """Whether much of the fit so far lies past the `lower` terms, so that other edges may lie there alone."""
+        energy = self.beta[i] ** 2
+        return bool(energy[:, :lower, : lower - 1].sum() < WAVY * energy.sum())
 
     def _scan(self, players: list[int], terms: int, samples: int) -> list[int]:
         """Scan the first terms in the first samples, and refit. Returns the players whose optimum is not certain."""

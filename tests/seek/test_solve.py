@@ -299,18 +299,18 @@ def test_the_mixed_equilibrium_of_an_inspection_game():
 
 @pytest.mark.parametrize("seed", [12, 20])
 def test_a_trial_that_beats_the_answer_by_a_hair_is_not_passed_over(seed):
-    def ring(x):
+    def pull(x):
         return (np.roll(x, 1, -1) + np.roll(x, -1, -1)) / 8
 
     ideal, smooth = 0.1 + 0.3 * np.random.default_rng(seed).uniform(0.25, 0.6, 8), np.zeros(8)
     for _ in range(50):
-        smooth = ideal + ring(smooth)
+        smooth = ideal + pull(smooth)
     level = 10 / 11  # one of those that the check tries
     height = 1.003 * (level - smooth) ** 2 * (np.arange(8) == 3)
 
     def payoffs(actions):
         x = actions[..., 0]
-        return height * np.exp(-(((x - level) / 0.03) ** 2)) - (x - ideal - ring(x)) ** 2
+        return height * np.exp(-(((x - level) / 0.03) ** 2)) - (x - ideal - pull(x)) ** 2
 
     found = gamelearn.solve(payoffs, players=8, bounds=(0, 1), samples=250, seed=seed)
     assert found["converged"]
